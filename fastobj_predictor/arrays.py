@@ -1,0 +1,10 @@
+"""Short names for the array types that the stages pass around."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Image = NDArray[np.uint8]
+"""(height, width, 3) in BGR order, or (height, width) for a mono camera."""

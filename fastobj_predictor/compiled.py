@@ -1,0 +1,41 @@
+"""The decorator for loops that numba compiles, and the place where their machine code is kept."""
+
+import functools
+import hashlib
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Reordering sums lets loops vectorise. NaN and infinity keep their meaning.
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+_IMPORT = re.compile(rb"^from (fastobj_predictor[\w.]+) import", re.MULTILINE)
+
+
+@functools.cache
+def _digest(module: str) -> str:
+    """A hash of a module and of those that it imports: numba alone misses a change in a callee's file."""
+    source = Path(__file__).parent.parent.joinpath(*module.split(".")).with_suffix(".py").read_bytes()
+    imported = "".join(_digest(name.decode()) for name in _IMPORT.findall(source))
+    return hashlib.sha256(source + imported.encode()).hexdigest()[:16]
+
+
+def kernel(function: Function, inline: str = "never") -> Function:
+    """Compile on first call, and cache under the user's cache folder, since an install may be read-only."""
+    config: Any = numba.config
+    users_choice = config.CACHE_DIR
+    root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "fastobj")
+    config.CACHE_DIR = str(Path(users_choice or root, _digest(function.__module__)))
+    compiled = numba.njit(cache=True, fastmath=_FAST_MATH, error_model="numpy", nogil=True, inline=inline)(function)
+    config.CACHE_DIR = users_choice
+    return cast(Function, compiled)
+
+
+def inlined(function: Function) -> Function:
+    """A kernel that is pasted into its callers, so that the loop around it still vectorises."""
+    return kernel(function, "always")

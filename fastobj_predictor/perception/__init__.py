@@ -1,0 +1,1 @@
+"""From pictures to sightings: background, candidates, motion encoder, refinement and decoder."""

@@ -1,0 +1,1 @@
+"""From sightings to forecasts: physics, filters, tracks and the venue."""

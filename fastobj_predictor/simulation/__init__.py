@@ -1,0 +1,1 @@
+"""Synthetic footage with exact truth, for training, tests and the demo."""
