@@ -1,0 +1,15 @@
+# A moment on an object's forecast path: the crossing of the plane, or a bounce.
+
+uint32 id                      # the object's
+bool seen                      # false if the object is hidden or outside the picture at present
+float64 confidence             # that it is an object, 0 to 1
+builtin_interfaces/Time stamp  # when it happens, on the camera's clock
+float64 t                      # the same, in s after the image's stamp
+float64 t_std                  # s
+float64 x                      # px
+float64 y
+
+# In the enclosing message's frame. All zero unless that message has `metric` set.
+geometry_msgs/Point position    # m
+geometry_msgs/Vector3 velocity  # m/s, on arrival
+float64[9] position_cov         # m^2, row by row

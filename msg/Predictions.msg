@@ -1,0 +1,7 @@
+# The forecasts made from one image, in the order of `objects`. Empty when nothing flies.
+
+std_msgs/Header header  # the image's, unchanged
+bool metric             # the camera and the object's size are known, so the fields in metres are filled
+float64 exposure        # s, as read from the streaks; 0 until one has been followed
+float64 latency_ms      # from the decoded picture to these forecasts
+PredictedPath[] paths
