@@ -1,0 +1,1 @@
+"""The `fastobj` command: one module for each entry in the table in `main.py`."""

@@ -1,0 +1,84 @@
+"""Finds fast objects by their motion blur, and forecasts where they will go."""
+
+import argparse
+import importlib
+import logging
+import re
+import signal
+import sys
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from fastobj_predictor import __version__
+from fastobj_predictor.errors import InputError
+
+# "a b" is kind b of command a, and lives in cli/a_b.py. A module has add_arguments(parser) and run(args), which
+# may return an exit code. Only the chosen one is imported.
+COMMANDS = {
+    "track": "Find, follow and forecast the objects in a recording.",
+}
+# Commands that have kinds: their summary, and the kind that runs when none is named.
+GROUPS: dict[str, tuple[str, str | None]] = {
+    "simulate": ("Make labelled footage.", "scene"),
+    "benchmark": ("Measure speed and accuracy on this machine.", None),
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def build_parser(words: Sequence[str] | None = None) -> argparse.ArgumentParser:
+    """The parser, with the arguments of the command that `words` begin with, or of every command."""
+    parser = _Parser(prog="fastobj", description=__doc__)
+    parser.add_argument("--version", action="version", version=f"fastobj {__version__}")
+    branches: dict[str, Any] = {"": parser.add_subparsers(title="commands", metavar="COMMAND", required=True)}
+    for name, summary in COMMANDS.items():
+        group, _, leaf = name.rpartition(" ")
+        if group not in branches:
+            about, default = GROUPS[group]
+            note = f" The default kind is {default}." if default else ""
+            branch = branches[""].add_parser(group, help=about, description=about + note)
+            branches[group] = branch.add_subparsers(title="kinds", metavar="KIND", required=True)
+        command = branches[group].add_parser(leaf, help=summary, description=summary)
+        if words is None or name.split() == list(words[: len(name.split())]):
+            module = importlib.import_module(f"{__package__}.{re.sub('[ -]', '_', name)}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def _spelled_out(argv: Sequence[str]) -> list[str]:
+    """Name a default kind, and tie `-1,0,0,2` to its flag, since argparse would take it for a flag itself."""
+    words: list[str] = []
+    for word in argv:
+        if words and re.fullmatch(r"--[\w-]+", words[-1]) and re.match(r"-\.?\d", word):
+            words[-1] += f"={word}"
+        else:
+            words.append(word)
+    default = GROUPS[words[0]][1] if words and words[0] in GROUPS else None
+    if default and (len(words) == 1 or (words[1].startswith("-") and words[1] not in ("-h", "--help"))):
+        words.insert(1, default)
+    return words
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit code."""
+    words = _spelled_out(sys.argv[1:] if argv is None else argv)
+    args = build_parser(words).parse_args(words)
+    logging.basicConfig(format="fastobj: %(message)s")
+    # Being told to stop unwinds like Ctrl-C does, so that no half-written output stays behind.
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        return args.run(args) or 0
+    except BrokenPipeError:
+        sys.stdout = None  # `| head` has seen enough, and Python must not flush into the closed pipe
+        return 128 + signal.SIGPIPE
+    except (InputError, OSError) as error:
+        print("fastobj:", *str(error).splitlines(), file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    finally:
+        signal.signal(signal.SIGTERM, before)

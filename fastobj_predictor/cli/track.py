@@ -1,0 +1,55 @@
+"""`fastobj track`: a line of objects and forecasts for every frame of a recording."""
+
+import argparse
+import contextlib
+import sys
+from pathlib import Path
+
+from fastobj_predictor.cli import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", type=Path, metavar="INPUT", help="A video, a folder of pictures or a bag.")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="F.jsonl",
+        help="Where the results go: .jsonl, .csv, .mcap, or no suffix for a bag's folder. "
+        "With no output named, JSON Lines go to standard output.",
+    )
+    parser.add_argument("--video", type=Path, metavar="F.mp4", help="Write an annotated .mp4, .gif or lossless .mkv.")
+    parser.add_argument("--save-venue", type=Path, metavar="F.yaml", help="Save the venue as learned by the end.")
+    options.add_source(parser)
+    options.add_settings(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from fastobj_predictor import overlay
+    from fastobj_predictor.io.output import replacing
+    from fastobj_predictor.io.tracks import open_tracks
+    from fastobj_predictor.io.video import VideoWriter
+
+    settings = options.settings_from(args)
+    source = options.source_from(args, args.input, settings)
+    outputs = [args.out, args.video, args.save_venue]
+    options.check_distinct([args.input, args.camera_info, args.settings], outputs)
+    # Every output is opened first, so that a bad name is refused before the work and not after it.
+    with contextlib.ExitStack() as stack:
+        venue = stack.enter_context(replacing(args.save_venue)) if args.save_venue else None
+        write = stack.enter_context(open_tracks(args.out, source.frame_id)) if args.out or not any(outputs) else None
+        video = stack.enter_context(VideoWriter(args.video, source.fps)) if args.video else None
+
+        from fastobj_predictor.pipeline import Pipeline
+        from fastobj_predictor.replay import replay
+
+        pipeline, ids = Pipeline(settings, source.camera), set()
+        for index, (frame, result) in enumerate(replay(pipeline, source, progress=True)):
+            ids.update(found.id for found in result.objects)
+            if write:
+                write(index, result)
+            if video and frame:
+                video.write(overlay.draw(frame.image, result, pipeline.surfaces()))
+        if venue:
+            pipeline.save_venue(venue)
+    units = "metres and pixels" if pipeline.metric else "pixels only"
+    print(f"{args.input}: {index + 1} frames, {len(ids)} objects, in {units}", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""Holds forecasts against what happened later, and reports it."""

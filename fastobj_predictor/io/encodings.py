@@ -1,0 +1,119 @@
+"""ROS `Image` and `CompressedImage` messages as 8-bit BGR or mono pictures, with no import from ROS."""
+
+import re
+from typing import Any
+
+import cv2
+import numpy as np
+
+from fastobj_predictor.arrays import Array, Image
+from fastobj_predictor.errors import InputError
+from fastobj_predictor.frame import MAX_SIDE_PX, MIN_SIDE_PX
+from fastobj_predictor.io.colour import ycbcr_to_bgr
+
+# Channels, and the conversion to BGR. OpenCV names a Bayer pattern by its second row, hence the crossed names.
+_ORDERS = {
+    "mono": (1, None),
+    "bgr": (3, None),
+    "rgb": (3, cv2.COLOR_RGB2BGR),
+    "bgra": (4, cv2.COLOR_BGRA2BGR),
+    "rgba": (4, cv2.COLOR_RGBA2BGR),
+    "bayer_rggb": (1, cv2.COLOR_BayerBG2BGR),
+    "bayer_bggr": (1, cv2.COLOR_BayerRG2BGR),
+    "bayer_gbrg": (1, cv2.COLOR_BayerGR2BGR),
+    "bayer_grbg": (1, cv2.COLOR_BayerGB2BGR),
+}
+# Encoding: bytes per value, channels, conversion.
+_LAYOUTS = {f"{order}{8 * size}": (size, *rest) for order, rest in _ORDERS.items() for size in (1, 2)}
+_LAYOUTS |= {"8UC1": _LAYOUTS["mono8"], "8UC3": _LAYOUTS["bgr8"], "8UC4": _LAYOUTS["bgra8"]}
+_LAYOUTS |= {"16UC3": _LAYOUTS["bgr16"], "16UC4": _LAYOUTS["bgra16"]}
+_LAYOUTS |= dict.fromkeys(("yuv422", "uyvy"), (1, 2, cv2.COLOR_YUV2BGR_UYVY))
+_LAYOUTS |= dict.fromkeys(("yuv422_yuy2", "yuyv"), (1, 2, cv2.COLOR_YUV2BGR_YUY2))
+_HALF_CHROMA = {"nv12": cv2.COLOR_YUV2BGR_NV12, "nv21": cv2.COLOR_YUV2BGR_NV21}
+_LAYOUTS |= {name: (1, 1, conversion) for name, conversion in (_HALF_CHROMA | {"nv24": None}).items()}
+_DEPTH = re.compile("16UC1|32FC1|64FC1|compressedDepth")  # REP 118
+
+ENCODINGS = tuple(_LAYOUTS)
+
+
+def check_size(width: int, height: int) -> None:
+    """Refuse a picture outside the stated limits, before memory is spent on it."""
+    if min(width, height) < MIN_SIDE_PX or max(width, height) > MAX_SIDE_PX:
+        raise InputError(f"a picture's sides must be from {MIN_SIDE_PX} to {MAX_SIDE_PX} px, not {width}x{height}")
+
+
+def stamp_ns(stamp: Any) -> int:
+    """A ROS time as integer nanoseconds."""
+    return int(stamp.sec) * 1_000_000_000 + int(stamp.nanosec)
+
+
+class Decoder:
+    """Decodes the messages of one camera.
+
+    No message says how many of 16 bits the sensor fills. The decoder takes the fewest that have held every value
+    so far, so that brightness does not change from one picture to the next.
+    """
+
+    def __init__(self) -> None:
+        self._bits = 8
+
+    def decode(self, message: Any) -> Image:
+        """The picture in anything that has the fields of either message. It may be a read-only view of `data`."""
+        if hasattr(message, "format"):
+            return self.decompress(message.data, message.format)
+        encoding, width, height, step = message.encoding, int(message.width), int(message.height), int(message.step)
+        _refuse_depth(encoding)
+        if encoding not in _LAYOUTS:
+            raise InputError(f"image encoding {encoding!r} is not one of {', '.join(ENCODINGS)}")
+        check_size(width, height)
+        size, channels, conversion = _LAYOUTS[encoding]
+        if (channels == 2 and width % 2) or (encoding in _HALF_CHROMA and (width % 2 or height % 2)):
+            raise InputError(f"a {encoding} image shares colour between pixel pairs, so cannot be {width}x{height}")
+        if step < width * channels * size:
+            raise InputError(f"an image's step of {step} bytes is too short for {width} pixels of {encoding}")
+        rows = height * 3 // 2 if encoding in _HALF_CHROMA else height * 3 if encoding == "nv24" else height
+        data = np.frombuffer(message.data, np.uint8)
+        if data.size < step * rows:
+            raise InputError(f"a {width}x{height} {encoding} image needs {step * rows} bytes, but has {data.size}")
+        if encoding == "nv24":
+            luma, chroma = (
+                data[: step * height].reshape(height, -1),
+                data[step * height : step * rows].reshape(height, -1),
+            )
+            return ycbcr_to_bgr(luma[:, :width], chroma[:, : 2 * width : 2], chroma[:, 1 : 2 * width : 2])
+        kind = np.dtype(f"{'>' if message.is_bigendian else '<'}u{size}")
+        values: Array = np.ndarray((rows, width, channels), kind, data, strides=(step, channels * size, size))
+        return self._convert(values[..., 0] if channels == 1 else values, conversion)
+
+    def decompress(self, data: Any, label: str = "") -> Image:
+        """The picture in a JPEG, PNG or TIFF. `label` is a CompressedImage's `format`."""
+        _refuse_depth(label)
+        # OpenCV drops alpha and turns a photograph upright under these flags.
+        flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
+        try:
+            values = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+        except cv2.error:
+            values = None
+        if values is None or values.dtype not in (np.uint8, np.uint16):
+            kind = f" of format {label!r}" if label else ""
+            raise InputError(f"{len(data)} bytes{kind} are not a whole JPEG, PNG or TIFF picture of 8 or 16 bits")
+        check_size(values.shape[1], values.shape[0])
+        # compressed_image_transport writes "ORIGINAL; CODEC compressed STORED", and leaves a mosaic as it is.
+        original = label.partition(";")[0].strip()
+        if values.ndim == 2 and original.startswith("bayer") and original in _LAYOUTS:
+            return self._convert(values, _LAYOUTS[original][2])
+        return self._convert(values, cv2.COLOR_RGB2BGR if values.ndim == 3 and "compressed rgb" in label else None)
+
+    def _convert(self, values: Array, conversion: int | None) -> Image:
+        if values.itemsize == 2:
+            values = np.require(values, np.uint16, ("C", "A"))
+            self._bits = max(
+                self._bits, (int(values[..., :3].max() if values.ndim == 3 else values.max()).bit_length() + 1) // 2 * 2
+            )
+            values = cv2.convertScaleAbs(values, alpha=255 / (2**self._bits - 1))
+        return np.ascontiguousarray(values if conversion is None else cv2.cvtColor(values, conversion))
+
+
+def _refuse_depth(encoding: str) -> None:
+    if _DEPTH.search(encoding):
+        raise InputError(f"encoding {encoding!r} is a depth image: use the camera's colour or mono topic")

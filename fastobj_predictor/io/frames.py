@@ -1,0 +1,63 @@
+"""What every kind of recording offers."""
+
+import abc
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from fastobj_predictor.camera import Camera
+from fastobj_predictor.errors import InputError
+from fastobj_predictor.frame import Frame
+
+DEFAULT_FPS = 30.0  # for a recording that has no clock
+_PATIENCE = 10  # unreadable pictures at the start, after which the recording is taken to hold no readable one
+
+log = logging.getLogger("fastobj")
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A picture that the recording holds, but that cannot be decoded."""
+
+    stamp_ns: int
+    reason: str
+
+
+class Source(abc.ABC):
+    """A recording. Each iteration reads it from the start, one picture at a time."""
+
+    path: Path
+    count: int | None = None  # pictures, as declared; a damaged recording gives fewer
+    fps: float = DEFAULT_FPS  # the mean rate; stamps are the truth
+    camera: Camera | None = None
+    frame_id: str = "camera"
+
+    @abc.abstractmethod
+    def _read(self) -> Iterator[Frame | Unreadable]:
+        """Every picture, in the order recorded."""
+
+    def entries(self) -> Iterator[Frame | Unreadable]:
+        """Every picture, readable or not. Raises InputError if none is."""
+        held: list[Unreadable] = []
+        entries = self._read()
+        for entry in entries:
+            if isinstance(entry, Frame):
+                break
+            held.append(entry)
+            if len(held) == _PATIENCE:
+                raise InputError(f"{self.path}: {held[0].reason}")
+        else:
+            raise InputError(f"{self.path}: {held[0].reason if held else 'it holds no pictures'}")
+        yield from held
+        yield entry
+        first, skipped = held[:1], len(held)
+        for entry in entries:
+            if isinstance(entry, Unreadable):
+                first, skipped = first or [entry], skipped + 1
+            yield entry
+        if first:
+            log.warning("%s: %d unreadable pictures were skipped; the first: %s", self.path, skipped, first[0].reason)
+
+    def __iter__(self) -> Iterator[Frame]:
+        return (entry for entry in self.entries() if isinstance(entry, Frame))

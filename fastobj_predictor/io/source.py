@@ -1,0 +1,37 @@
+"""Opens any recording: a video, a folder of pictures or a bag."""
+
+from pathlib import Path
+
+from fastobj_predictor.camera import Camera
+from fastobj_predictor.errors import InputError
+from fastobj_predictor.io.frames import DEFAULT_FPS, Source
+from fastobj_predictor.io.pictures import PictureSource
+from fastobj_predictor.io.video_source import VideoSource
+
+FPS_LIMITS = (0.1, 100_000.0)  # from a time lapse to a laboratory's high-speed camera
+
+
+def open_source(
+    path: str | Path,
+    topic: str | None = None,
+    fps: float | None = None,
+    rectified: bool = False,
+    camera: Camera | None = None,
+) -> Source:
+    """The frames of a recording, as an iterable with `count`, `fps` and, for a bag that has one, `camera`.
+
+    `topic` chooses among a bag's image topics, `rectified` takes P from its calibration, and `camera` replaces it.
+    `fps` is the rate of a folder of pictures, and overrides the clock of a video, which is wrong in slow motion.
+    """
+    path = Path(path)
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    if path.is_file() and not path.stat().st_size:
+        raise InputError(f"{path}: the file is empty")
+    if fps is not None and not FPS_LIMITS[0] <= fps <= FPS_LIMITS[1]:
+        raise InputError(f"fps must be from {FPS_LIMITS[0]:g} to {FPS_LIMITS[1]:g}, not {fps}")
+    if topic:
+        raise InputError(f"{path} is not a bag, so it has no topic {topic}")
+    source = PictureSource(path, fps or DEFAULT_FPS) if path.is_dir() else VideoSource(path, fps)
+    source.camera = camera
+    return source

@@ -1,0 +1,70 @@
+"""Reads the text files that people write by hand: tables and YAML."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from fastobj_predictor.errors import InputError
+
+MAX_YAML_CHARACTERS = 1_000_000  # a calibration has a thousand
+
+
+def read_text(path: str | Path) -> str:
+    """A UTF-8 file, with or without the mark that Windows puts first."""
+    try:
+        return Path(path).read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: it is not UTF-8 text; save it as UTF-8") from None
+
+
+class _Loader(yaml.BaseLoader):
+    """Leaves every value as text, so that `1e-3`, `no` and `010` mean what their field says, and refuses twin keys."""
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def read_yaml(path: str | Path) -> dict[str, Any]:
+    """A file's mapping of names to texts, lists and further mappings."""
+    text = read_text(path)
+    if len(text) > MAX_YAML_CHARACTERS:
+        raise InputError(f"{path}: it has more than {MAX_YAML_CHARACTERS} characters")
+    try:
+        # OpenCV heads its files with a directive that is not YAML.
+        content = yaml.load(text.replace("%YAML:1.0", "", 1), _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f" line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{path}{line}: not valid YAML: {error.problem}") from None
+    except (yaml.YAMLError, RecursionError):
+        raise InputError(f"{path}: not a YAML text file") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path}: expected YAML lines of the form `name: value`")
+    return content
+
+
+def to_number(text: Any, name: str) -> float:
+    """A finite number, or an InputError that names its field."""
+    try:
+        if math.isfinite(value := float(text)):
+            return value
+    except (TypeError, ValueError):
+        pass
+    raise InputError(
+        f"{name} must be a number such as 1.5, not {text if isinstance(text, str) else type(text).__name__!r}"
+    )
+
+
+def to_integer(text: Any, name: str) -> int:
+    """A whole number, which a spreadsheet may have written as 3.0."""
+    if not (value := to_number(text, name)).is_integer():
+        raise InputError(f"{name} must be a whole number, not {text!r}")
+    return int(value)
