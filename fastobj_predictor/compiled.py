@@ -4,6 +4,7 @@ import functools
 import hashlib
 import os
 import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -14,15 +15,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reordering sums lets loops vectorise. NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
-_IMPORT = re.compile(rb"^from (fastobj_predictor[\w.]+) import", re.MULTILINE)
+_IMPORT = re.compile(r"^from (fastobj_predictor[\w.]+) import (.*)", re.MULTILINE)
 
 
 @functools.cache
 def _digest(module: str) -> str:
     """A hash of a module and of those that it imports: numba alone misses a change in a callee's file."""
-    source = Path(__file__).parent.parent.joinpath(*module.split(".")).with_suffix(".py").read_bytes()
-    imported = "".join(_digest(name.decode()) for name in _IMPORT.findall(source))
-    return hashlib.sha256(source + imported.encode()).hexdigest()[:16]
+    source = Path(str(sys.modules[module].__file__)).read_text(encoding="utf-8")
+    names = [f"{home}.{name}".strip(".") for home, rest in _IMPORT.findall(source) for name in ("", *rest.split(", "))]
+    modules = [name.split(" as ")[0] for name in names]
+    imported = "".join(_digest(name) for name in modules if name in sys.modules)
+    return hashlib.sha256((source + imported).encode()).hexdigest()[:16]
 
 
 def kernel(function: Function, inline: str = "never") -> Function:

@@ -1,0 +1,29 @@
+"""`fastobj train encoder`: the motion encoder, from simulated clips."""
+
+import argparse
+from dataclasses import dataclass
+
+from fastobj_predictor.cli.train import add_training, run_training
+from fastobj_predictor.settings import check_fields, setting
+
+
+@dataclass(frozen=True)
+class EncoderData:
+    """How much to simulate."""
+
+    examples: int = setting(500_000, "How many crops to simulate; each takes 8 kB of memory.", limits=(200, 20_000_000))
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_training(parser, EncoderData)
+
+
+def run(args: argparse.Namespace) -> None:
+    import torch
+
+    from fastobj_predictor.training.encoder import EncoderTask
+
+    run_training(args, "encoder", lambda data: EncoderTask(data.examples, torch.initial_seed()), EncoderData)

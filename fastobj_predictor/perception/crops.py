@@ -1,0 +1,122 @@
+"""What the motion encoder sees of a candidate, and how its answer maps back to the picture.
+
+A crop is turned to the candidate's long axis and scaled on each axis, so that any size and length look alike.
+"""
+
+import numpy as np
+
+from fastobj_predictor.arrays import Array
+from fastobj_predictor.compiled import inlined, kernel
+from fastobj_predictor.perception import streak as s
+from fastobj_predictor.perception.background import View
+from fastobj_predictor.perception.candidates import AXIS_X, AXIS_Y, HALF_LENGTH, HALF_WIDTH, X, Y
+
+SIDE = 32
+CHANNELS = 8  # the frame (3), its difference from the background (3), the last frame's difference, the change since
+FACTS = 5  # logs of the contrast, the crop's half sides, the noise and the cell size
+
+# The encoder's outputs. Lengths are in half sides of the crop, along and across it.
+MEAN, SLOPE, BEND, LOG_RADIUS, LOG_ERROR, LOGIT, FORWARD, SHUTTER = 0, 2, 4, 6, 7, 9, 10, 11
+OUTPUTS = 12
+CONTEXT = 3.2  # a crop reaches this many half widths to each side, which shows the arm behind a hand
+USUAL_RADIUS = 0.25  # of the half side across
+
+
+@inlined
+def half_sides(box: Array) -> tuple[float, float]:
+    """The crop's half sides in pixels, along and across."""
+    across = CONTEXT * box[HALF_WIDTH] + 5
+    return across + 1.25 * max(box[HALF_LENGTH] - box[HALF_WIDTH], 0.0), across
+
+
+@kernel
+def cut_crops(view: View, boxes: Array) -> tuple[Array, Array]:
+    """The encoder's inputs: crops (N, CHANNELS, SIDE, SIDE) and facts (N, FACTS)."""
+    crops = np.empty((len(boxes), CHANNELS, SIDE, SIDE), np.float32)
+    facts = np.empty((len(boxes), FACTS), np.float32)
+    for i, box in enumerate(boxes):
+        along, across = half_sides(box)
+        _sample(view, box, along, across, crops[i])
+        middle = crops[i, 3:6, 3 * SIDE // 8 : -3 * SIDE // 8, SIDE // 4 : -SIDE // 4]
+        squares = 0.0
+        for value in middle.flat:
+            squares += value * value
+        contrast = np.sqrt(squares / middle.size) + 2
+        differences, scale = crops[i, 3:].reshape(-1), np.float32(0.5 / contrast)
+        for j in range(len(differences)):
+            differences[j] = max(min(differences[j] * scale, np.float32(3)), np.float32(-3))
+        for j, fact in enumerate((contrast / 16, along / 40, across / 25, view.noise / 2 + 0.3, view.factor / 2)):
+            facts[i, j] = np.log(fact)
+    return crops, facts
+
+
+@kernel
+def _sample(view: View, box: Array, along: float, across: float, crop: Array) -> None:
+    f32, u64 = np.float32, np.uint64
+    height, width = view.image.shape[:2]
+    _, rows, columns = view.small.shape
+    image, behind = view.image.reshape(-1), view.behind.reshape(-1)
+    small, before, mean = view.small.reshape(3, -1), view.before.reshape(3, -1), view.mean.reshape(3, -1)
+    ux, uy = 2 * along / SIDE * box[AXIS_X], 2 * along / SIDE * box[AXIS_Y]
+    vx, vy = -2 * across / SIDE * box[AXIS_Y], 2 * across / SIDE * box[AXIS_X]
+    taps, cells = np.empty((2, SIDE), np.uint32), np.empty(SIDE, np.uint32)
+    inside = np.empty(SIDE, np.bool_)
+    for row in range(SIDE):
+        x0 = box[X] + 0.5 + (row - (SIDE - 1) / 2) * vx - (SIDE - 1) / 2 * ux
+        y0 = box[Y] + 0.5 + (row - (SIDE - 1) / 2) * vy - (SIDE - 1) / 2 * uy
+        # Two pixels on the diagonal of each crop cell; beyond the picture, nothing differs.
+        for tap in range(2):
+            x1, y1 = x0 + (tap - 0.5) * (ux + vx) / 2, y0 + (tap - 0.5) * (uy + vy) / 2
+            for i in range(SIDE):
+                x, y = min(max(x1 + i * ux, 0.0), width - 1.0), min(max(y1 + i * uy, 0.0), height - 1.0)
+                taps[tap, i] = 3 * (np.int32(y) * width + np.int32(x))
+        for i in range(SIDE):
+            inside[i] = (x0 + i * ux > 0) & (x0 + i * ux < width) & (y0 + i * uy > 0) & (y0 + i * uy < height)
+            x = min(max((x0 + i * ux) / view.factor, 0.0), columns - 1.0)
+            y = min(max((y0 + i * uy) / view.factor, 0.0), rows - 1.0)
+            cells[i] = np.int32(y) * columns + np.int32(x)
+        for i in range(SIDE):
+            if not inside[i]:
+                for c in range(CHANNELS):
+                    crop[c, row, i] = 0
+                continue
+            a, b, cell, earlier, change = u64(taps[0, i]), u64(taps[1, i]), u64(cells[i]), f32(0), f32(0)
+            for c in range(3):
+                now = f32(np.int32(image[a + u64(c)]) + np.int32(image[b + u64(c)])) * f32(0.5)
+                usual = f32(np.int32(behind[a + u64(c)]) + np.int32(behind[b + u64(c)])) * f32(0.5) * view.gain[c]
+                crop[c, row, i], crop[3 + c, row, i] = now * f32(1 / 64) - f32(2), now - min(usual, f32(255))
+                last = f32(before[c, cell]) * view.gain_before[c]
+                earlier += abs(last - mean[c, cell] * view.gain[c])
+                change += abs(f32(small[c, cell]) - last)
+            crop[6, row, i], crop[7, row, i] = earlier * f32(1 / 3), change * f32(1 / 3)
+
+
+@kernel
+def to_streaks(boxes: Array, outputs: Array) -> Array:
+    """The streaks that the encoder's outputs stand for."""
+    streaks = np.zeros((len(boxes), s.COLUMNS))
+    for i, box in enumerate(boxes):
+        along, across = half_sides(box)
+        answer, streak = outputs[i], streaks[i]
+        for k in (MEAN, SLOPE, BEND):
+            u, v = answer[k] * along, answer[k + 1] * across
+            streak[k], streak[k + 1] = u * box[AXIS_X] - v * box[AXIS_Y], u * box[AXIS_Y] + v * box[AXIS_X]
+        for c in range(2):
+            streak[s.MEAN + c] += box[X + c]
+            streak[s.CENTRE + c] = streak[s.MEAN + c] - streak[s.BEND + c] / 2
+            # The error heads give the mean absolute error of the centre; slope and bend are less sure.
+            error = 1.25 * np.exp(answer[LOG_ERROR + c]) * (across if c else along)
+            streak[s.STD + c], streak[s.STD + 2 + c], streak[s.STD + 4 + c] = error, 2 * error, 2 * error
+        streak[s.RADIUS] = max(USUAL_RADIUS * across * np.exp(answer[LOG_RADIUS]), 1.0)
+        streak[s.STD + 6] = streak[s.STD + 1] + 0.05 * streak[s.RADIUS]
+        streak[s.SOFTNESS], streak[s.MISFIT] = s.SHARP_EDGE_PX, 1.0
+        streak[s.LOGIT], streak[s.FORWARD], streak[s.SHUTTER] = answer[LOGIT], answer[FORWARD], answer[SHUTTER]
+    return streaks
+
+
+def to_outputs(box: Array, coefficients: Array, radius: float) -> Array:
+    """The first seven outputs that would stand for a true streak: the inverse of `to_streaks`."""
+    sides = np.array(half_sides(box))
+    axes = np.array([[box[AXIS_X], -box[AXIS_Y]], [box[AXIS_Y], box[AXIS_X]]])
+    centred = coefficients - [box[X : Y + 1], (0, 0), (0, 0)]
+    return np.append(centred @ axes / sides, np.log(radius / USUAL_RADIUS / sides[1]))

@@ -1,0 +1,127 @@
+"""The motion decoder: the blur model, which refinement, masking and drawing all share.
+
+In linear light, pixel = background + coverage x (colour - background), where coverage is the share of the exposure
+for which the object is over the pixel. The object is a disc whose edge falls linearly in distance squared, from
+r² - 2rw to r² + 2rw: its area is exactly pi r², and its integral along a straight leg has a closed form.
+"""
+
+import numpy as np
+
+from fastobj_predictor.arrays import Array, Image
+from fastobj_predictor.compiled import inlined, kernel
+
+GAMMA = 2.2
+LINEAR = ((np.arange(256) / 255) ** GAMMA).astype(np.float32)
+
+# Points are worked on in a flat sheet of rows of one fixed length, which lets the compiler see that rows do not overlap.
+SHEET = 1040  # not a power of two, or the rows would share cache lines
+AT_X, AT_Y, COVERAGE = 0, SHEET, 2 * SHEET
+GRADIENT = 3 * SHEET  # eight rows: d coverage / d (three xy coefficients of the path, radius, softness)
+SHEET_SIZE = 11 * SHEET
+
+
+def to_levels(linear: Array) -> Array:
+    """Linear light, as 0 to 255."""
+    return np.asarray(255 * np.clip(linear, 0, 1) ** (1 / GAMMA))
+
+
+def straight_legs(points: int) -> Array:
+    """The shape of a path whose three coefficients are Legendre's, as equal legs. See `sweep`."""
+    tau = np.linspace(-1, 1, points)
+    return np.column_stack([tau, np.ones(points), tau, 1.5 * tau**2 - 0.5])
+
+
+ARC = straight_legs(5)
+
+
+@inlined
+def _chord(square: float, u: float, length: float) -> tuple[float, float, float, float]:
+    """Over the part of a leg that is within a circle: the integrals of 1, t and t², and of (half chord² - t²)."""
+    f32 = np.float32
+    square = max(square, f32(0))
+    half = np.sqrt(square)
+    low, high = max(min(u - length, half), -half), max(min(u, half), -half)
+    m0 = high - low
+    m2 = m0 * (low * low + low * high + high * high) * f32(1 / 3)
+    return m0, m0 * (low + high) * f32(0.5), m2, square * m0 - m2
+
+
+@kernel
+def sweep(sheet: Array, count: int, shape: Array, numbers: Array) -> None:
+    """Fill in the coverage of the sheet's first `count` points, and its gradient.
+
+    `numbers` are three xy coefficients, the radius and the softness. Each row of `shape` is a corner of the path:
+    its time from -1 to 1, and the weights of the three coefficients in its position.
+    """
+    f32 = np.float32
+    for row in range(COVERAGE, SHEET_SIZE, SHEET):
+        sheet[row : row + count] = 0
+    radius, softness = f32(numbers[6]), f32(numbers[7])
+    edge = f32(2) * radius * softness
+    outer, inner = radius * radius + edge, radius * radius - edge
+    for leg in range(len(shape) - 1):
+        a0, a1, a2 = f32(shape[leg, 1]), f32(shape[leg, 2]), f32(shape[leg, 3])
+        d0, d1, d2 = f32(shape[leg + 1, 1] - a0), f32(shape[leg + 1, 2] - a1), f32(shape[leg + 1, 3] - a2)
+        ax, ay = (
+            f32(a0 * numbers[0] + a1 * numbers[2] + a2 * numbers[4]),
+            f32(a0 * numbers[1] + a1 * numbers[3] + a2 * numbers[5]),
+        )
+        dx, dy = (
+            f32(d0 * numbers[0] + d1 * numbers[2] + d2 * numbers[4]),
+            f32(d0 * numbers[1] + d1 * numbers[3] + d2 * numbers[5]),
+        )
+        true_length = np.hypot(dx, dy)
+        ex, ey = (dx / true_length, dy / true_length) if true_length > 1e-4 else (f32(1), f32(0))
+        length = max(true_length, f32(0.03) * radius)  # single precision cannot integrate over less
+        ax, ay = ax - f32(0.5) * (length - true_length) * ex, ay - f32(0.5) * (length - true_length) * ey
+        scale = f32((shape[leg + 1, 0] - shape[leg, 0]) / 2 / (2 * edge * length))
+        twice, per_length, per_edge = f32(2) * scale, f32(1) / length, f32(1) / edge
+        for i in range(count):
+            x, y = sheet[AT_X + i] - ax, sheet[AT_Y + i] - ay
+            u, v = x * ex + y * ey, y * ex - x * ey
+            o0, o1, o2, o_area = _chord(outer - v * v, u, length)
+            i0, i1, i2, i_area = _chord(inner - v * v, u, length)
+            m0, m1, m2, cover = o0 - i0, o1 - i1, o2 - i2, scale * (o_area - i_area)
+            # Along and across: the derivative for moving the whole leg, and for moving its far end alone.
+            whole_u, whole_v = twice * m1, twice * v * m0
+            end_u, end_v = twice * per_length * (u * m1 - m2), twice * per_length * v * (u * m0 - m1)
+            whole_x, whole_y = whole_u * ex - whole_v * ey, whole_u * ey + whole_v * ex
+            end_x, end_y = end_u * ex - end_v * ey, end_u * ey + end_v * ex
+            by_edge = scale * (o0 + i0) - cover * per_edge
+            sheet[COVERAGE + i] += cover
+            sheet[GRADIENT + i] += a0 * whole_x + d0 * end_x
+            sheet[GRADIENT + SHEET + i] += a0 * whole_y + d0 * end_y
+            sheet[GRADIENT + 2 * SHEET + i] += a1 * whole_x + d1 * end_x
+            sheet[GRADIENT + 3 * SHEET + i] += a1 * whole_y + d1 * end_y
+            sheet[GRADIENT + 4 * SHEET + i] += a2 * whole_x + d2 * end_x
+            sheet[GRADIENT + 5 * SHEET + i] += a2 * whole_y + d2 * end_y
+            sheet[GRADIENT + 6 * SHEET + i] += twice * radius * m0 + f32(2) * softness * by_edge
+            sheet[GRADIENT + 7 * SHEET + i] += f32(2) * radius * by_edge
+
+
+@kernel
+def coverage(path: Array, radius: float, softness: float, left: int, top: int, width: int, height: int) -> Array:
+    """The coverage of a window of the picture by a disc that follows `path` (N >= 2, xy) at equal steps of time."""
+    # With the unit vectors for coefficients, a corner's weights are its position.
+    shape = np.zeros((len(path), 4))
+    shape[:, 0], shape[:, 1], shape[:, 2] = np.linspace(-1, 1, len(path)), path[:, 0] - left, path[:, 1] - top
+    numbers = np.array([1, 0, 0, 1, 0, 0, radius, softness])
+    sheet, covered = np.empty(SHEET_SIZE, np.float32), np.empty(width * height, np.float32)
+    x = y = 0
+    for first in range(0, len(covered), SHEET):
+        count = min(SHEET, len(covered) - first)
+        for i in range(count):
+            sheet[AT_X + i], sheet[AT_Y + i] = x, y
+            x, y = (x + 1, y) if x + 1 < width else (0, y + 1)
+        sweep(sheet, count, shape, numbers)
+        for i in range(count):
+            covered[first + i] = min(max(sheet[COVERAGE + i], 0), 1)
+    return covered.reshape(height, width)
+
+
+def window(path: Array, reach: float, image: Image) -> tuple[int, int, int, int]:
+    """Left, top, width and height of the pixels within `reach` of a path's bounding box."""
+    size = image.shape[1::-1]
+    left, top = np.clip(np.floor(path.min(0) - reach), 0, size).astype(int).tolist()
+    right, bottom = np.clip(np.ceil(path.max(0) + reach) + 1, 0, size).astype(int).tolist()
+    return left, top, right - left, bottom - top

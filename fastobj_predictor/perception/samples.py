@@ -1,0 +1,119 @@
+"""The pixels that refinement looks at: at most a sheet of them around one streak, in linear light."""
+
+import numpy as np
+
+from fastobj_predictor.arrays import Array
+from fastobj_predictor.compiled import inlined, kernel
+from fastobj_predictor.perception import decoder
+from fastobj_predictor.perception import streak as s
+from fastobj_predictor.perception.background import EXPLAINED, View
+from fastobj_predictor.perception.decoder import AT_X, AT_Y, COVERAGE, GAMMA, LINEAR, SHEET
+
+# Rows after the decoder's: for each of three channels the background, the frame minus it, and levels per unit of light.
+BEHIND, CHANGE, WEIGHT = (decoder.SHEET_SIZE + 3 * SHEET * i for i in range(3))
+SIZE = WEIGHT + 3 * SHEET
+
+# The slope of the gamma curve, which is where a camera's noise is even. It is capped in the blacks, as cameras' is.
+_LEVELS_PER_LIGHT = (255 / GAMMA * (np.maximum(np.arange(256), 30) / 255) ** (1 - GAMMA)).astype(np.float32)
+
+
+@inlined
+def margin_of(streak: Array) -> float:
+    """How far beyond a streak's edge its surroundings are sampled, in pixels."""
+    return 2.5 + 0.3 * streak[s.RADIUS]
+
+
+@inlined
+def _outline(streak: Array, margin: float) -> tuple[float, float, float, float]:
+    """A box around a streak: its unit axis, half length and half width."""
+    ex, ey, length = s.axis_of(streak)
+    bend_x, bend_y, reach = streak[s.BEND], streak[s.BEND + 1], streak[s.RADIUS] + margin
+    return ex, ey, length + abs(bend_x * ex + bend_y * ey) + reach, abs(bend_y * ex - bend_x * ey) + reach
+
+
+@inlined
+def _span(ex: float, ey: float, half_length: float, half_width: float, y: float) -> tuple[float, float]:
+    """Where the row y, measured from a box's centre, enters and leaves the box."""
+    ex, ey = ex if abs(ex) > 1e-6 else 1e-6, ey if abs(ey) > 1e-6 else 1e-6
+    along, across = half_length / abs(ex), half_width / abs(ey)
+    return max(-y * ey / ex - along, y * ex / ey - across), min(-y * ey / ex + along, y * ex / ey + across)
+
+
+@kernel
+def gather(view: View, streak: Array, others: Array, sheet: Array) -> int:
+    """Fill the sheet, with the streaks `others` drawn into the background. Returns the number of samples."""
+    f32, u64 = np.float32, np.uint64
+    height, width = view.image.shape[:2]
+    image, behind = view.image.reshape(-1), view.behind.reshape(-1)
+    ex, ey, half_length, half_width = _outline(streak, margin_of(streak))
+    cx, cy, tall = streak[s.MEAN], streak[s.MEAN + 1], abs(ey) * half_length + abs(ex) * half_width
+    stride = max(1, int(np.ceil(np.sqrt(4 * half_length * half_width / (0.95 * SHEET)))))
+    # A sample is one pixel, or with a stride the mean of a 2 x 2 block.
+    extra = int(stride > 1)
+    right, below = u64(3 * extra), u64(3 * width * extra)
+    places, count = np.empty(SHEET, u64), 0
+    for y in range(max(0, int(cy - tall)), min(height - extra, int(cy + tall) + 1), stride):
+        low, high = _span(ex, ey, half_length, half_width, y - cy)
+        for x in range(max(0, int(np.ceil(cx + low))), min(width - extra, int(cx + high) + 1), stride):
+            if count < SHEET:
+                sheet[AT_X + count], sheet[AT_Y + count], places[count] = (
+                    x + extra / 2,
+                    y + extra / 2,
+                    3 * (y * width + x),
+                )
+                count += 1
+    for c in range(3):
+        gain = view.gain[c] ** f32(GAMMA)
+        for i in range(count):
+            at = places[i] + u64(c)
+            now, usual = LINEAR[image[at]], LINEAR[behind[at]]
+            level = u64(image[at]) + u64(behind[at])
+            if extra:
+                now = f32(0.25) * (
+                    now + LINEAR[image[at + right]] + LINEAR[image[at + below]] + LINEAR[image[at + right + below]]
+                )
+                usual = f32(0.25) * (
+                    usual + LINEAR[behind[at + right]] + LINEAR[behind[at + below]] + LINEAR[behind[at + right + below]]
+                )
+            usual = min(usual * gain, f32(1))
+            sheet[BEHIND + c * SHEET + i], sheet[CHANGE + c * SHEET + i] = usual, now - usual
+            sheet[WEIGHT + c * SHEET + i] = _LEVELS_PER_LIGHT[level >> u64(1)]
+    for other in others:
+        if overlap(streak, other):
+            decoder.sweep(sheet, count, decoder.ARC, other)
+            for c in range(3):
+                for i in range(count):
+                    added = sheet[COVERAGE + i] * f32(other[s.COLOUR + c] - sheet[BEHIND + c * SHEET + i])
+                    sheet[BEHIND + c * SHEET + i] += added
+                    sheet[CHANGE + c * SHEET + i] -= added
+    return count
+
+
+@kernel
+def overlap(a: Array, b: Array) -> bool:
+    """Whether two streaks' boxes come near enough to disturb each other's fit."""
+    dx, dy = b[s.MEAN] - a[s.MEAN], b[s.MEAN + 1] - a[s.MEAN + 1]
+    boxes = (_outline(a, 1.5), _outline(b, 1.5))
+    for ex, ey, _, _ in boxes:
+        for nx, ny in ((ex, ey), (-ey, ex)):
+            reach = 0.0
+            for bx, by, half_length, half_width in boxes:
+                reach += half_length * abs(bx * nx + by * ny) + half_width * abs(bx * ny - by * nx)
+            if abs(dx * nx + dy * ny) > reach:
+                return False
+    return True
+
+
+@kernel
+def mark_explained(mask: Array, factor: int, streak: Array) -> None:
+    """Flag the cells under a streak, so that they are neither looked at again nor learned as background."""
+    path, reach = (s.path_of(streak, 5) + 0.5) / factor - 0.5, (1.15 * streak[s.RADIUS] + 1.5) / factor + 0.5
+    for leg in range(len(path) - 1):
+        (ax, ay), (bx, by) = path[leg], path[leg + 1]
+        dx, dy = bx - ax, by - ay
+        per_square = 1 / (dx * dx + dy * dy + 1e-9)
+        for y in range(max(0, int(min(ay, by) - reach)), min(mask.shape[0], int(max(ay, by) + reach) + 1)):
+            for x in range(max(0, int(min(ax, bx) - reach)), min(mask.shape[1], int(max(ax, bx) + reach) + 1)):
+                share = min(max(((x - ax) * dx + (y - ay) * dy) * per_square, 0.0), 1.0)
+                if (x - ax - share * dx) ** 2 + (y - ay - share * dy) ** 2 < reach * reach:
+                    mask[y, x] |= EXPLAINED

@@ -1,0 +1,201 @@
+"""A simulated camera that watches a room: pictures, and the exact truth about each object in them."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import cv2
+import numpy as np
+
+from fastobj_predictor.arrays import Array, Image
+from fastobj_predictor.camera import Camera
+from fastobj_predictor.frame import Frame
+from fastobj_predictor.simulation import ball, throws
+from fastobj_predictor.simulation.backdrop import random_backdrop, random_colour
+from fastobj_predictor.simulation.flight import STEP_S
+from fastobj_predictor.simulation.people import Person
+from fastobj_predictor.simulation.sensor import Sensor, SensorSpec
+
+FOCAL_PER_WIDTH = 0.87  # a 60 degree lens
+FAINTEST_LEVELS = 9  # a streak that changes no pixel by this much counts as not visible
+TRUTH_STEPS = 17
+
+
+@dataclass(frozen=True)
+class SceneSpec:
+    """What to simulate. The same spec gives the same pictures."""
+
+    width: int = 640
+    height: int = 480
+    fps: float = 30.0
+    objects: int = 1  # how many are thrown side by side, each again and again
+    people: int = 0
+    shutter: float = 0.8  # exposure over frame time
+    seed: int = 0  # of the room and its look
+    take: int = 0  # other flights in the same room
+    motion: str = "throw"  # one of throws.MOTIONS
+    wall: bool = False
+    posts: int = 0  # upright bars that hide what passes behind them
+    drag: float = 0.02  # 1/m
+    spin: float = 15.0  # rad/s, the spread on each axis
+    wind: tuple[float, float, float] = (0.0, 0.0, 0.0)  # m/s
+    shake_deg: float = 0.0  # how far the camera turns to and fro
+    varied: bool = False  # any backdrop and look, with shadows, in place of bright balls in a dim room
+    sensor: SensorSpec = field(default_factory=SensorSpec)
+
+
+@dataclass(frozen=True)
+class Truth:
+    """One object at mid-exposure. `visible` means wholly in view, unhidden, and bright enough to be seen."""
+
+    id: int
+    x: float
+    y: float
+    radius: float
+    vx: float
+    vy: float
+    position: Array
+    bounces: int
+    visible: bool
+    streak: Array  # (TRUTH_STEPS, 2) pixels through the exposure
+    shown: float  # the share of the exposure for which it is in view and unhidden
+    contrast: float  # the largest change that it makes to a pixel, in levels of 255
+
+
+@dataclass(frozen=True)
+class _Flight:
+    id: int
+    start_s: float
+    path: Array
+    look: ball.Look
+    shadow: Array | None  # offset and size in radii, and depth from 0 to 1
+
+    @property
+    def end_s(self) -> float:
+        return self.start_s + (len(self.path) - 1) * STEP_S
+
+    def at(self, times: Array) -> Array:
+        steps = np.arange(len(self.path))
+        return np.column_stack([np.interp((times - self.start_s) / STEP_S, steps, column) for column in self.path.T])
+
+
+class Scene:
+    """Renders a SceneSpec."""
+
+    def __init__(self, spec: SceneSpec | None = None) -> None:
+        self.spec = spec = spec or SceneSpec()
+        rng = np.random.default_rng(spec.seed)
+        focal = FOCAL_PER_WIDTH * spec.width
+        self.camera = Camera(spec.width, spec.height, focal, focal, (spec.width - 1) / 2, (spec.height - 1) / 2)
+        self.room = throws.random_room(rng, spec.wall, drag=spec.drag, wind=spec.wind)
+        self.object_radius = self.room.radius
+        self.backdrop = random_backdrop(rng, spec.width, spec.height)
+        if not spec.varied:
+            self.backdrop = self._furnished(self.backdrop)
+        lefts = rng.uniform(0.25, 0.7, spec.posts) * spec.width
+        self._posts = [(int(x), int(x + rng.uniform(0.03, 0.1) * spec.width), random_colour(rng)) for x in lefts]
+        heights = spec.height * np.exp(rng.uniform(-1.5, 1.6, spec.people) if spec.varied else [-0.6] * spec.people)
+        wall_colour = self.backdrop.mean((0, 1))
+        self._people = [Person(rng, spec.width, spec.height, tall, wall_colour) for tall in heights]
+        self._shadow_depth, self._shadow_blur = rng.uniform(0.05, 0.45), rng.uniform(0.5, 4)
+
+    def _furnished(self, backdrop: Image) -> Image:
+        """A dim room, with tiles where the floor really is."""
+        camera, axes = self.camera, throws.level_axes(self.room.down)
+        room = np.asarray(backdrop * 0.3 + [52, 44, 38], np.uint8)
+        drop = self.object_radius - self.room.planes[0, 3]
+        for x, z in itertools.product(range(-12, 12), range(2, 9)):
+            corners = np.array([[(x + i) / 2, drop, (z + j) / 2] for i, j in ((0, 0), (1, 0), (1, 1), (0, 1))]) @ axes
+            outline = np.round(throws.project(camera, corners, 0)[:, :2]).astype(np.int32)
+            cv2.fillConvexPoly(room, outline, (62, 78, 96) if (x + z) % 2 else (54, 68, 84), cv2.LINE_AA)
+        return room
+
+    def frames(self, count: int | None = None) -> Iterator[tuple[Frame, list[Truth]]]:
+        """The first `count` frames, or frames without end."""
+        spec, rng = self.spec, np.random.default_rng([self.spec.seed, self.spec.take, 1])
+        sensor, ids = Sensor(spec.sensor, rng, spec.width, spec.height), itertools.count()
+        flights = [self._launch(rng, next(ids), 0.0) for _ in range(spec.objects)]
+        exposure = spec.shutter / spec.fps
+        for index in itertools.islice(itertools.count(), count):
+            t = index / spec.fps
+            flights = [self._launch(rng, next(ids), t) if f.end_s < t + exposure / 2 else f for f in flights]
+            flying = [f for f in flights if f.start_s <= t - exposure / 2]
+            picture, view = self._stage(t, exposure), self._view(t)
+            truths = [self._draw(picture, f, t, exposure, view) for f in flying]
+            for left, right, colour in self._posts:
+                picture[:, left:right] = colour
+            image = sensor.capture(picture, view if spec.shake_deg else None)
+            yield Frame(image, round(t * 1e9)), [truth for truth in truths if truth.shown]
+
+    def _launch(self, rng: np.random.Generator, ident: int, now: float) -> _Flight:
+        spec = self.spec
+        path = throws.random_path(rng, spec.motion, self.room, self.camera, spec.spin, spec.fps)
+        pause = rng.uniform(-3, 3) / spec.fps if spec.motion == "wander" else rng.uniform(0.15, 0.5)
+        shadow = None
+        if spec.varied and rng.random() < 0.35:
+            shadow = np.array([*rng.normal(0, rng.choice([1.2, 5]), 2), rng.uniform(0.9, 1.5), rng.uniform(0.1, 0.65)])
+        look = ball.random_look(rng) if spec.varied else ball.sport_look(rng)
+        return _Flight(ident, now + pause, path, look, shadow)
+
+    def _stage(self, t: float, exposure: float) -> Image:
+        """The room with its people, blurred by their own motion."""
+        if not self._people:
+            return self.backdrop.copy()
+        shade = np.zeros(self.backdrop.shape[:2], np.uint8)
+        for person in self._people:
+            person.cast_shadow(shade, t)
+        soft = cv2.blur(cv2.blur(shade, (size := 1 + 2 * int(2 * self._shadow_blur), size)), (size, size))
+        dimming = cv2.multiply(self.backdrop, cv2.cvtColor(soft, cv2.COLOR_GRAY2BGR), scale=self._shadow_depth / 255)
+        early = cv2.subtract(self.backdrop, dimming)
+        late = early.copy()
+        for person in self._people:
+            person.paint(early, t - exposure / 6)
+            person.paint(late, t + exposure / 6)
+        return np.asarray(cv2.addWeighted(early, 0.5, late, 0.5, 0), np.uint8)
+
+    def _view(self, t: float) -> Array:
+        """The homography from the resting camera's picture to the shaken one's."""
+        camera = self.camera
+        turn = np.radians(self.spec.shake_deg) * (0.8 * np.sin(np.array([2.9, 2.1, 1.7]) * t) + 0.2 * np.sin(13 * t))
+        matrix = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
+        return np.asarray(matrix @ cv2.Rodrigues(turn)[0] @ np.linalg.inv(matrix))
+
+    def _draw(self, picture: Image, flight: _Flight, t: float, exposure: float, view: Array) -> Truth:
+        moments = t + exposure * np.linspace(-0.5, 0.5, TRUTH_STEPS)
+        states = flight.at(moments)
+        coarse = throws.project(self.camera, states, self.object_radius)
+        radius, length = coarse[TRUTH_STEPS // 2, 2], np.linalg.norm(np.diff(coarse[:, :2], axis=0), axis=1).sum()
+        steps = int(min(3 + length / max(0.7, radius / 8), 200))
+        times = t + exposure * ((np.arange(steps) + 0.5) / steps - 0.5)
+        discs = throws.project(self.camera, flight.at(times), self.object_radius)
+        if flight.shadow is not None:
+            _darken(picture, discs, times, flight.shadow, flight.look)
+        contrast = ball.paint(picture, flight.look, discs, times)
+        streak = cv2.perspectiveTransform(coarse[None, :, :2], view)[0]
+        margins = np.minimum(streak, np.array([self.spec.width, self.spec.height]) - 1 - streak).min(1)
+        for left, right, _ in self._posts:
+            margins = np.minimum(margins, np.maximum(left - coarse[:, 0], coarse[:, 0] - right))
+        middle = TRUTH_STEPS // 2
+        vx, vy = (streak[middle + 1] - streak[middle - 1]) / (moments[2] - moments[0])
+        return Truth(
+            flight.id,
+            *streak[middle].tolist(),
+            radius=float(radius),
+            vx=float(vx),
+            vy=float(vy),
+            position=states[middle, :3],
+            bounces=int(states[middle, 3]),
+            visible=bool(margins.min() > radius and contrast >= FAINTEST_LEVELS),
+            streak=streak,
+            shown=float(np.clip(margins / radius / 2 + 0.5, 0, 1).mean()),
+            contrast=contrast,
+        )
+
+
+def _darken(picture: Image, discs: Array, times: Array, shadow: Array, look: ball.Look) -> None:
+    """Cast an object's soft shadow."""
+    radius, black = discs[0, 2], np.zeros(3)
+    silhouette = replace(look, colour=black, marking=black, softness_px=1.5 + radius * (shadow[2] - 0.7))
+    shaded = picture.copy()
+    ball.paint(shaded, silhouette, discs[::2] * [1, 1, shadow[2]] + [*(radius * shadow[:2]), 0], times[::2])
+    cv2.addWeighted(picture, 1 - 0.7 * shadow[3], shaded, 0.7 * shadow[3], 0, dst=picture)

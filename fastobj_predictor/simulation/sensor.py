@@ -1,0 +1,78 @@
+"""What a camera does to a clean picture: shake, flicker, softness, sharpening, noise and H.264."""
+
+from dataclasses import dataclass
+
+import av
+import cv2
+import numpy as np
+
+from fastobj_predictor.arrays import Array, Image
+
+
+@dataclass(frozen=True)
+class SensorSpec:
+    """A camera's flaws."""
+
+    noise: float = 1.5  # levels of 255
+    blur_px: float = 0.0
+    sharpen: float = 0.0
+    flicker: float = 0.0  # relative swing of the brightness
+    ripple_px: float = 0.0  # small uneven motion of the whole picture, which no steadying removes
+    crf: int = 0  # H.264 quality; 0 for no compression
+    mono: bool = False  # grey pictures, still with three channels
+
+
+def random_sensor(rng: np.random.Generator) -> SensorSpec:
+    """Anything from a machine-vision camera to a cheap webcam."""
+    return SensorSpec(
+        noise=rng.choice([0.5, 1.5, 3, 7]) * rng.uniform(0.5, 1.2),
+        blur_px=rng.choice([0, 0, 0.6, 0.9, 1.3]),
+        sharpen=rng.choice([0, 0, 0.5, 1.2]),
+        flicker=rng.choice([0, 0, 0.01, 0.05]),
+        ripple_px=rng.choice([0, 0, 0, 0.1, 0.3, 0.8]),
+        crf=int(rng.choice([0, 17, 21, 25, 29, 33])),
+        mono=rng.random() < 0.12,
+    )
+
+
+class Sensor:
+    """Applies a SensorSpec to consecutive pictures."""
+
+    def __init__(self, spec: SensorSpec, rng: np.random.Generator, width: int, height: int) -> None:
+        self._spec, self._rng = spec, rng
+        # Each picture takes its noise from a random place in one larger sheet, which is far quicker than new noise.
+        sheet = (height + 64, width + 64)
+        grain = 0.8 * rng.standard_normal((*sheet, 1), np.float32) + 0.6 * rng.standard_normal((*sheet, 3), np.float32)
+        self._grain = np.round(spec.noise * grain).astype(np.int16)
+        if spec.crf:
+            self._encoder = av.CodecContext.create("libx264", "w")
+            self._encoder.width, self._encoder.height, self._encoder.pix_fmt = width, height, "yuv420p"
+            self._encoder.options = {"crf": str(spec.crf), "preset": "veryfast", "tune": "zerolatency", "g": "9"}
+            self._decoder = av.CodecContext.create("h264", "r")
+            self._encoder.thread_count = self._decoder.thread_count = 1
+
+    def capture(self, picture: Array, view: Array | None = None) -> Image:
+        """The picture as recorded; `view` is the homography of a camera that has turned."""
+        spec, rng = self._spec, self._rng
+        height, width = picture.shape[:2]
+        if spec.ripple_px or view is not None:
+            ripple = np.eye(3)
+            ripple[:2] += rng.normal(0, spec.ripple_px, (2, 3)) / [width, height, 1]
+            view = ripple if view is None else ripple @ view
+            picture = cv2.warpPerspective(picture, view, (width, height), borderMode=cv2.BORDER_REFLECT)
+        if spec.blur_px:
+            picture = cv2.GaussianBlur(picture, (0, 0), spec.blur_px)
+        top, left = rng.integers(64, size=2)
+        grain, gain = self._grain[top : top + height, left : left + width], 1 + spec.flicker * rng.uniform(-1, 1)
+        picture = cv2.addWeighted(picture, gain, grain, 1, 0, dtype=cv2.CV_8U)
+        if spec.sharpen:
+            picture = cv2.addWeighted(
+                picture, 1 + spec.sharpen, cv2.GaussianBlur(picture, (0, 0), 1.5), -spec.sharpen, 0
+            )
+        if spec.mono:
+            picture = cv2.cvtColor(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+        if spec.crf:
+            planes = av.VideoFrame.from_ndarray(cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420), "yuv420p")
+            (packet,) = self._encoder.encode(planes)
+            picture = cv2.cvtColor(self._decoder.decode(packet)[0].to_ndarray(), cv2.COLOR_YUV2BGR_I420)
+        return picture

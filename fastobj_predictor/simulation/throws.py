@@ -1,0 +1,62 @@
+"""Chooses a room, and flights that cross a camera's view of it."""
+
+import numpy as np
+
+from fastobj_predictor.arrays import Array
+from fastobj_predictor.camera import Camera
+from fastobj_predictor.simulation import flight
+
+LONGEST_FLIGHT_S = 2.0
+NEAREST_M = 0.4  # a flight ends here, before it fills the picture
+MOTIONS = ("throw", "catch", "swing", "wander")
+
+
+def level_axes(down: Array) -> Array:
+    """Rows: right, down and forward, for a level observer at the camera."""
+    right = np.cross(down, [0, 0, 1])
+    right /= np.linalg.norm(right)
+    return np.array([right, down, np.cross(right, down)])
+
+
+def random_room(rng: np.random.Generator, wall: bool, **ball: object) -> flight.Room:
+    """A camera about a metre above the floor, tilted a little, perhaps with a wall on its right."""
+    down = np.array([rng.normal(0, 0.03), 1, rng.uniform(0.08, 0.2)])
+    right, down, _ = level_axes(down / np.linalg.norm(down))
+    planes = [[*-down, -rng.uniform(0.85, 1.1)], [*-right, -1.0]]
+    return flight.Room(down, np.array(planes[: 1 + wall]), **ball)  # type: ignore[arg-type]
+
+
+def project(camera: Camera, positions: Array, radius: float) -> Array:
+    """Rows of x, y and radius in pixels."""
+    scaled = np.column_stack([positions[:, :2], np.full(len(positions), radius)]) / positions[:, 2:3]
+    return np.asarray(scaled * [camera.fx, camera.fy, camera.fx] + [camera.cx, camera.cy, 0])
+
+
+def random_path(
+    rng: np.random.Generator, motion: str, room: flight.Room, camera: Camera, spin: float, fps: float
+) -> Array:
+    """Rows of x, y, z and bounces, every flight.STEP_S, until the object has left the view for good."""
+    axes, depth = level_axes(room.down), rng.uniform(2.2, 3.2)
+    half_view = depth * camera.width / camera.fx / 2
+    if motion == "swing":
+        return flight.swing(rng, np.array([0, 0, depth / 2]), half_view * rng.uniform(0.15, 0.3), LONGEST_FLIGHT_S)
+    if motion == "wander":
+        radius_px = min(2 + 55 * rng.random() ** 4.5 + 4 * rng.random(), camera.height / 5)
+        depth = camera.fx * room.radius / radius_px
+        through = np.append(rng.uniform(-0.4, 0.4, 2) * [camera.width, camera.height] / camera.fx, 1) * depth
+        radii_per_frame = min(np.exp(rng.uniform(rng.choice([-1.5, 1.0]), 3.6)), 0.55 * camera.width / radius_px)
+        seconds = np.clip(camera.width / radius_px / radii_per_frame, 5, 14) / fps
+        return flight.wander(rng, through, radii_per_frame * room.radius * fps, 1 / fps, seconds)
+    if motion == "catch":
+        start, seconds = np.array([rng.uniform(-1, 1), rng.uniform(-0.3, 0.3), 5]) @ axes, rng.uniform(0.5, 0.7)
+        target = np.array([*rng.uniform(-0.2, 0.2, 2), 1])
+        velocity = (target - start) / seconds - room.down * flight.GRAVITY * seconds / 2
+    else:
+        side = -1 if len(room.planes) > 1 else rng.choice([-1, 1])
+        start = np.array([1.05 * side * half_view, rng.uniform(-0.4, 0.5), depth]) @ axes
+        velocity = np.array([-side * rng.uniform(3, 7), rng.uniform(-2.5, 1.5), rng.normal(0, 0.5)]) @ axes
+    path = flight.fly(room, start, velocity, rng.normal(0, spin, 3), LONGEST_FLIGHT_S)
+    path = path[np.minimum.accumulate(path[:, 2]) > NEAREST_M]
+    x, y, radius = project(camera, path, room.radius).T
+    inside = np.flatnonzero((np.abs(x - camera.cx) < camera.width / 2 + radius) & (y < camera.height + radius))
+    return path[: inside.max(initial=0) + 60]

@@ -1,0 +1,121 @@
+"""The encoder's examples: simulated clips, passed through the real background and candidate stages, then labelled."""
+
+import cv2
+import numpy as np
+from tqdm import tqdm
+
+from fastobj_predictor.arrays import Array
+from fastobj_predictor.perception import crops
+from fastobj_predictor.perception import streak as s
+from fastobj_predictor.perception.background import Background
+from fastobj_predictor.perception.candidates import AXIS_X, AXIS_Y, HALF_LENGTH, HALF_WIDTH, X, Y, find_candidates
+from fastobj_predictor.perception.samples import mark_explained
+from fastobj_predictor.simulation.scene import Scene, SceneSpec, Truth
+from fastobj_predictor.simulation.sensor import random_sensor
+
+CLIP_FRAMES = 14
+BLOBS_PER_FRAME = 7
+CROP_SCALE = 40  # crops are kept as int8, in steps of 1/40
+FAINTEST_LEVELS = 7  # below this a streak is neither an example of an object nor of none
+# Labels: the seven geometric outputs, then these.
+IS_OBJECT, SHUTTER, LABELS = 7, 8, 9
+_MOMENTS = np.linspace(-1, 1, 9)[:, None]
+
+
+def make_examples(count: int, seed: int) -> dict[str, Array]:
+    """`count` crops with their facts and labels."""
+    cv2.setNumThreads(1)  # the pictures are too small to share out
+    data: dict[str, Array] = {
+        "crops": np.empty((count, crops.SIDE, crops.SIDE, crops.CHANNELS), np.int8),
+        "facts": np.empty((count, crops.FACTS), np.float32),
+        "labels": np.empty((count, LABELS), np.float32),
+    }
+    rng, done = np.random.default_rng(seed), 0
+    with tqdm(desc="simulating", total=count, unit="crop", disable=None) as bar:
+        while done < count:
+            for frame in _clip(rng):
+                room = min(len(frame[0]), count - done)
+                for column, values in zip(data.values(), frame):
+                    column[done : done + room] = values[:room]
+                done += room
+                bar.update(room)
+    return data
+
+
+def _clip(rng: np.random.Generator) -> list[tuple[Array, Array, Array]]:
+    spec = SceneSpec(
+        width=320,
+        height=240,
+        objects=rng.choice([1, 2, 3, 5]),
+        people=rng.choice([0, 1, 1, 2, 3]),
+        shutter=rng.choice([rng.uniform(0.02, 0.3), rng.uniform(0.3, 1), rng.uniform(0.3, 1)]),
+        seed=int(rng.integers(2**62)),
+        motion="wander",
+        posts=int(rng.random() < 0.12),
+        varied=True,
+        sensor=random_sensor(rng),
+    )
+    examples, background, earlier = [], None, []
+    for frame, truths in Scene(spec).frames(CLIP_FRAMES):
+        streaks = _streaks(truths)
+        if background is None:
+            background, earlier = Background(frame.image, rng.choice([1, 2, 2, 2, 2, 3, 4])), list(streaks)
+            continue
+        view = background.subtract(frame.image)
+        blobs = find_candidates(background.mask, view.factor)[0]
+        blobs = blobs[np.argsort(np.arange(len(blobs)) * rng.random(len(blobs)))[:BLOBS_PER_FRAME]]
+        # Tracks ask for a look at where they expect their object: about right, or where it has gone, or on a person.
+        expected = [*streaks, *(e for e in earlier if rng.random() < 0.1)]
+        guesses = s.boxes_of(np.reshape(expected, (-1, s.COLUMNS)))
+        boxes = np.concatenate([blobs, _jitter(rng, guesses), _jitter(rng, _ball_sized(rng, blobs[:1]))])
+        labels = np.reshape([_label(box, truths, streaks, spec) for box in boxes], (-1, LABELS))
+        clear = np.isfinite(labels[:, IS_OBJECT])
+        pictures, facts = crops.cut_crops(view, boxes[clear])
+        examples.append((np.rint(pictures * CROP_SCALE).transpose(0, 2, 3, 1), facts, labels[clear]))
+        for streak in streaks[rng.random(len(streaks)) < 0.8]:
+            mark_explained(background.mask, view.factor, streak)
+        background.learn(view)
+        earlier = [*earlier[:2], *streaks]
+    return examples
+
+
+def _streaks(truths: list[Truth]) -> Array:
+    streaks = np.zeros((len(truths), s.COLUMNS))
+    for streak, truth in zip(streaks, truths):
+        streak[: s.RADIUS], streak[s.RADIUS] = s.legendre(truth.streak).ravel(), truth.radius
+    return streaks
+
+
+def _jitter(rng: np.random.Generator, boxes: Array) -> Array:
+    errors = rng.normal(0, 1, (5, len(boxes))) * rng.choice([0.15, 0.5, 1], len(boxes))
+    boxes[:, X : Y + 1] += 0.6 * (errors[:2] * np.sqrt(boxes[:, HALF_WIDTH] * boxes[:, HALF_LENGTH])).T
+    roundness = boxes[:, HALF_WIDTH] / boxes[:, HALF_LENGTH]
+    angle = np.arctan2(boxes[:, AXIS_Y], boxes[:, AXIS_X]) + errors[2] * roundness
+    boxes[:, AXIS_X], boxes[:, AXIS_Y] = np.cos(angle), np.sin(angle)
+    boxes[:, HALF_LENGTH : HALF_WIDTH + 1] *= np.exp(0.25 * errors[3:].T)
+    return boxes
+
+
+def _ball_sized(rng: np.random.Generator, blobs: Array) -> Array:
+    boxes = blobs.copy()
+    boxes[:, X : Y + 1] += rng.uniform(-1, 1) * boxes[:, AXIS_X : AXIS_Y + 1] * boxes[:, HALF_LENGTH, None]
+    boxes[:, HALF_WIDTH] = np.exp(rng.uniform(0.8, 3))
+    boxes[:, HALF_LENGTH] = boxes[:, HALF_WIDTH] * np.exp(1.5 * rng.random() ** 2)
+    return boxes
+
+
+def _label(box: Array, truths: list[Truth], streaks: Array, spec: SceneSpec) -> Array:
+    """The object nearest to the middle of the crop; no object; or NaN where neither answer would be wrong."""
+    label, nearest = np.zeros(LABELS), np.inf
+    faintest = max(FAINTEST_LEVELS, 3 * spec.sensor.noise) * (2 if spec.sensor.mono else 1)
+    for truth, streak in zip(truths, streaks):
+        outputs = crops.to_outputs(box, streak[: s.RADIUS].reshape(3, 2), truth.radius)
+        path = outputs[:2] + _MOMENTS * outputs[2:4]
+        size = crops.USUAL_RADIUS * np.exp(outputs[crops.LOG_RADIUS])
+        gap = np.abs(path).max(1).min() - size
+        distance = gap + 0.3 * np.abs(outputs[:2]).max()
+        if gap < 0.55 and size > 0.05 and distance < nearest:
+            nearest = distance
+            plain = gap < 0.3 and 0.08 < size < 0.9 and truth.contrast > faintest and truth.shown > 0.4
+            label[:] = *np.clip(outputs, -2, 2), 1 if plain else np.nan, spec.shutter
+    return label
