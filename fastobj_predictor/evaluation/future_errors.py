@@ -2,16 +2,14 @@
 
 from itertools import groupby
 
-import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from skimage.metrics import structural_similarity
 
 from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.simulation.paper_balls import SUB_STEPS, Room
 
 LUMA = np.array([0.2126, 0.7152, 0.0722])  # Rec. 709, of RGB
-SSIM_WINDOW = 7  # pixels, uniform
-SSIM_FLOORS = (0.01**2, 0.03**2)  # the usual stabilisers, for pictures from 0 to 1
 WALL_ZONE_PX = 3.0  # a path that comes this close to a wall is taken to turn there
 WALL_DEPTH_PX = 1.0  # and one that goes through it, to stop this far behind it
 
@@ -21,25 +19,12 @@ def grey(frames: Image) -> Array:
     return frames @ (LUMA / 255)
 
 
-def ssim(first: Array, second: Array) -> float:
-    """Of two grey pictures, over the windows that lie wholly inside them."""
-    edge, count = SSIM_WINDOW // 2, SSIM_WINDOW**2
-    a, b, squares, ab = (
-        cv2.blur(picture, (SSIM_WINDOW, SSIM_WINDOW))[edge:-edge, edge:-edge]
-        for picture in (first, second, first**2 + second**2, first * second)
-    )
-    unbiased = count / (count - 1)
-    brightness = (2 * a * b + SSIM_FLOORS[0]) / (a**2 + b**2 + SSIM_FLOORS[0])
-    structure = (2 * unbiased * (ab - a * b) + SSIM_FLOORS[1]) / (unbiased * (squares - a**2 - b**2) + SSIM_FLOORS[1])
-    return float(np.mean(brightness * structure))
-
-
 def picture_errors(guess: Image, truth: Image) -> dict[str, Array]:
     """`sse` and `ssim`, each (clips, frames), of RGB clips (clips, frames, H, W, 3)."""
     sse, similarity = np.empty((2, *truth.shape[:2]))
     for index in np.ndindex(*truth.shape[:2]):
         a, b = grey(guess[index]), grey(truth[index])
-        sse[index], similarity[index] = np.sum((a - b) ** 2), ssim(a, b)
+        sse[index], similarity[index] = np.sum((a - b) ** 2), structural_similarity(a, b, data_range=1)
     return {"sse": sse, "ssim": similarity}
 
 

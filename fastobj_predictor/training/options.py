@@ -1,0 +1,34 @@
+"""How a training run goes, whatever it trains. Free of torch, so that the command line can read it quickly."""
+
+from dataclasses import dataclass
+
+from fastobj_predictor.settings import check_fields, setting
+
+
+@dataclass(frozen=True)
+class Options:
+    """The trainer's settings."""
+
+    out: str = setting("", "The model folder to write; runs/KIND if not given. Other parts in it are kept.")
+    steps: int = setting(0, "The budget, in optimiser steps; 0 for that of the shipped model.", limits=(0, 10**9))
+    seed: int = setting(0, "Decides the first weights and every batch.", limits=(0, 2**32 - 1))
+    device: str = setting("cpu", "Where to train.", choices=("cpu", "cuda"))
+    bfloat16: bool = setting(False, "Compute in bfloat16 where that is safe: quicker on hardware that has it.")
+    checkpoints: int = setting(10, "How often in the run to validate and save a checkpoint.", limits=(1, 10**6))
+    resume: bool = setting(False, "Go on from the checkpoint in the folder, if there is one.")
+    pause_after: float = setting(0.0, "Save and stop after this many minutes; 0 never.", limits=(0.0, 1e6))
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+
+
+@dataclass(frozen=True)
+class PaperOptions:
+    """The first paper's model."""
+
+    room: str = setting("fdb", "Drifting balls, one to three of them, or the thrown ball.", choices=("fdb", "ftb"))
+    schedule: str = setting("short", "Minutes of one core, or the paper's epochs.", choices=("short", "published"))
+    ablation: bool = setting(False, "Also train a head that reads velocity directly, not as direction times speed.")
+
+    def __post_init__(self) -> None:
+        check_fields(self)
