@@ -14,11 +14,12 @@ setup(
     license=manifest.findtext("license"),
     python_requires=">=3.10",
     packages=find_packages(include=["fastobj_predictor*"]),
-    # `models` is a link to the folder of that name; setuptools copies the files behind it.
-    package_data={"fastobj_predictor": ["models/**/*", "**/*.html", "**/*.css"]},
+    # `models` and `definitions` are links; setuptools copies the files behind them.
+    package_data={"fastobj_predictor": ["models/**/*", "definitions/*.msg", "**/*.html", "**/*.css"]},
     entry_points={"console_scripts": ["fastobj = fastobj_predictor.cli.main:main"]},
     install_requires=[
-        "av>=12",
+        "av>=14.1",
+        "Jinja2>=3",
         "matplotlib>=3.5",
         "numba>=0.55",
         "numpy>=1.21",
@@ -27,7 +28,7 @@ setup(
         "opencv-python-headless>=4.5",
         "psutil>=5.9",
         "PyYAML>=5.4",
-        "rosbags>=0.10",
+        "rosbags>=0.11",
         "scikit-image>=0.19",
         "scipy>=1.8",
         "torch>=2.2,<2.14",  # for training only; the bound is the newest release whose ONNX export has been tried
