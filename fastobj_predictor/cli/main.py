@@ -16,11 +16,24 @@ from fastobj_predictor.errors import InputError
 # may return an exit code. Only the chosen one is imported.
 COMMANDS = {
     "track": "Find, follow and forecast the objects in a recording.",
+    "evaluate": "Report how good the forecasts are on recordings, with or without labels.",
+    "inbetween": "Infer the frames that are missing between a start and an end.",
+    "simulate scene": "Throw balls in a simulated room, as a video or a bag with exact labels.",
+    "simulate paper": "Make the first paper's drifting balls (FDB) or thrown ball (FTB).",
+    "simulate inbetween": "Make the second paper's 2D Shapes or Moving MNIST.",
+    "train encoder": "Train the motion encoder on simulated clips.",
+    "train paper": "Train the first paper's model, which predicts frames of drifting or thrown balls.",
+    "train inbetween": "Train the second paper's model, which infers missing frames of shapes or digits.",
+    "benchmark inbetween": "Measure how well missing frames are inferred, beside a cross-fade and optical flow.",
+    "benchmark speed": "Time each stage and, with ROS, the node's answers beside an empty node's.",
+    "benchmark soak": "Send the node many frames with faults mixed in, and watch its memory and latency.",
+    "demo": "Run the real nodes on the simulator or on a video, and write an annotated video. Needs ROS.",
 }
 # Commands that have kinds: their summary, and the kind that runs when none is named.
 GROUPS: dict[str, tuple[str, str | None]] = {
     "simulate": ("Make labelled footage.", "scene"),
-    "benchmark": ("Measure speed and accuracy on this machine.", None),
+    "train": ("Train a model on simulated data.", "encoder"),
+    "benchmark": ("Measure speed and accuracy on this machine.", "speed"),
 }
 
 

@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--out",
         type=Path,
         metavar="F.jsonl",
-        help="Where the results go: .jsonl, .csv, .mcap, or no suffix for a bag's folder. "
+        help="Where the results go: .jsonl, .csv, .mcap, .db3, or no suffix for a bag's folder. "
         "With no output named, JSON Lines go to standard output.",
     )
     parser.add_argument("--video", type=Path, metavar="F.mp4", help="Write an annotated .mp4, .gif or lossless .mkv.")
@@ -36,7 +36,8 @@ def run(args: argparse.Namespace) -> None:
     # Every output is opened first, so that a bad name is refused before the work and not after it.
     with contextlib.ExitStack() as stack:
         venue = stack.enter_context(replacing(args.save_venue)) if args.save_venue else None
-        write = stack.enter_context(open_tracks(args.out, source.frame_id)) if args.out or not any(outputs) else None
+        tracks = open_tracks(args.out, source.frame_id, lambda: pipeline.metric)
+        write = stack.enter_context(tracks) if args.out or not any(outputs) else None
         video = stack.enter_context(VideoWriter(args.video, source.fps)) if args.video else None
 
         from fastobj_predictor.pipeline import Pipeline

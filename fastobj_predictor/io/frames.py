@@ -2,7 +2,7 @@
 
 import abc
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,6 +32,7 @@ class Source(abc.ABC):
     fps: float = DEFAULT_FPS  # the mean rate; stamps are the truth
     camera: Camera | None = None
     frame_id: str = "camera"
+    names: Sequence[str] = ()  # of the pictures, where they are files
 
     @abc.abstractmethod
     def _read(self) -> Iterator[Frame | Unreadable]:

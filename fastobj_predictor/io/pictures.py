@@ -38,6 +38,7 @@ class PictureSource(Source):
         if not self._files:
             raise InputError(f"{path}: this folder holds neither a bag nor pictures ({' '.join(SUFFIXES)})")
         self.path, self.fps, self.count = path, fps, len(self._files)
+        self.names = [file.name for file in self._files]
 
     def _read(self) -> Iterator[Frame | Unreadable]:
         decoder = Decoder()

@@ -9,6 +9,7 @@ from fastobj_predictor.io.pictures import PictureSource
 from fastobj_predictor.io.video_source import VideoSource
 
 FPS_LIMITS = (0.1, 100_000.0)  # from a time lapse to a laboratory's high-speed camera
+_BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".zstd")
 
 
 def open_source(
@@ -30,8 +31,18 @@ def open_source(
         raise InputError(f"{path}: the file is empty")
     if fps is not None and not FPS_LIMITS[0] <= fps <= FPS_LIMITS[1]:
         raise InputError(f"fps must be from {FPS_LIMITS[0]:g} to {FPS_LIMITS[1]:g}, not {fps}")
+    if _is_bag(path):
+        if fps:
+            raise InputError(f"{path} is a bag, whose stamps give the time: leave out fps")
+        from fastobj_predictor.io.bag_source import BagSource  # rosbags takes 0.3 s to import
+
+        return BagSource(path, topic or None, rectified, camera)
     if topic:
         raise InputError(f"{path} is not a bag, so it has no topic {topic}")
     source = PictureSource(path, fps or DEFAULT_FPS) if path.is_dir() else VideoSource(path, fps)
     source.camera = camera
     return source
+
+
+def _is_bag(path: Path) -> bool:
+    return any(file.suffix in _BAG_SUFFIXES for file in (path.iterdir() if path.is_dir() else [path]))

@@ -9,13 +9,20 @@ from pathlib import Path
 from typing import TextIO
 
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.io import wire
 from fastobj_predictor.io.output import replacing
 from fastobj_predictor.io.records import Record, to_record
-from fastobj_predictor.result import Result
+from fastobj_predictor.result import Result, Status
 
 Write = Callable[[int, Result], object]
 """Takes a frame's number and its result."""
 
+_PACKAGE = "fastobj_predictor/msg/"
+_TOPICS = {
+    "/objects": ("TrackedObjects", wire.pack_objects),
+    "/predictions": ("Predictions", wire.pack_predictions),
+    "/intercepts": ("Intercepts", wire.pack_intercepts),
+}
 _SPACE = ("X", "Y", "Z", "VX", "VY", "VZ")
 CSV_COLUMNS = (
     *("frame", "stamp", "stamp_ns", "status", "latency_ms"),
@@ -26,8 +33,11 @@ CSV_COLUMNS = (
 
 
 @contextlib.contextmanager
-def open_tracks(path: Path | None, frame_id: str = "camera") -> Iterator[Write]:
-    """A writer for the format that the name implies. Without a name, JSON Lines go to standard output."""
+def open_tracks(path: Path | None, frame_id: str, metric: Callable[[], bool]) -> Iterator[Write]:
+    """A writer for the format that the name implies. Without a name, JSON Lines go to standard output.
+
+    `frame_id` and `metric`, which says whether the pipeline gives metres at present, go into a bag's messages.
+    """
     if path is None:
         yield _lines(sys.stdout)
         return
@@ -35,8 +45,29 @@ def open_tracks(path: Path | None, frame_id: str = "camera") -> Iterator[Write]:
     if suffix in (".jsonl", ".json", ".ndjson", ".csv") or path.is_char_device() or path.is_fifo():
         with replacing(path) as fresh, fresh.open("w", encoding="utf-8", newline="") as file:
             yield _rows(file) if suffix == ".csv" else _lines(file)
+    elif path.suffix in (".mcap", ".db3", ""):
+        with _bag(path, frame_id, metric) as write:
+            yield write
     else:
-        raise InputError(f"cannot write {path}: name it .jsonl, .csv or .mcap, or with no suffix for a bag's folder")
+        raise InputError(
+            f"cannot write {path}: name it .jsonl, .csv, .mcap or .db3, or with no suffix for a bag folder"
+        )
+
+
+@contextlib.contextmanager
+def _bag(path: Path, frame_id: str, metric: Callable[[], bool]) -> Iterator[Write]:
+    """The node's three topics, recorded at the images' stamps, so that they line up with the bag that they came from."""
+    from fastobj_predictor.io.bag_writer import writing_bag  # rosbags takes 0.3 s to import
+
+    files = (Path(__file__).parents[1] / "definitions").glob("*.msg")
+    with writing_bag(path, {_PACKAGE + file.stem: file.read_text(encoding="utf-8") for file in files}) as bag:
+
+        def write(_index: int, result: Result) -> None:
+            for topic, (kind, pack) in _TOPICS.items() if result.status is not Status.DROPPED else ():
+                data = pack(wire.Header(result.stamp_ns, frame_id), result, metric())
+                bag.write_bytes(topic, _PACKAGE + kind, result.stamp_ns, data)
+
+        yield write
 
 
 def _lines(file: TextIO) -> Write:

@@ -1,0 +1,117 @@
+"""`fastobj evaluate`: how good the forecasts are on a user's recordings."""
+
+import argparse
+import dataclasses
+import functools
+import os
+import sys
+from pathlib import Path
+
+from fastobj_predictor.cli import options
+from fastobj_predictor.errors import InputError
+from fastobj_predictor.settings import Settings
+
+MISSED = 3  # the exit code for a requirement that does not hold; 1 is bad input, and 2 bad usage
+MOST_COMPARED = 7  # more lines than this cannot be told apart in a chart
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("inputs", type=Path, nargs="+", metavar="INPUT", help="Videos, folders of pictures or bags.")
+    add("--out", type=Path, required=True, metavar="FOLDER", help="Where evaluation.json and report.html go.")
+    truth = parser.add_mutually_exclusive_group().add_argument
+    truth("--labels", type=Path, action="append", metavar="F.csv", help="A label file. Give it once for each INPUT.")
+    truth("--pose-topic", metavar="T", help="A topic in the bag that holds the object's true position.")
+    add(
+        "--camera-pose",
+        metavar="X,Y,Z,QX,QY,QZ,QW",
+        help="The optical frame in the poses' frame, if no /tf_static says.",
+    )
+    add(
+        "--compare",
+        action="append",
+        default=[],
+        metavar="OTHER",
+        help="Run again with a change: a model, a settings file F.yaml, or NAME=VALUE. May be repeated.",
+    )
+    add(
+        "--require",
+        action="append",
+        default=[],
+        metavar="TEST",
+        help=f"Exit with {MISSED} unless, say, 'far_px<=10' holds on every INPUT. May be repeated.",
+    )
+    add("--jobs", type=int, metavar="N", help="How many runs go at once. Default: one for each core.")
+    options.add_source(parser)
+    options.add_settings(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from fastobj_predictor.evaluation.figures import Requirement, shown
+    from fastobj_predictor.io.output import replacing
+    from fastobj_predictor.io.text import to_number
+
+    _check(args)
+    requirements = [Requirement.parse(text) for text in args.require]
+    settings = options.settings_from(args)
+    variants = [("the settings as given", settings), *((other, _changed(settings, other)) for other in args.compare)]
+    pose = tuple(to_number(text, "--camera-pose") for text in args.camera_pose.split(",")) if args.camera_pose else ()
+    with replacing(args.out / "evaluation.json") as figures, replacing(args.out / "report.html") as page:
+        from fastobj_predictor.evaluation import report
+        from fastobj_predictor.evaluation.runs import Job, evaluate_all
+
+        opener = functools.partial(options.source_from, args)
+        pairs = zip(args.inputs, args.labels or [None] * len(args.inputs))
+        jobs = [
+            Job(path, opener, *variant, labels, args.pose_topic, pose) for path, labels in pairs for variant in variants
+        ]
+        runs = evaluate_all(jobs, args.jobs or os.cpu_count() or 1)
+        recordings = [runs[first : first + len(variants)] for first in range(0, len(runs), len(variants))]
+        checks = [need.check(own.summary) for own, *_ in recordings for need in requirements]
+        figures.write_text(report.to_json(runs, checks), encoding="utf-8")
+        page.write_text(report.to_html(recordings, checks), encoding="utf-8", errors="replace")
+    for summary in (done.summary for done in runs):
+        names = [
+            n
+            for n in ("recall", "precision", "near_px", "far_px", "kalman_far_px", "cover90")
+            if n in summary["figures"]
+        ]
+        title = summary["input"] + (f", {summary['variant']}" if args.compare else "")
+        values = ", ".join(f"{name} {shown(name, summary['figures'][name])}" for name in names)
+        print(f"{title}, against {'labels' if summary['labels'] else 'later sightings'}: {values}")
+    print(f"Report: {args.out / 'report.html'}")
+    missed = [check for check in checks if not check["holds"]]
+    for check in missed:
+        print(
+            f"{check['input']}: missed {check['requirement']}: {shown(check['figure'], check['value'])}",
+            file=sys.stderr,
+        )
+    return MISSED if missed else 0
+
+
+def _check(args: argparse.Namespace) -> None:
+    if args.labels and len(args.labels) != len(args.inputs):
+        raise InputError(f"give --labels once for each of the {len(args.inputs)} inputs, in the same order")
+    if args.camera_pose and not args.pose_topic:
+        raise InputError("--camera-pose needs --pose-topic")
+    if len(args.compare) > MOST_COMPARED:
+        raise InputError(f"--compare may be given {MOST_COMPARED} times at most")
+    if args.jobs is not None and args.jobs < 1:
+        raise InputError(f"--jobs must be 1 or more, not {args.jobs}")
+    for path in (*args.inputs, *(args.labels or ())):
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder")
+
+
+def _changed(settings: Settings, other: str) -> Settings:
+    from fastobj_predictor.io.settings_file import parse_value, read_settings
+
+    name, equals, text = other.partition("=")
+    if not equals or Path(other).exists():
+        if other.endswith((".yaml", ".yml")):
+            return options.overridden(settings, read_settings(other))
+        return options.overridden(settings, {"model": other})
+    field = next((field for field in dataclasses.fields(Settings) if field.name == name.replace("-", "_")), None)
+    if field is None:
+        raise InputError(f"--compare {other}: there is no setting {name!r}")
+    return options.overridden(settings, {field.name: parse_value(field, text)})

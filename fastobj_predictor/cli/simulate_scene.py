@@ -1,0 +1,101 @@
+"""`fastobj simulate scene`: throws in a simulated room, with exact labels and the camera's calibration."""
+
+import argparse
+import contextlib
+import dataclasses
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from fastobj_predictor.cli import options
+from fastobj_predictor.errors import InputError
+from fastobj_predictor.settings import check_fields, setting
+
+_SIDES_PX = (64, 4096)
+_FIRST_STAMP_NS = 1_000_000_000  # of a bag: ROS takes a stamp of 0 for "not set"
+
+
+@dataclass(frozen=True)
+class SceneOptions:
+    """The simulator's choices that a user may make."""
+
+    seconds: float = setting(10.0, "How long it lasts.", limits=(0.01, 3600))
+    width: int = setting(640, "In pixels.", limits=_SIDES_PX)
+    height: int = setting(480, "In pixels.", limits=_SIDES_PX)
+    fps: float = setting(30.0, "Frames a second.", limits=(5, 1000))
+    shutter: float = setting(0.8, "The exposure as a share of the frame time.", limits=(0.01, 1))
+    objects: int = setting(1, "How many are thrown side by side, each again and again.", limits=(0, 64))
+    people: int = setting(0, "How many walk about.", limits=(0, 16))
+    posts: int = setting(0, "Upright bars that hide what passes behind them.", limits=(0, 16))
+    wall: bool = setting(False, "Add a wall to bounce off.")
+    motion: str = setting("throw", "The kind of path.")
+    drag: float = setting(0.02, "Deceleration over speed squared, in 1/m.", limits=(0, 1))
+    spin: float = setting(15.0, "The spread of spin about each axis, in rad/s.", limits=(0, 500))
+    wind: tuple[float, ...] = setting((), "X,Y,Z in m/s.", group=3)
+    shake_deg: float = setting(0.0, "How far the camera turns to and fro, in degrees.", limits=(0, 20))
+    varied: bool = setting(False, "Any backdrop and look, with shadows, in place of bright balls in a dim room.")
+    seed: int = setting(0, "Chooses the room and its look.", limits=(0, 2**32))
+    take: int = setting(0, "Chooses other flights in the same room.", limits=(0, 2**32))
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="F.mp4",
+        help="A video (.mp4, .gif, lossless .mkv) or a bag (.mcap, .db3, ROS 1 .bag, or no suffix for a folder). "
+        "F.csv gets the labels, F.camera.yaml the calibration and F.json the set-up.",
+    )
+    options.add_fields(parser, SceneOptions)
+
+
+def run(args: argparse.Namespace) -> None:
+    from tqdm import tqdm
+
+    from fastobj_predictor.evaluation.labels import write_truth
+    from fastobj_predictor.frame import Frame
+    from fastobj_predictor.io import bag_writer
+    from fastobj_predictor.io.calibration import write_camera
+    from fastobj_predictor.io.output import replacing
+    from fastobj_predictor.io.video import VideoWriter
+    from fastobj_predictor.simulation.scene import Scene, SceneSpec
+    from fastobj_predictor.simulation.throws import MOTIONS
+
+    chosen = dataclasses.asdict(SceneOptions(**options.given_fields(args, SceneOptions)))
+    if chosen["motion"] not in MOTIONS:
+        raise InputError(f"motion must be one of {', '.join(MOTIONS)}, not {chosen['motion']!r}")
+    if not args.out.name:
+        raise InputError(f"cannot write {args.out}: name a file")
+    count = max(round(chosen["seconds"] * chosen["fps"]), 1)
+    scene = Scene(SceneSpec(**{name: value for name, value in chosen.items() if name != "seconds" and value != ()}))
+    with contextlib.ExitStack() as stack:
+        labels, camera, facts = (
+            stack.enter_context(replacing(args.out.with_suffix(suffix))) for suffix in (".csv", ".camera.yaml", ".json")
+        )
+        write_camera(camera, scene.camera)
+        truth = {"object_radius": scene.object_radius, "exposure": chosen["shutter"] / chosen["fps"]}
+        facts.write_text(
+            json.dumps({"version": 1, **truth, "down": scene.room.down.tolist(), "options": chosen}) + "\n"
+        )
+
+        def labelled() -> Iterator[Frame]:
+            with labels.open("w", newline="") as file:
+                for index, (frame, truths) in enumerate(
+                    tqdm(scene.frames(count), total=count, unit="frame", disable=None)
+                ):
+                    write_truth(file, index, truths)
+                    yield frame
+
+        if args.out.suffix in bag_writer.SUFFIXES:
+            frames = (Frame(frame.image, frame.stamp_ns + _FIRST_STAMP_NS) for frame in labelled())
+            bag_writer.write_frames(args.out, frames, scene.camera)
+        else:
+            with VideoWriter(args.out, chosen["fps"]) as video:
+                for frame in labelled():
+                    video.write(frame.image)
+    print(f"{args.out}: {count} frames; the object's radius is {scene.object_radius:.4g} m")

@@ -1,0 +1,116 @@
+"""Writes bags without ROS, with the definitions of their messages in them."""
+
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Final
+
+import cv2
+import numpy as np
+from rosbags import rosbag1, rosbag2
+from rosbags.interfaces import Nodetype
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+from fastobj_predictor.camera import Camera
+from fastobj_predictor.errors import InputError
+from fastobj_predictor.frame import Frame
+from fastobj_predictor.io.calibration import info_fields
+from fastobj_predictor.io.output import replacing
+
+SUFFIXES = (".mcap", ".db3", ".bag", "")
+_METADATA_VERSION: Final = 8  # the last whose QoS entries Humble can parse
+
+
+def header(stamp_ns: int, frame_id: str) -> dict[str, Any]:
+    """The values of a std_msgs/Header."""
+    return {"stamp": dict(zip(("sec", "nanosec"), divmod(stamp_ns, 1_000_000_000))), "frame_id": frame_id}
+
+
+class BagWriter:
+    """Takes messages as nested dictionaries; a field that is left out is zero or empty."""
+
+    def __init__(self, writer: Any, definitions: Mapping[str, str]) -> None:
+        self._writer, self._ros1 = writer, isinstance(writer, rosbag1.Writer)
+        self._types = get_typestore(Stores.ROS1_NOETIC if self._ros1 else Stores.ROS2_HUMBLE)
+        for kind, text in definitions.items():
+            self._types.register(get_types_from_msg(text, kind))
+        self._connections: dict[str, Any] = {}
+
+    def write(self, topic: str, kind: str, recorded_ns: int, values: Mapping[str, Any]) -> None:
+        """Add one message of a type such as `sensor_msgs/msg/Image`."""
+        serialise = self._types.serialize_ros1 if self._ros1 else self._types.serialize_cdr
+        self.write_bytes(topic, kind, recorded_ns, serialise(self._build((Nodetype.NAME, kind), values), kind))
+
+    def write_bytes(self, topic: str, kind: str, recorded_ns: int, data: Any) -> None:
+        """Add one message that is already serialised."""
+        if topic not in self._connections:
+            self._connections[topic] = self._writer.add_connection(topic, kind, typestore=self._types)
+        self._writer.write(self._connections[topic], max(recorded_ns, 0), data)
+
+    def _build(self, field: Any, value: Any) -> Any:
+        shape, detail = field
+        if shape == Nodetype.NAME:
+            parts = self._types.fielddefs[detail][1]
+            # ROS 1 spells CameraInfo's k, d and p in capitals.
+            return self._types.types[detail](
+                *(self._build(part, (value or {}).get(name.lower())) for name, part in parts)
+            )
+        if shape == Nodetype.BASE:
+            return value if value is not None else "" if detail[0] == "string" else 0
+        item, length = detail
+        if item[0] == Nodetype.NAME:
+            return [self._build(item, each) for each in value or ()]
+        if value is None:
+            value = np.zeros(length if shape == Nodetype.ARRAY else 0)
+        return np.asarray(value, item[1][0]).ravel()
+
+
+@contextlib.contextmanager
+def writing_bag(path: str | Path, definitions: Mapping[str, str] | None = None) -> Iterator[BagWriter]:
+    """Write a bare `.mcap` or `.db3`, a ROS 1 `.bag`, or with no suffix a ROS 2 folder of MCAP.
+
+    `definitions` holds the .msg text of each type that is not a standard one.
+    """
+    suffix = Path(path).suffix
+    if suffix not in SUFFIXES:
+        raise InputError(f"cannot write {path}: a bag's name ends in .mcap, .db3 or .bag, or has no suffix")
+    with replacing(path, None if suffix else "metadata.yaml") as fresh:
+        if suffix == ".bag":
+            with rosbag1.Writer(fresh) as writer1:
+                yield BagWriter(writer1, definitions or {})
+            return
+        folder = fresh.with_name("bag") if suffix else fresh
+        storage = rosbag2.StoragePlugin.SQLITE3 if suffix == ".db3" else rosbag2.StoragePlugin.MCAP
+        with rosbag2.Writer(folder, version=_METADATA_VERSION, storage_plugin=storage) as writer2:
+            yield BagWriter(writer2, definitions or {})
+        if suffix:
+            (folder / f"bag{suffix}").rename(fresh)
+
+
+def write_frames(path: str | Path, frames: Iterable[Frame], camera: Camera | None = None, codec: str = "") -> None:
+    """Record frames as a camera driver would, under /camera: raw, or compressed by the codec `jpeg` or `png`."""
+    with writing_bag(path) as bag:
+        for frame in frames:
+            image, stamped = frame.image, {"header": header(frame.stamp_ns, "camera")}
+            encoding = "bgr8" if image.ndim == 3 else "mono8"
+            if camera:
+                bag.write(
+                    "/camera/camera_info", "sensor_msgs/msg/CameraInfo", frame.stamp_ns, stamped | info_fields(camera)
+                )
+            if codec:
+                packed = {
+                    "format": f"{encoding}; {codec} compressed {encoding}",
+                    "data": cv2.imencode(f".{codec}", image)[1],
+                }
+                bag.write(
+                    "/camera/image/compressed", "sensor_msgs/msg/CompressedImage", frame.stamp_ns, stamped | packed
+                )
+            else:
+                raw = {
+                    "height": len(image),
+                    "width": image.shape[1],
+                    "encoding": encoding,
+                    "step": image[0].size,
+                    "data": image,
+                }
+                bag.write("/camera/image", "sensor_msgs/msg/Image", frame.stamp_ns, stamped | raw)
