@@ -74,7 +74,7 @@ class PaperModel:
     """A folder of the published model's weights, one part for each room."""
 
     def __init__(self, name: str | Path = "paper", divided: bool = True) -> None:
-        """With `divided` false, velocity is read directly and not as direction times speed, as in the paper's table 5."""
+        """With `divided` false, velocity is read directly, not as direction times speed (the ablation)."""
         self.folder, self.divided = open_model(name, KIND), divided
         self.networks: dict[str, FutureNetworks] = {}
         for room in ROOMS.keys() & self.folder.parts.keys():

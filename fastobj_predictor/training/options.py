@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from fastobj_predictor.errors import InputError
 from fastobj_predictor.settings import check_fields, setting
 
 
@@ -32,3 +33,25 @@ class PaperOptions:
 
     def __post_init__(self) -> None:
         check_fields(self)
+
+
+@dataclass(frozen=True)
+class SpriteData:
+    """The second paper's data."""
+
+    data: str = setting("shapes", "2D Shapes or Moving MNIST.", choices=("shapes", "mnist"))
+    digits: str = setting("", "MNIST's pictures (IDX, IDX.gz or mnist.npz), in place of the 5,000 in mlxtend.")
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+        if self.digits and self.data != "mnist":
+            raise InputError(f"digits are for the data mnist, not {self.data}")
+
+
+@dataclass(frozen=True)
+class InbetweenOptions(SpriteData):
+    """The second paper's model."""
+
+    schedule: str = setting(
+        "short", "Minutes of one core with added losses, or the critic alone.", choices=("short", "published")
+    )

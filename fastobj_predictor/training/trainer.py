@@ -91,7 +91,7 @@ def _optimise(task: Task, optimizer: torch.optim.Optimizer, options: Options, st
             model.train()
             with torch.autocast(task.device.type, torch.bfloat16, enabled=options.bfloat16):
                 losses = model(**task.tensors(task.batch(rng, step)))
-            total = sum(losses.values())
+            total = torch.stack([loss.float() for loss in losses.values()]).sum()
             if not torch.isfinite(total):
                 raise InputError(f"training diverged: the loss is {total.item()} at step {step + 1}")
             optimizer.zero_grad()

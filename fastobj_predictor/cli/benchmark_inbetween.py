@@ -1,0 +1,85 @@
+"""`fastobj benchmark inbetween`: how well missing frames are inferred. Exits 1 if a mark is missed."""
+
+import argparse
+from dataclasses import dataclass
+from pathlib import Path
+
+from fastobj_predictor.cli import options
+from fastobj_predictor.errors import InputError
+from fastobj_predictor.settings import check_fields, setting
+
+# Heading, scale and decimals of each figure.
+COLUMNS = {
+    "best": ("Best ×1000", 1000, 2),
+    "one": ("One ×1000", 1000, 2),
+    "energy": ("Energy score", 1, 4),
+    "diversity": ("Diversity", 1, 4),
+    "whole": ("Whole %", 100, 1),
+    "kind": ("Kind found %", 100, 1),
+    "bounce": ("Bounce found %", 100, 1),
+}
+PICTURE_CLIPS = 2  # for each model
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Which clips to measure on."""
+
+    clips: int = setting(0, "Clips of each kind; 0 for as many as the paper tests on.", limits=(0, 10_000))
+    digits: str = setting("", "MNIST's pictures, if the model was trained on a file of them.")
+    seed: int = setting(0, "Chooses the clips.", limits=(0, 2**31 - 1))
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model", action="append", metavar="NAME", help="A model to measure; repeatable. Default: shapes and mnist."
+    )
+    parser.add_argument("--picture", type=Path, metavar="F.png", help="Also draw the first open-ended clips.")
+    options.add_fields(parser, Trial)
+
+
+def run(args: argparse.Namespace) -> int:
+    trial = Trial(**options.given_fields(args, Trial))
+    if args.picture and args.picture.suffix.lower() != ".png":
+        raise InputError(f"cannot write {args.picture}: the picture's name must end in .png")
+    return 0 if _sprites(args.model or ["shapes", "mnist"], trial, args.picture) else 1
+
+
+def _sprites(names: list[str], trial: Trial, picture: Path | None) -> bool:
+    """Print the table of the second paper's models, and say whether their marks hold."""
+    import numpy as np
+
+    from fastobj_predictor.evaluation.sprite_benchmark import SAMPLES, marks, measure, picture_rows
+    from fastobj_predictor.io.clips import grid, write_png
+    from fastobj_predictor.papers.inbetween_model import InbetweenModel
+    from fastobj_predictor.simulation.digits import PAPER_CLIPS, clip_makers
+
+    models = [(model, clip_makers(model.data, trial.digits)["test"]) for model in map(InbetweenModel, names)]
+    print("| Clips | Method |", " | ".join(heading for heading, _, _ in COLUMNS.values()), "|")
+    print("| --- " * (len(COLUMNS) + 2) + "|")
+    verdicts, panels = [], []
+    for model, make in models:
+        for open_ended in (False, True):
+            rng, title = np.random.default_rng(2 * trial.seed), model.data + ", open-ended" * open_ended
+            clips = [make(rng, open_ended) for _ in range(trial.clips or PAPER_CLIPS[model.data]["test"])]
+            figures = measure(model, clips)
+            for method, row in figures.items():
+                cells = [
+                    f"{row[k] * scale:.{places}f}" if k in row else "" for k, (_, scale, places) in COLUMNS.items()
+                ]
+                print(f"| {title} | {method} |", " | ".join(cells), "|")
+            verdicts.append((title, *marks(figures, open_ended)))
+        panels.append([grid(picture_rows(model, clip, seed)) for seed, clip in enumerate(clips[:PICTURE_CLIPS])])
+    print()
+    for title, other, ratio, most in verdicts:
+        word = "ok  " if ratio <= most else "MISS"
+        print(f"{word} {title}: the best of {SAMPLES} has {ratio:.2f} of the error of {other} (at most {most})")
+    if picture:
+        margin = [(0, 12), (0, 12), (0, 0)]
+        write_png(
+            picture, np.vstack([np.hstack([np.pad(p, margin, constant_values=255) for p in row]) for row in panels])
+        )
+    return all(ratio <= most for _, _, ratio, most in verdicts)

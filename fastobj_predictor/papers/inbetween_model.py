@@ -1,0 +1,70 @@
+"""The second paper's model at work: the middle frame first, then the middle of each half."""
+
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from fastobj_predictor.arrays import Image
+from fastobj_predictor.errors import InputError
+from fastobj_predictor.model_folder import open_model
+from fastobj_predictor.papers.inbetween_networks import INSPIRATION, Generator, Motion
+from fastobj_predictor.papers.tensors import load_weights, to_images, to_tensor
+from fastobj_predictor.simulation.sprites import SIDE_PX
+
+KIND, PART = "inbetween", "generator"
+CHANNELS = {"shapes": 3, "mnist": 1}
+MAX_FRAMES, MAX_SAMPLES = 127, 64
+
+
+@torch.no_grad()
+def infer(generator: Generator, start: Image, end: Image, frames: int, samples: int, seed: int) -> Image:
+    """(samples, frames, H, W, C) between two pictures (H, W, C), which are taken for the ends of a whole clip."""
+    device, random = next(generator.parameters()).device, torch.Generator().manual_seed(seed)
+    last = frames + 1
+    video = {time: to_tensor(image, device).expand(samples, -1, -1, -1) for time, image in ((0, start), (last, end))}
+
+    def fill(source: int, target: int) -> None:
+        length = abs(target - source)
+        if length < 2:
+            return
+        middle = (source + target) // 2
+        span, fraction = (video[0].new_full([samples], x) for x in (length / last, abs(middle - source) / length))
+        layers = generator.read(video[source], video[target])
+        inspiration = torch.randn(samples, 1, INSPIRATION, generator=random).to(device)
+        motion = Motion(*(field[:, 0] for field in generator.move(layers, span, fraction, inspiration)))
+        # Whole pixels, as in the data: each level of the recursion would otherwise blur the last one's picture.
+        video[middle] = generator.draw(layers, motion._replace(translation=motion.translation.round()))
+        # Each half starts from its older end, which has been through the generator less often.
+        fill(source, middle)
+        fill(target, middle)
+
+    fill(0, last)
+    between: list[Tensor] = [video[time] for time in range(1, last)]
+    return to_images(torch.stack(between, 1))
+
+
+class InbetweenModel:
+    """A trained generator: `shapes`, `mnist`, or a folder from `fastobj train inbetween`."""
+
+    def __init__(self, name: str | Path) -> None:
+        self.folder = open_model(name, KIND)
+        data = str(self.folder.parts[PART].settings.get("data")) if PART in self.folder.parts else ""
+        if data not in CHANNELS:
+            raise InputError(f"the model {name} has no generator for {' or '.join(CHANNELS)}")
+        self.data, self.generator = data, Generator(CHANNELS[data]).eval()
+        load_weights(self.generator, self.folder, PART)
+
+    def sample(self, start: Image, end: Image, frames: int, samples: int, seed: int = 0) -> Image:
+        """RGB (samples, frames, H, W, 3) between two RGB pictures. The digit model sees and draws their grey."""
+        for picture in (start, end):
+            if picture.shape != (SIDE_PX, SIDE_PX, 3) or picture.dtype != "uint8":
+                given = f"{'x'.join(map(str, (*picture.shape[1::-1], *picture.shape[2:])))} {picture.dtype}"
+                raise InputError(f"the model {self.folder.path.name} takes {SIDE_PX}x{SIDE_PX}x3 uint8, not {given}")
+        for name, value, most in (("frames", frames, MAX_FRAMES), ("samples", samples, MAX_SAMPLES)):
+            if not 1 <= value <= most:
+                raise InputError(f"{name} must be from 1 to {most}, not {value}")
+        if self.generator.channels == 3:
+            return infer(self.generator, start, end, frames, samples, seed)
+        start, end = (picture.mean(2, keepdims=True).round().astype("uint8") for picture in (start, end))
+        return infer(self.generator, start, end, frames, samples, seed).repeat(3, axis=-1)
