@@ -17,9 +17,11 @@ set_target_properties(${PROJECT_NAME}__rosidl_generator_py
   PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "$<BUILD_INTERFACE:${includes}>")
 
 # The generated messages already claim this Python package, so ament_python_install_package cannot be used.
-# The package's `models` is a link, which would dangle in the install: the real folder takes its place.
+# Its `models` and `definitions` are links, which would dangle in the install: the real folders take their places.
 ament_get_python_install_dir(python_dir)
-install(DIRECTORY ${PROJECT_NAME} DESTINATION ${python_dir} PATTERN "__pycache__" EXCLUDE PATTERN "models" EXCLUDE)
+install(DIRECTORY ${PROJECT_NAME} DESTINATION ${python_dir}
+  PATTERN "__pycache__" EXCLUDE PATTERN "models" EXCLUDE PATTERN "definitions" EXCLUDE)
+install(DIRECTORY msg/ DESTINATION ${python_dir}/${PROJECT_NAME}/definitions)
 install(DIRECTORY models DESTINATION ${python_dir}/${PROJECT_NAME})
 
 file(GLOB launchers CONFIGURE_DEPENDS scripts/nodes/*)

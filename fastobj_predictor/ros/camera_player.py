@@ -1,0 +1,108 @@
+"""A camera that plays a video, a folder of pictures, a bag or the simulator."""
+
+import itertools
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from rclpy.duration import Duration
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import CameraInfo, Image
+
+from fastobj_predictor.camera import Camera
+from fastobj_predictor.frame import Frame
+from fastobj_predictor.io.calibration import read_camera
+from fastobj_predictor.io.frames import Source
+from fastobj_predictor.io.wire import NS_PER_S, Header
+from fastobj_predictor.ros import messages, parameters
+from fastobj_predictor.ros.diagnostics import steady_timer
+from fastobj_predictor.ros.options import PlayerOptions
+
+NAP_S = 0.05  # the longest that services and Ctrl-C are kept waiting
+SETTLE_S = 0.5  # after the first subscriber appears, for it to match this camera's reliability
+CATCH_UP = 0.5  # after a stall, frames follow at this share of their interval: a burst would only be skipped
+LONGEST_GAP_S = 5.0  # a longer gap between stamps is a jump of the recorder's clock, and is not waited out
+
+
+class _Footage(NamedTuple):
+    frames: Callable[[], Iterable[Frame]]
+    camera: Camera | None
+    fps: float
+    frame_id: str
+
+
+def _open(options: PlayerOptions) -> _Footage:
+    """Each branch has dear imports that the other does not need."""
+    camera = read_camera(options.camera_info) if options.camera_info else None
+    if options.source:
+        from fastobj_predictor.io.source import open_source
+
+        source = open_source(options.source, options.topic or None, camera=camera)
+        return _Footage(lambda: source, source.camera, source.fps, source.frame_id)
+    from fastobj_predictor.simulation.scene import Scene, SceneSpec
+
+    scene = Scene(SceneSpec(options.width, options.height, options.fps, options.objects, seed=options.seed))
+    return _Footage(
+        lambda: (frame for frame, _ in scene.frames()), camera or scene.camera, options.fps, Source.frame_id
+    )
+
+
+class CameraPlayer(Node):
+    """Publishes at the pace of the footage's stamps, and exits at its end."""
+
+    def __init__(self) -> None:
+        super().__init__("camera_player")
+        self._options = options = parameters.declare(self, PlayerOptions)
+        self._footage = _open(options)
+        reliability = ReliabilityPolicy.RELIABLE if options.reliable else ReliabilityPolicy.BEST_EFFORT
+        self._images = self.create_publisher(Image, "image", QoSProfile(depth=10, reliability=reliability))
+        self._infos = self.create_publisher(CameraInfo, "camera_info", 10)
+        self._ticks = self.create_publisher(Clock, "/clock", 10) if options.recorded_time else None
+        self._steps = self._play()
+        steady_timer(self, 0.0, lambda: next(self._steps))
+
+    def _play(self) -> Iterator[None]:
+        """The whole performance. Each yield gives the executor a turn."""
+        options, played = self._options, 0
+        frames = self._timed_frames()
+        first = next(frames)  # a damaged recording is refused before anyone is waited for
+        while self._images.get_subscription_count() < options.subscribers:
+            yield from _until(time.monotonic() + NAP_S)
+        yield from _until(time.monotonic() + SETTLE_S)
+        due = sent = time.monotonic()
+        stamp_ns = self.get_clock().now().nanoseconds
+        for frame, gap_ns in itertools.chain([first], frames):
+            stamp_ns = frame.stamp_ns if options.recorded_time else stamp_ns + gap_ns
+            header = Header(stamp_ns, options.frame_id or self._footage.frame_id)
+            image, wait_s = messages.image_message(header, frame.image), gap_ns / NS_PER_S / options.speed
+            due += wait_s
+            yield from _until(max(due, sent + CATCH_UP * wait_s))
+            sent, played = time.monotonic(), played + 1
+            if self._ticks:
+                self._ticks.publish(Clock(clock=image.header.stamp))
+            if self._footage.camera:
+                self._infos.publish(messages.info_message(header, self._footage.camera))
+            self._images.publish(image)
+        yield from _until(time.monotonic() + SETTLE_S)
+        self._images.wait_for_all_acked(Duration(seconds=LONGEST_GAP_S))
+        self.get_logger().info(f"played {played} frames")
+        raise SystemExit
+
+    def _timed_frames(self) -> Iterator[tuple[Frame, int]]:
+        """Each frame with the nanoseconds since the one before. Across a jump or a loop, that is a usual interval."""
+        usual_ns, last_ns = round(NS_PER_S / self._footage.fps), None
+        for _ in itertools.count() if self._options.loop else range(1):
+            for frame in itertools.islice(self._footage.frames(), self._options.frames or None):
+                gap_ns, last_ns = 0 if last_ns is None else frame.stamp_ns - last_ns, frame.stamp_ns
+                steady = 0 < gap_ns <= max(LONGEST_GAP_S * NS_PER_S, 2 * usual_ns)
+                yield frame, gap_ns if steady else usual_ns
+
+
+def _until(moment: float) -> Iterator[None]:
+    yield
+    while (left := moment - time.monotonic()) > NAP_S:
+        time.sleep(NAP_S)
+        yield
+    time.sleep(max(left, 0.0))

@@ -1,0 +1,1 @@
+"""Runs the real nodes on this machine, for the demo, the benchmark, the soak and the tests."""

@@ -1,0 +1,64 @@
+"""The camera player and the perception node at work, watched from outside as a user's node would."""
+
+import statistics
+import time
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+from sensor_msgs.msg import Image
+
+from fastobj_predictor.errors import InputError
+from fastobj_predictor.evaluation.scoring import Scorer
+from fastobj_predictor.io.encodings import Decoder
+from fastobj_predictor.io.video import VideoWriter
+from fastobj_predictor.io.wire import read_image
+from fastobj_predictor.msg import Predictions
+from fastobj_predictor.ros.harness.rig import START_S, Rig
+from fastobj_predictor.ros.messages import result_from
+
+BACKLOG = 60  # pictures that may wait for the video's encoder
+
+
+@dataclass(frozen=True)
+class Watched:
+    """What came out of the node."""
+
+    received: int  # images, by its own count
+    rate_hz: float
+    latency_ms: float  # the median, from an image's stamp to the arrival of its predictions
+    figures: dict[str, Any]  # the Scorer's
+
+
+def watch(player: dict[str, Any], perception: dict[str, Any], video: VideoWriter) -> Watched:
+    """Run the two nodes with these parameters until the footage ends, and write `debug_image` to the video."""
+    scorer, decoder = Scorer(), Decoder()
+    arrivals: list[tuple[int, int]] = []
+    writing: deque[Future[None]] = deque()
+    with Rig() as rig, ThreadPoolExecutor(1) as encoder:
+
+        def on_predictions(message: Predictions) -> None:
+            now_ns, result = time.time_ns(), result_from(message)
+            arrivals.append((now_ns, now_ns - result.stamp_ns))
+            scorer.add(result)
+
+        def on_picture(data: bytes) -> None:
+            header, fields = read_image(data, compressed=False)
+            writing.append(encoder.submit(video.write, decoder.decode(fields), header.stamp_ns))
+            while writing and (writing[0].done() or len(writing) > BACKLOG):
+                writing.popleft().result()
+
+        rig.node.create_subscription(Predictions, "predictions", on_predictions, BACKLOG)
+        rig.node.create_subscription(Image, "debug_image", on_picture, BACKLOG, raw=True)
+        rig.start("perception_node", **perception)
+        camera = rig.start("camera_player", **player)
+        rig.wait(lambda: arrivals, "the first predictions", START_S)
+        rig.wait(lambda: camera.poll() == 0, "the end of the footage", float("inf"))
+        received = int(rig.counts()["received"])
+        for written in writing:
+            written.result()
+    if len(arrivals) < 2:
+        raise InputError("the node answered only one image, which is too few to show anything")
+    rate_hz = (len(arrivals) - 1) * 1e9 / (arrivals[-1][0] - arrivals[0][0])
+    return Watched(received, rate_hz, statistics.median(age for _, age in arrivals) / 1e6, scorer.summary()["figures"])

@@ -1,0 +1,128 @@
+"""Many frames through one perception node, as fast as it answers, with faults mixed in."""
+
+import itertools
+import signal
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import psutil
+from sensor_msgs.msg import Image as ImageMessage
+from std_srvs.srv import Trigger
+from tqdm import tqdm
+
+from fastobj_predictor.arrays import Image
+from fastobj_predictor.errors import InputError
+from fastobj_predictor.io.wire import NS_PER_S
+from fastobj_predictor.ros.harness import empty_node
+from fastobj_predictor.ros.harness.feed import Feed
+from fastobj_predictor.ros.harness.latency import MB
+from fastobj_predictor.ros.harness.rig import Rig
+from fastobj_predictor.ros.image_input import SILENCE_S
+from fastobj_predictor.simulation.scene import Scene, SceneSpec
+
+CLIP_FRAMES = 300  # rendering is slower than the node, so one clip is played again and again
+FAULT_FRAMES = 30
+LAPS = 10  # each has every fault; the first fills the node's buffers, and is left out of the comparison
+
+
+@dataclass(frozen=True)
+class Lap:
+    """A tenth of the run."""
+
+    frames: int  # so far
+    median_ms: float
+    memory_mb: float
+
+
+class _Soak:
+    def __init__(self, rig: Rig) -> None:
+        self.rig, self.scene = rig, Scene(SceneSpec(objects=2, people=1))
+        self.clip = itertools.cycle([frame.image for frame, _ in self.scene.frames(CLIP_FRAMES)])
+        self.stamp_ns, self.period_ns = 10**18, round(NS_PER_S / self.scene.spec.fps)
+        self.rng, self.reliable = np.random.default_rng(0), True
+        self.node = rig.start("perception_node", object_radius=self.scene.object_radius, plane="1,0,0,0")
+        self.feed = Feed(rig)
+        self.feed.connect()
+
+    def step(self, change: Callable[[Image], Image] = lambda image: image) -> float:
+        self.stamp_ns += self.period_ns
+        self.feed.describe(self.scene.camera)
+        return self.feed.ask(change(next(self.clip)), self.stamp_ns)
+
+    def play(self, change: Callable[[Image], Image] = lambda image: image) -> None:
+        for _ in range(FAULT_FRAMES):
+            self.step(change)
+
+    def bad_messages(self) -> None:
+        for encoding in ("bgr8", "16UC1", ""):
+            self.feed.send_message(ImageMessage(height=480, width=640, step=1920, encoding=encoding))
+
+    def bad_stamps(self) -> None:
+        self.feed.send(next(self.clip), self.stamp_ns - 1)
+        for jump_s in (-60, 3600):
+            self.stamp_ns += jump_s * NS_PER_S
+            self.play()
+
+    def other_pictures(self) -> None:
+        self.play(lambda image: image[::2, ::2, 1])
+        self.play(lambda image: self.rng.integers(0, 256, image.shape, np.uint8))
+
+    def flood(self) -> None:
+        self.node.send_signal(signal.SIGSTOP)
+        for _ in range(FAULT_FRAMES):
+            self.stamp_ns += self.period_ns
+            self.feed.send(next(self.clip), self.stamp_ns)
+        self.node.send_signal(signal.SIGCONT)
+        self.rig.pause(0.5)
+
+    def camera_restart(self) -> None:
+        self.rig.pause(SILENCE_S + 1)
+        self.reliable = not self.reliable
+        self.feed.change_reliability(self.reliable)
+        self.feed.connect()
+
+    def stalled_consumer(self) -> None:
+        consumer = self.rig.start(["-m", empty_node.__name__], ["image:=debug_image", "predictions:=unused"])
+        self.rig.wait(lambda: self.rig.node.count_subscribers("debug_image"), "the consumer")
+        self.play()
+        consumer.send_signal(signal.SIGSTOP)
+        self.play()
+        self.rig.stop(consumer)
+
+    def commands(self) -> None:
+        for values in ({"horizon": 1.0}, {"model": "missing"}, {"horizon": -1.0}, {"horizon": 0.5}):
+            self.rig.set_parameters("perception_node", **values)
+            self.play()
+        self.rig.call("perception_node/reset", Trigger)
+
+
+FAULTS = (
+    _Soak.bad_messages,
+    _Soak.bad_stamps,
+    _Soak.other_pictures,
+    _Soak.flood,
+    _Soak.camera_restart,
+    _Soak.stalled_consumer,
+    _Soak.commands,
+)
+
+
+def soak(frames: int) -> list[Lap]:
+    """At least this many healthy frames, each of which must be answered. Raises InputError if the node fails."""
+    laps, stretch = [], -(-frames // (LAPS * len(FAULTS)))
+    with Rig() as rig, tqdm(total=stretch * LAPS * len(FAULTS), unit="frame", disable=None) as bar:
+        run = _Soak(rig)
+        for lap in range(1, LAPS + 1):
+            times: list[float] = []
+            for fault in FAULTS:
+                fault(run)
+                times += [run.step() for _ in range(stretch)]
+                run.feed.forget()
+                bar.update(stretch)
+            memory = psutil.Process(run.node.pid).memory_info().rss / MB
+            laps.append(Lap(lap * len(times), statistics.median(times), memory))
+        if failed := rig.counts().get("failed"):
+            raise InputError(f"{failed} images raised an unexpected exception in the node")
+    return laps

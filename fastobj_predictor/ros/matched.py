@@ -1,0 +1,87 @@
+"""A subscription that follows what is published."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from rclpy.node import Node, SubscriptionEventCallbacks  # its home module differs between distributions
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+from fastobj_predictor.ros.diagnostics import steady_timer
+
+POLL_S = 0.2
+
+
+def type_name(message_type: Any) -> str:
+    """As the graph spells it: sensor_msgs/msg/Image."""
+    return f"{message_type.__module__.split('.')[0]}/msg/{message_type.__name__}"
+
+
+class Choice(NamedTuple):
+    """What is subscribed to, and how."""
+
+    topic: str
+    message_type: Any
+    reliable: bool = True
+    latched: bool = False
+
+
+class MatchedSubscription:
+    """Takes, as bytes, the first of some topics that has a publisher, with that publisher's reliability.
+
+    A reliable subscriber gets nothing from a best-effort camera, and a best-effort one loses most large images
+    of a reliable camera. With `latching`, a message that was published once and kept is taken too.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        candidates: Sequence[tuple[str, Any]],
+        callback: Callable[[bytes], None],
+        depth: int,
+        latching: bool = False,
+    ) -> None:
+        self._node, self._candidates, self._callback = node, candidates, callback
+        self._depth, self._latching = depth, latching
+        self.lost = 0
+        """Messages that were sent and never arrived, as far as the middleware knows."""
+        self.choice = self._published() or Choice(*candidates[0])
+        self._subscribe()
+        steady_timer(node, POLL_S, self._follow)
+
+    def take(self) -> bytes | None:
+        """The next message that is waiting, if any, past the executor."""
+        with self._subscription.handle:
+            taken = self._subscription.handle.take_message(self.choice.message_type, True)
+        return taken[0] if taken else None
+
+    def _published(self) -> Choice | None:
+        for topic, message_type in self._candidates:
+            publishers = self._node.get_publishers_info_by_topic(topic)
+            if offers := [info.qos_profile for info in publishers if info.topic_type == type_name(message_type)]:
+                reliable = all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in offers)
+                latched = self._latching and all(qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in offers)
+                return Choice(topic, message_type, reliable, latched)
+        return None
+
+    def _follow(self) -> None:
+        choice = self._published()
+        if choice and choice != self.choice:
+            self._node.destroy_subscription(self._subscription)
+            self.choice = choice
+            self._subscribe()
+
+    def _subscribe(self) -> None:
+        topic, message_type, reliable, latched = self.choice
+        qos = QoSProfile(
+            depth=self._depth,
+            reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+            durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+        )
+        # rclpy's own callbacks would warn of the very mismatch that the next poll mends.
+        events = SubscriptionEventCallbacks(message_lost=self._count_lost, use_default_callbacks=False)
+        self._subscription = self._node.create_subscription(
+            message_type, topic, self._callback, qos, event_callbacks=events, raw=True
+        )
+
+    def _count_lost(self, event: Any) -> None:
+        self.lost += event.total_count_change

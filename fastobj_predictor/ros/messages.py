@@ -1,0 +1,108 @@
+"""Between pictures and results, and ROS's message classes. The package's own messages are written by `io.wire`."""
+
+import array
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Point, PointStamped, Pose, PoseStamped
+from nav_msgs.msg import Path
+from sensor_msgs.msg import CameraInfo
+from sensor_msgs.msg import Image as ImageMessage
+from std_msgs.msg import Header as HeaderMessage
+
+from fastobj_predictor.arrays import Array, Image
+from fastobj_predictor.camera import Camera
+from fastobj_predictor.io.calibration import info_fields
+from fastobj_predictor.io.encodings import stamp_ns as nanoseconds
+from fastobj_predictor.io.wire import NS_PER_S, Header, stamp_after
+from fastobj_predictor.msg import PredictedPath, Predictions
+from fastobj_predictor.result import Forecast, Result, Status, TrackedObject
+
+
+def time_message(stamp_ns: int) -> Time:
+    sec, nanosec = divmod(stamp_ns, NS_PER_S)
+    return Time(sec=sec, nanosec=nanosec)
+
+
+def header_message(header: Header) -> HeaderMessage:
+    return HeaderMessage(stamp=time_message(header.stamp_ns), frame_id=header.frame_id)
+
+
+def points(positions: Array) -> list[Point]:
+    """From (N, 3), or from (3,)."""
+    return [Point(x=x, y=y, z=z) for x, y, z in np.asarray(positions, float).reshape(-1, 3).tolist()]
+
+
+def image_message(header: Header, image: Image) -> ImageMessage:
+    """In bgr8 or mono8."""
+    message = ImageMessage(header=header_message(header), encoding="bgr8" if image.ndim == 3 else "mono8")
+    message.height, message.width, message.step = *image.shape[:2], image[0].size
+    data = array.array("B")
+    data.frombytes(np.ascontiguousarray(image).data.cast("B"))
+    message.data = data
+    return message
+
+
+def info_message(header: Header, camera: Camera) -> CameraInfo:
+    return CameraInfo(header=header_message(header), **info_fields(camera))
+
+
+def most_confident(result: Result) -> TrackedObject | None:
+    """Of those that have a position in metres. Among equals, the one that has been followed longest."""
+    placed = (found for found in result.objects if found.position is not None)
+    return max(placed, key=lambda found: (found.confidence, -found.id), default=None)
+
+
+def path_message(header: Header, result: Result) -> Path:
+    """The most confident object's forecast, each pose stamped with its own time. Empty if there is none."""
+    path, found = Path(header=header_message(header)), most_confident(result)
+    if found and found.future.positions is not None:
+        path.poses = [
+            PoseStamped(header=_later(header, result, t), pose=Pose(position=point))
+            for t, point in zip(found.future.t.tolist(), points(found.future.positions))
+        ]
+    return path
+
+
+def point_message(header: Header, result: Result) -> PointStamped | None:
+    """Where the most confident object is."""
+    found = most_confident(result)
+    if not found or found.position is None:
+        return None
+    return PointStamped(header=header_message(header), point=points(found.position)[0])
+
+
+def intercept_point_message(header: Header, result: Result) -> PointStamped | None:
+    """Where the most confident object will cross the plane, stamped with when."""
+    found = most_confident(result)
+    if not found or not found.intercept or found.intercept.position is None:
+        return None
+    return PointStamped(header=_later(header, result, found.intercept.t), point=points(found.intercept.position)[0])
+
+
+def result_from(predictions: Predictions) -> Result:
+    """What a consumer of `predictions` knows of a result: everything in pixels, and no events."""
+    return Result(
+        nanoseconds(predictions.header.stamp),
+        Status(predictions.status),
+        tuple(map(_object_from, predictions.paths)),
+        predictions.exposure or None,
+        predictions.latency_ms,
+        stage_ms={},
+    )
+
+
+def _object_from(path: PredictedPath) -> TrackedObject:
+    rows = np.array([(point.t, point.x, point.y, *point.cov, point.radius) for point in path.future]).reshape(-1, 7)
+    plain = {name: getattr(path, name) for name in ("id", "x", "y", "vx", "vy", "radius", "confidence", "seen")}
+    return TrackedObject(
+        **plain,
+        **dict.fromkeys(("position", "velocity", "covariance", "intercept", "bounce")),
+        streak=np.reshape(path.streak, (-1, 2)),
+        colour=path.colour,
+        future=Forecast(rows[:, 0], rows[:, 1:3], rows[:, 3:6], rows[:, 6], None, None),
+    )
+
+
+def _later(header: Header, result: Result, t: float) -> HeaderMessage:
+    return header_message(Header(stamp_after(result, t), header.frame_id))

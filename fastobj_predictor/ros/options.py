@@ -1,0 +1,59 @@
+"""The nodes' own parameters, beside the pipeline's `Settings`. Those marked `fixed` are read only at the start."""
+
+from dataclasses import dataclass
+
+from fastobj_predictor.frame import MAX_SIDE_PX, MIN_SIDE_PX
+from fastobj_predictor.settings import check_fields, setting
+
+
+@dataclass(frozen=True)
+class _Checked:
+    def __post_init__(self) -> None:
+        check_fields(self)
+
+
+@dataclass(frozen=True)
+class InputOptions(_Checked):
+    """How a node takes its images."""
+
+    transport: str = setting(
+        "auto",
+        "Take `image`, `image/compressed`, or the first of the two that is published.",
+        choices=("auto", "raw", "compressed"),
+        fixed=True,
+    )
+    skip_late: bool = setting(
+        True, "When images pile up, take the newest. Off, each is handled in turn, as suits a bag.", fixed=True
+    )
+
+
+@dataclass(frozen=True)
+class OutputOptions(_Checked):
+    """How the perception node gives its results."""
+
+    target_frame: str = setting(
+        "", "The tf2 frame of `intercepts`, `intercept_point`, `path` and `point`; empty for the image's.", fixed=True
+    )
+
+
+@dataclass(frozen=True)
+class PlayerOptions(_Checked):
+    """What the camera player plays, and how."""
+
+    source: str = setting("", "A video, a folder of pictures or a bag; empty for the simulator.", fixed=True)
+    topic: str = setting("", "The image topic, for a bag that has several.", fixed=True)
+    camera_info: str = setting("", "A ROS calibration file; overrides a bag's.", fixed=True)
+    frame_id: str = setting("", "The images' frame; empty for the bag's, or else `camera`.", fixed=True)
+    frames: int = setting(0, "Stop, or loop, after this many frames; 0 for all.", limits=(0, 10**9), fixed=True)
+    loop: bool = setting(False, "Start again at the end.", fixed=True)
+    speed: float = setting(1.0, "How fast it plays. The stamps keep their intervals.", limits=(0.01, 100.0), fixed=True)
+    recorded_time: bool = setting(
+        False, "Keep the recorded stamps and publish them on `/clock`. Off, stamps start at the present.", fixed=True
+    )
+    reliable: bool = setting(True, "Publish reliably. Off, best-effort, as many drivers do.", fixed=True)
+    subscribers: int = setting(1, "Wait for this many subscribers before playing.", limits=(0, 100), fixed=True)
+    width: int = setting(640, "The simulated camera's width.", limits=(MIN_SIDE_PX, MAX_SIDE_PX), fixed=True)
+    height: int = setting(480, "The simulated camera's height.", limits=(MIN_SIDE_PX, MAX_SIDE_PX), fixed=True)
+    fps: float = setting(30.0, "The simulated camera's rate.", limits=(1.0, 1000.0), fixed=True)
+    objects: int = setting(1, "How many simulated balls fly at once.", limits=(0, 128), fixed=True)
+    seed: int = setting(0, "Chooses the simulated room and its throws.", limits=(0, 2**31 - 1), fixed=True)

@@ -1,0 +1,122 @@
+"""Images in; objects, forecasts and intercepts out."""
+
+import statistics
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from geometry_msgs.msg import PointStamped
+from nav_msgs.msg import Path
+from rclpy.node import Node
+from sensor_msgs.msg import Image
+from visualization_msgs.msg import MarkerArray
+
+from fastobj_predictor import overlay
+from fastobj_predictor.errors import InputError
+from fastobj_predictor.frame import Frame
+from fastobj_predictor.io import wire
+from fastobj_predictor.msg import Intercepts, Predictions, TrackedObjects
+from fastobj_predictor.pipeline import Pipeline
+from fastobj_predictor.result import Result, Status
+from fastobj_predictor.ros import messages, parameters
+from fastobj_predictor.ros.calibration_input import CalibrationInput
+from fastobj_predictor.ros.diagnostics import Diagnostics
+from fastobj_predictor.ros.image_input import ImageInput
+from fastobj_predictor.ros.markers import NO_METRES, markers_message
+from fastobj_predictor.ros.options import OutputOptions
+from fastobj_predictor.ros.services import offer_services
+from fastobj_predictor.ros.target_frame import TargetFrame
+from fastobj_predictor.settings import Settings
+
+# Topic: type, and how many messages are kept for a slow subscriber. All are reliable.
+OUTPUTS = {
+    "predictions": (Predictions, 10),
+    "intercepts": (Intercepts, 10),
+    "objects": (TrackedObjects, 10),
+    "intercept_point": (PointStamped, 10),
+    "point": (PointStamped, 10),
+    "path": (Path, 10),
+    "markers": (MarkerArray, 2),
+    "debug_image": (Image, 2),
+}
+LATENCIES_KEPT = 100
+
+
+class PerceptionNode(Node):
+    """A thin caller of the pipeline, which is compiled and warm before the first subscription is made."""
+
+    def __init__(self) -> None:
+        super().__init__("perception_node")
+        self._diagnostics = diagnostics = Diagnostics(self)
+        self._latencies_ms: deque[float] = deque(maxlen=LATENCIES_KEPT)
+        self._objects = 0
+        self._outputs = {topic: self.create_publisher(kind, topic, depth) for topic, (kind, depth) in OUTPUTS.items()}
+        with diagnostics.starting():
+            frame = parameters.declare(self, OutputOptions).target_frame
+            self._for_robot = TargetFrame(self, diagnostics, frame, self._aim).submit if frame else self._aim
+            self._pipeline = pipeline = Pipeline(parameters.declare(self, Settings))
+            self._calibration = CalibrationInput(self, diagnostics)
+            ImageInput(self, diagnostics, self._on_frame)
+        parameters.on_change(self, lambda: pipeline.settings, lambda new: pipeline.configure(new, pipeline.camera))
+        offer_services(self, pipeline, diagnostics)
+        diagnostics.counts.update(dict.fromkeys((status.value for status in Status), 0))
+        diagnostics.checks.append(self._check)
+        self.get_logger().info(f"ready, on {self.resolve_topic_name('image')}")
+
+    def _on_frame(self, header: wire.Header, frame: Frame) -> None:
+        pipeline, (height, width) = self._pipeline, frame.image.shape[:2]
+        camera = self._calibration.camera_for(width, height, pipeline.settings.rectified)
+        if camera != pipeline.camera:
+            pipeline.configure(pipeline.settings, camera)
+        try:
+            result = pipeline.process(frame)
+        except InputError:
+            raise
+        except Exception:
+            pipeline.reset()  # or whatever state caused it would fail every later frame too
+            raise
+        if result.status is not Status.DROPPED:
+            self._answer(header, frame, result)
+        self._record(result)
+
+    def _answer(self, header: wire.Header, frame: Frame, result: Result) -> None:
+        """The most urgent first."""
+        pipeline, metric = self._pipeline, self._pipeline.metric
+        self._publish("predictions", lambda: wire.pack_predictions(header, result, metric))
+        self._for_robot(header, result, metric)
+        self._publish("objects", lambda: wire.pack_objects(header, result, metric))
+        radius_m = pipeline.settings.radius_m if metric else None
+        self._publish("markers", lambda: markers_message(header, result, pipeline.surfaces(), radius_m))
+        self._publish(
+            "debug_image",
+            lambda: messages.image_message(header, overlay.draw(frame.image, result, pipeline.surfaces())),
+        )
+
+    def _aim(self, header: wire.Header, result: Result, metric: bool) -> None:
+        self._publish("intercepts", lambda: wire.pack_intercepts(header, result, metric))
+        self._publish("intercept_point", lambda: messages.intercept_point_message(header, result))
+        self._publish("point", lambda: messages.point_message(header, result))
+        self._publish("path", lambda: messages.path_message(header, result))
+
+    def _publish(self, topic: str, build: Callable[[], Any]) -> None:
+        """A message is only built for a subscriber."""
+        publisher = self._outputs[topic]
+        if publisher.get_subscription_count() and (message := build()) is not None:
+            publisher.publish(message)
+
+    def _record(self, result: Result) -> None:
+        diagnostics = self._diagnostics
+        diagnostics.counts[result.status.value] += 1
+        if result.status is Status.DROPPED:
+            diagnostics.warn("dropped", "dropping images that are stamped at or before the last one")
+            return
+        if result.status is Status.OVERLOADED:
+            diagnostics.warn("overloaded", "overloaded: more is moving than can be examined, so objects may be missing")
+        if self._pipeline.settings.plane and not self._pipeline.metric:
+            diagnostics.warn("plane", f"plane is set, but there are no intercepts, as there are {NO_METRES}")
+        self._latencies_ms.append(result.latency_ms)
+        self._objects = len(result.objects)
+
+    def _check(self) -> dict[str, object]:
+        latency = f"{statistics.median(self._latencies_ms):.2f}" if self._latencies_ms else "unknown"
+        return {"metric": self._pipeline.metric, "objects": self._objects, "latency_ms": latency}

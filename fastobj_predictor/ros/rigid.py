@@ -1,0 +1,59 @@
+"""A result's metres, as seen from another frame. Its pixels stay as they are."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fastobj_predictor.arrays import Array
+from fastobj_predictor.result import Event, Result, TrackedObject
+
+
+@dataclass(frozen=True)
+class Rigid:
+    """p -> rotation p + translation."""
+
+    rotation: Array
+    translation: Array
+
+    @classmethod
+    def from_quaternion(cls, xyzw: Array, translation: Array) -> "Rigid":
+        *axis, w = xyzw / np.linalg.norm(xyzw)
+        cross = np.cross(np.eye(3), axis)
+        return cls(np.eye(3) + 2 * w * cross + 2 * cross @ cross, translation)
+
+    def apply(self, result: Result) -> Result:
+        return replace(result, objects=tuple(map(self._object, result.objects)))
+
+    def _object(self, found: TrackedObject) -> TrackedObject:
+        future = found.future
+        return replace(
+            found,
+            position=self._points(found.position),
+            velocity=self._vectors(found.velocity),
+            covariance=self._spread(found.covariance),
+            future=replace(
+                future, positions=self._points(future.positions), position_cov=self._spread(future.position_cov)
+            ),
+            intercept=self._event(found.intercept),
+            bounce=self._event(found.bounce),
+        )
+
+    def _event(self, event: Event | None) -> Event | None:
+        return event and replace(
+            event,
+            position=self._points(event.position),
+            velocity=self._vectors(event.velocity),
+            position_cov=self._spread(event.position_cov),
+        )
+
+    def _vectors(self, vectors: Array | None) -> Array | None:
+        return None if vectors is None else vectors @ self.rotation.T
+
+    def _points(self, points: Array | None) -> Array | None:
+        return None if points is None else points @ self.rotation.T + self.translation
+
+    def _spread(self, covariance: Array | None) -> Array | None:
+        if covariance is None:
+            return None
+        turn = np.kron(np.eye(covariance.shape[-1] // 3), self.rotation)
+        return turn @ covariance @ turn.T

@@ -1,0 +1,61 @@
+"""The life of a node's process: start, spin, and a quiet end at any moment."""
+
+import gc
+import os
+import pkgutil
+import signal
+import sys
+from pathlib import Path
+
+from fastobj_predictor.errors import InputError
+
+
+class _Stop:
+    """Notes Ctrl-C or SIGTERM. A start, which may be compiling for a minute, is interrupted; a callback is not."""
+
+    def __init__(self) -> None:
+        self.asked, self.starting = False, True
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self._handle)
+
+    def _handle(self, *_: object) -> None:
+        interrupt, self.asked = self.starting and not self.asked, True
+        if interrupt:
+            raise KeyboardInterrupt
+
+
+def run(node_class: str) -> None:
+    """Run the node "module:Class" until it is told to stop. It must have a timer, which is what wakes it then."""
+    stop = _Stop()
+    # The matrices are tiny, and OpenBLAS's threads would spin after each product.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        _spin(node_class, stop)
+    except BaseException as error:
+        if stop.asked:  # compiled modules turn an interrupt during their import into errors of their own
+            return
+        if isinstance(error, InputError):
+            sys.exit(f"{Path(sys.argv[0]).name}: {error}")
+        raise
+
+
+def _spin(node_class: str, stop: _Stop) -> None:
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions
+
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise InputError(" ".join(str(error).split())) from None
+    try:
+        executor = SingleThreadedExecutor()
+        node = pkgutil.resolve_name(node_class)()
+        stop.starting = False
+        executor.add_node(node)
+        gc.freeze()  # a full collection over numba's objects would cost several frames
+        while not stop.asked:
+            executor.spin_once()
+    finally:
+        stop.starting = False
+        rclpy.try_shutdown()

@@ -1,0 +1,14 @@
+"""The nodes on the simulated camera, which throws tennis balls. It takes the arguments of perception.launch.py."""
+
+from pathlib import Path
+
+from launch.actions import IncludeLaunchDescription
+
+from launch import LaunchDescription
+
+
+def generate_launch_description() -> LaunchDescription:
+    """The entry that `ros2 launch` calls."""
+    perception = str(Path(__file__).with_name("perception.launch.py"))
+    arguments = {"simulate": "true", "ball": "tennis"}
+    return LaunchDescription([IncludeLaunchDescription(perception, launch_arguments=arguments.items())])
