@@ -84,6 +84,11 @@ class Settings:
         if not all(0 <= value <= 1 for value in (*self.surfaces[4::6], *self.surfaces[5::6])):
             raise InputError("the restitution and friction of surfaces must be from 0 to 1")
 
+    def differs_in_kind(self, other: "Settings") -> bool:
+        """Whether running tracks cannot be carried from these settings to the other ones."""
+        free = ("encoder", "refine", "max_objects", "horizon", "plane", "learn_venue", "readout")
+        return other != dataclasses.replace(self, **{name: getattr(other, name) for name in free})
+
     @property
     def radius_m(self) -> float:
         """The object's radius, or 0 if it is unknown."""

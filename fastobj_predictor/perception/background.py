@@ -7,7 +7,7 @@ import numpy as np
 
 from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.compiled import kernel
-from fastobj_predictor.perception.reduce import reduction_for, shrink
+from fastobj_predictor.perception.reduce import read_only, reduction_for, shrink
 
 # A cell of the mask is 0 for background, or its squared deviation in thresholds, plus flags.
 STRENGTH = 63
@@ -20,6 +20,7 @@ LEARNING_RATE = 0.06  # per frame
 STILL_FRAMES = 5  # what stands still for this long has become background
 REFRESH_FRAMES = 8  # the full-size background is refreshed one row of cells in this many per frame
 GAIN_SAMPLES = 400
+REPEAT_SHARE = 0.02  # with less of what is new changed since the last frame, it is that frame again
 CUT_SHARE = 0.4  # with more of the picture new than this, it is another scene
 
 
@@ -58,8 +59,8 @@ class Background:
         self._mean = self._small.astype(np.float32)
         self._gain = np.ones(3, np.float32)
         self._still[:] = self._variance[:] = self.mask[:] = 0
-        self._frames, self._noise = 0, 0.0
-        self.new_share = self.changed_share = 0.0
+        self._frames, self._noise, self._refresh_all = 0, 0.0, False
+        self.new_share, self.repeated = 0.0, False
 
     def subtract(self, image: Image) -> View:
         """Fill `mask` for this picture, and learn from the cells that show nothing new."""
@@ -75,13 +76,29 @@ class Background:
         )
         # A sudden rise of the noise, as in a key frame, counts at once.
         new, changed = _compare(view, max(noise, self._noise), rate, self._variance, self.mask)
-        self.new_share, self.changed_share = new / self._still.size, changed / self._still.size
+        self.new_share, self.repeated = new / self._still.size, new > 0 and changed < REPEAT_SHARE * new
         return view
+
+    def follow(self, view: Array, image: Image) -> None:
+        """Move to the point of view of `image`, to which the homography `view` leads. It fills in what is newly seen."""
+        k, size = self.factor, image.shape[1::-1]
+        behind = cv2.multiply(image, (*(1 / self._gain).tolist(), 0))
+        cv2.warpPerspective(self.behind, view, size, behind, cv2.INTER_LINEAR, cv2.BORDER_TRANSPARENT)
+        cells = np.array([[k, 0, (k - 1) / 2], [0, k, (k - 1) / 2], [0, 0, 1]])
+        small_view, small_size = np.linalg.solve(cells, view @ cells), self._still.shape[::-1]
+        for plane in (*self._small, self._variance):
+            plane[:] = cv2.warpPerspective(plane, small_view, small_size, borderMode=cv2.BORDER_REPLICATE)
+        self.behind, self._still[:], self._refresh_all = behind, 0, True
+        reduced = np.empty_like(self._small)
+        shrink(read_only(behind), k, reduced)
+        self._mean[:] = reduced
 
     def learn(self, view: View) -> None:
         """Take in what has come to rest, except where objects were found, and refresh the full-size background."""
         _absorb(view, self.mask, self._still, min(1 + self._frames // 3, STILL_FRAMES))
-        _refresh(view, self.mask, self._frames % REFRESH_FRAMES)
+        for phase in range(REFRESH_FRAMES) if self._refresh_all else [self._frames % REFRESH_FRAMES]:
+            _refresh(view, self.mask, phase)
+        self._refresh_all = False
 
 
 class KnnBackground(Background):
@@ -148,7 +165,7 @@ def _compare(view: View, noise: float, rate: float, variance: Array, mask: Array
             strength = np.int32(min(squares[x] / limit, f32(STRENGTH)))
             moved = steps[x] > f32(0.6) * limit + f32(0.02) * squares[x]
             flags[x] = strength + np.int32(CHANGED) * (moved & (strength > 0))
-            row_new, row_changed = np.int32(row_new + (strength > 0)), np.int32(row_changed + moved)
+            row_new, row_changed = np.int32(row_new + (strength > 0)), np.int32(row_changed + (moved & (strength > 0)))
             # A large deviation is a thing, not noise.
             spread[x] += pace * (min(squares[x], limit) - spread[x]) if strength < 5 else f32(0)
         new, changed = new + row_new, changed + row_changed

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fastobj_predictor.algebra import assign
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.compiled import inlined, kernel
 from fastobj_predictor.perception.background import CHANGED, EXPLAINED, STRENGTH
@@ -23,20 +24,31 @@ def find_candidates(mask: Array, factor: int) -> tuple[Array, bool]:
 
     An object that touches a person is one blob with them, so the freshly changed parts of large blobs count too.
     """
-    blobs, overloaded = _blobs(mask, factor, 1)
-    large = blobs[(blobs[:, HALF_WIDTH] > 4 * factor) & (blobs[:, HALF_LENGTH] > 12 * factor)]
+    blobs, overloaded = _blobs(mask, factor, np.int64(1))
+    large = [blob for blob in blobs if blob[HALF_WIDTH] > 4 * factor and blob[HALF_LENGTH] > 12 * factor]
     widest = 1.3 * LARGEST_RADIUS_PX * max(1.0, mask.shape[0] * factor / 1080)
-    found = blobs[(blobs[:, PROMISE] > 0) & (blobs[:, HALF_WIDTH] < widest)]
+    found = [blobs[i] for i in range(len(blobs)) if blobs[i, PROMISE] > 0 and blobs[i, HALF_WIDTH] < widest]
     if len(large):
-        parts = _blobs(mask, factor, CHANGED + 4)[0]
-        wanted = np.zeros(len(parts), np.bool_)
-        for i, part in enumerate(parts):
+        parts = _blobs(mask, factor, np.int64(CHANGED + 4))[0]
+        for i in range(len(parts)):
+            part = parts[i]
+            part[PROMISE] *= 0.3
             for blob in large:
                 smaller = part[HALF_LENGTH] * part[HALF_WIDTH] < 0.25 * blob[HALF_LENGTH] * blob[HALF_WIDTH]
-                wanted[i] |= smaller and part[PROMISE] > 0 and contains(blob, part[X], part[Y], 1.5)
-            parts[i, PROMISE] *= 0.3
-        found = np.concatenate((found, parts[wanted]))
-    return found[np.argsort(-found[:, PROMISE])], overloaded
+                if smaller and part[PROMISE] > 0 and contains(blob, part[X], part[Y], 1.5):
+                    found.append(part)
+                    break
+    boxes, ranked = np.empty((len(found), COLUMNS)), np.empty((len(found), COLUMNS))
+    for i, blob in enumerate(found):
+        assign(boxes[i], blob)
+    for rank, i in enumerate(best_first(boxes[:, PROMISE])):
+        assign(ranked[rank], boxes[i])
+    return ranked, overloaded
+
+
+@kernel
+def best_first(scores: Array) -> Array:
+    return np.argsort(-scores)
 
 
 @inlined
@@ -68,7 +80,7 @@ def _blobs(mask: Array, factor: int, lowest: int) -> tuple[Array, bool]:
             sums[total, column] += n * value
         sums[total, 6] += strength
         sums[total, 7] += changed
-    kept = np.flatnonzero(sums[:, 6] >= LEAST_EVIDENCE)
+    kept = [i for i in range(count) if sums[i, 6] >= LEAST_EVIDENCE]
     blobs = np.empty((len(kept), COLUMNS))
     for i, root in enumerate(kept):
         _describe(sums[root], factor, blobs[i])

@@ -34,7 +34,8 @@ def cut_crops(view: View, boxes: Array) -> tuple[Array, Array]:
     """The encoder's inputs: crops (N, CHANNELS, SIDE, SIDE) and facts (N, FACTS)."""
     crops = np.empty((len(boxes), CHANNELS, SIDE, SIDE), np.float32)
     facts = np.empty((len(boxes), FACTS), np.float32)
-    for i, box in enumerate(boxes):
+    for i in range(len(boxes)):
+        box = boxes[i]
         along, across = half_sides(box)
         _sample(view, box, along, across, crops[i])
         middle = crops[i, 3:6, 3 * SIDE // 8 : -3 * SIDE // 8, SIDE // 4 : -SIDE // 4]
@@ -95,7 +96,8 @@ def _sample(view: View, box: Array, along: float, across: float, crop: Array) ->
 def to_streaks(boxes: Array, outputs: Array) -> Array:
     """The streaks that the encoder's outputs stand for."""
     streaks = np.zeros((len(boxes), s.COLUMNS))
-    for i, box in enumerate(boxes):
+    for i in range(len(boxes)):
+        box = boxes[i]
         along, across = half_sides(box)
         answer, streak = outputs[i], streaks[i]
         for k in (MEAN, SLOPE, BEND):

@@ -11,6 +11,13 @@ def reduction_for(width: int, height: int) -> int:
     return max(1, round((np.sqrt(width * height) / 200) ** 0.72))
 
 
+def read_only(image: Image) -> Image:
+    """Messages give read-only pictures. numba compiles for those separately, so every picture is made one."""
+    view = image.view()
+    view.flags.writeable = False
+    return view
+
+
 @kernel
 def shrink(image: Image, factor: int, planes: Array) -> None:
     """Fill `planes` (3, rows, columns) with the means of factor x factor blocks of a BGR picture."""

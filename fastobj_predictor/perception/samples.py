@@ -78,7 +78,8 @@ def gather(view: View, streak: Array, others: Array, sheet: Array) -> int:
             usual = min(usual * gain, f32(1))
             sheet[BEHIND + c * SHEET + i], sheet[CHANGE + c * SHEET + i] = usual, now - usual
             sheet[WEIGHT + c * SHEET + i] = _LEVELS_PER_LIGHT[level >> u64(1)]
-    for other in others:
+    for k in range(len(others)):
+        other = others[k]
         if overlap(streak, other):
             decoder.sweep(sheet, count, decoder.ARC, other)
             for c in range(3):

@@ -23,7 +23,8 @@ SHUTTER = 13  # its reading of exposure over frame time
 MISFIT = 14  # the share of the change in the pixels that the blur model leaves unexplained
 CENTRE = 15  # x and y at mid-exposure
 STD = 17  # standard deviations in pixels: mean, slope and bend, each along and across the streak, then the radius
-COLUMNS = 24
+GAIN = 24  # the squared error that it explains
+COLUMNS = 25
 
 SHARP_EDGE_PX = 1.0
 
@@ -60,7 +61,8 @@ def axis_of(streak: Array) -> tuple[float, float, float]:
 def boxes_of(streaks: Array) -> Array:
     """The candidates that these streaks would make."""
     boxes = np.zeros((len(streaks), candidates.COLUMNS))
-    for i, streak in enumerate(streaks):
+    for i in range(len(streaks)):
+        streak = streaks[i]
         x, y, length = axis_of(streak)
         sag = abs(streak[BEND + 1] * x - streak[BEND] * y)
         boxes[i, candidates.X], boxes[i, candidates.Y] = streak[MEAN], streak[MEAN + 1]

@@ -9,6 +9,7 @@ from fastobj_predictor.perception import crops
 from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.background import Background
 from fastobj_predictor.perception.candidates import AXIS_X, AXIS_Y, HALF_LENGTH, HALF_WIDTH, X, Y, find_candidates
+from fastobj_predictor.perception.reduce import read_only
 from fastobj_predictor.perception.samples import mark_explained
 from fastobj_predictor.simulation.scene import Scene, SceneSpec, Truth
 from fastobj_predictor.simulation.sensor import random_sensor
@@ -59,9 +60,9 @@ def _clip(rng: np.random.Generator) -> list[tuple[Array, Array, Array]]:
     for frame, truths in Scene(spec).frames(CLIP_FRAMES):
         streaks = _streaks(truths)
         if background is None:
-            background, earlier = Background(frame.image, rng.choice([1, 2, 2, 2, 2, 3, 4])), list(streaks)
+            background, earlier = Background(read_only(frame.image), rng.choice([1, 2, 2, 2, 2, 3, 4])), list(streaks)
             continue
-        view = background.subtract(frame.image)
+        view = background.subtract(read_only(frame.image))
         blobs = find_candidates(background.mask, view.factor)[0]
         blobs = blobs[np.argsort(np.arange(len(blobs)) * rng.random(len(blobs)))[:BLOBS_PER_FRAME]]
         # Tracks ask for a look at where they expect their object: about right, or where it has gone, or on a person.
@@ -90,7 +91,11 @@ def _jitter(rng: np.random.Generator, boxes: Array) -> Array:
     errors = rng.normal(0, 1, (5, len(boxes))) * rng.choice([0.15, 0.5, 1], len(boxes))
     boxes[:, X : Y + 1] += 0.6 * (errors[:2] * np.sqrt(boxes[:, HALF_WIDTH] * boxes[:, HALF_LENGTH])).T
     roundness = boxes[:, HALF_WIDTH] / boxes[:, HALF_LENGTH]
-    angle = np.arctan2(boxes[:, AXIS_Y], boxes[:, AXIS_X]) + errors[2] * roundness
+    angle = (
+        np.arctan2(boxes[:, AXIS_Y], boxes[:, AXIS_X])
+        + errors[2] * roundness
+        + np.pi * rng.integers(2, size=len(boxes))
+    )
     boxes[:, AXIS_X], boxes[:, AXIS_Y] = np.cos(angle), np.sin(angle)
     boxes[:, HALF_LENGTH : HALF_WIDTH + 1] *= np.exp(0.25 * errors[3:].T)
     return boxes

@@ -1,0 +1,33 @@
+"""The learned parts of the pipeline, loaded from a model folder."""
+
+from dataclasses import dataclass
+
+from fastobj_predictor.arrays import Array
+from fastobj_predictor.model_folder import open_model
+from fastobj_predictor.perception import encoder
+from fastobj_predictor.prediction import correction
+from fastobj_predictor.prediction.venue import Venue
+from fastobj_predictor.prediction.venue_file import load_venue
+
+KIND = "streak"
+VENUE_FILE = "venue.yaml"
+
+
+@dataclass(frozen=True)
+class Model:
+    encoder: encoder.Encoder
+    correction: Array
+    venue: Venue | None  # a model that was fitted to one place brings it along
+
+
+def load_model(name: str) -> Model:
+    """A shipped model by its name, or a folder by its path. Only the encoder is required."""
+    folder = open_model(name, KIND)
+    files = {file for part in folder.parts.values() for file in part.files}
+    return Model(
+        encoder.Encoder(folder.file(encoder.FILE)),
+        correction.pack(folder.weights(correction.PART))
+        if correction.PART in folder.parts
+        else correction.no_correction(),
+        load_venue(folder.file(VENUE_FILE)) if VENUE_FILE in files else None,
+    )

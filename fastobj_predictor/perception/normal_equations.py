@@ -1,0 +1,88 @@
+"""The least-squares problem of one Gauss-Newton step, summed over a sheet of samples."""
+
+import numpy as np
+
+from fastobj_predictor.arrays import Array
+from fastobj_predictor.compiled import kernel
+from fastobj_predictor.perception import samples
+from fastobj_predictor.perception import streak as s
+from fastobj_predictor.perception.decoder import COVERAGE, GRADIENT, SHEET
+from fastobj_predictor.perception.samples import BEHIND, CHANGE, WEIGHT
+
+# An error is measured in levels, as luma² + CHROMA x (blue² + green² + red²): cameras keep colour at half resolution.
+LUMA = (np.float32(0.114), np.float32(0.587), np.float32(0.299))
+CHROMA = np.float32(0.12)
+
+# Rows after the samples': the factors that the eight gradients of the coverage are multiplied by.
+_FACTORS = samples.SIZE
+SIZE = _FACTORS + 5 * SHEET
+
+
+@kernel
+def normal_equations(
+    sheet: Array, count: int, numbers: Array, outlier: float, matrix: Array, vector: Array
+) -> tuple[float, float, float]:
+    """Fill `matrix` and `vector`, once the sheet has been swept. Errors far above `outlier` lose their pull.
+
+    Returns that robust cost, and the plain squared errors with and without the streak.
+    """
+    f32 = np.float32
+    l0, l1, l2 = LUMA
+    f0, f1, f2, per_outlier = (
+        f32(numbers[s.COLOUR]),
+        f32(numbers[s.COLOUR + 1]),
+        f32(numbers[s.COLOUR + 2]),
+        f32(1 / outlier),
+    )
+    cost = left = whole = v0 = v1 = v2 = m00 = m11 = m22 = m01 = m02 = m12 = f32(0)
+    for i in range(count):
+        cover = sheet[COVERAGE + i]
+        w0, w1, w2 = sheet[WEIGHT + i], sheet[WEIGHT + SHEET + i], sheet[WEIGHT + 2 * SHEET + i]
+        c0, c1, c2 = w0 * sheet[CHANGE + i], w1 * sheet[CHANGE + SHEET + i], w2 * sheet[CHANGE + 2 * SHEET + i]
+        d0, d1 = w0 * (f0 - sheet[BEHIND + i]), w1 * (f1 - sheet[BEHIND + SHEET + i])
+        d2 = w2 * (f2 - sheet[BEHIND + 2 * SHEET + i])
+        e0, e1, e2 = c0 - cover * d0, c1 - cover * d1, c2 - cover * d2
+        c_luma, d_luma = l0 * c0 + l1 * c1 + l2 * c2, l0 * d0 + l1 * d1 + l2 * d2
+        e_luma = c_luma - cover * d_luma
+        error = e_luma * e_luma + CHROMA * (e0 * e0 + e1 * e1 + e2 * e2)
+        trust = f32(1) / (f32(1) + error * per_outlier)
+        cost, left = cost + trust * error, left + error
+        whole += c_luma * c_luma + CHROMA * (c0 * c0 + c1 * c1 + c2 * c2)
+        w0, w1, w2 = cover * w0, cover * w1, cover * w2
+        t0, t1, t2 = trust * w0, trust * w1, trust * w2
+        sheet[_FACTORS + i] = trust * (d_luma * d_luma + CHROMA * (d0 * d0 + d1 * d1 + d2 * d2))
+        sheet[_FACTORS + SHEET + i] = trust * (d_luma * e_luma + CHROMA * (d0 * e0 + d1 * e1 + d2 * e2))
+        sheet[_FACTORS + 2 * SHEET + i] = t0 * (l0 * d_luma + CHROMA * d0)
+        sheet[_FACTORS + 3 * SHEET + i] = t1 * (l1 * d_luma + CHROMA * d1)
+        sheet[_FACTORS + 4 * SHEET + i] = t2 * (l2 * d_luma + CHROMA * d2)
+        v0, v1 = v0 + t0 * (l0 * e_luma + CHROMA * e0), v1 + t1 * (l1 * e_luma + CHROMA * e1)
+        v2 += t2 * (l2 * e_luma + CHROMA * e2)
+        m00, m11, m22 = m00 + t0 * w0, m11 + t1 * w1, m22 + t2 * w2
+        m01, m02, m12 = m01 + t0 * w1, m02 + t0 * w2, m12 + t1 * w2
+    sums = ((m00, m01, m02), (m01, m11, m12), (m02, m12, m22))
+    for a in range(3):
+        vector[s.COLOUR + a] = (v0, v1, v2)[a]
+        for b in range(3):
+            matrix[s.COLOUR + a, s.COLOUR + b] = sums[a][b] * (LUMA[a] * LUMA[b] + CHROMA * (a == b))
+    for a in range(s.COLOUR):
+        _add_row(sheet, count, a, matrix, vector)
+    return float(cost), float(left), float(whole)
+
+
+@kernel
+def _add_row(sheet: Array, count: int, a: int, matrix: Array, vector: Array) -> None:
+    """One geometric unknown against all the others, in a single pass."""
+    own = sheet[GRADIENT + a * SHEET :]
+    g0 = g1 = g2 = g3 = g4 = g5 = g6 = g7 = c0 = c1 = c2 = pull = np.float32(0)
+    for i in range(count):
+        mine = own[i]
+        weighted = mine * sheet[_FACTORS + i]
+        g0, g1 = g0 + weighted * sheet[GRADIENT + i], g1 + weighted * sheet[GRADIENT + SHEET + i]
+        g2, g3 = g2 + weighted * sheet[GRADIENT + 2 * SHEET + i], g3 + weighted * sheet[GRADIENT + 3 * SHEET + i]
+        g4, g5 = g4 + weighted * sheet[GRADIENT + 4 * SHEET + i], g5 + weighted * sheet[GRADIENT + 5 * SHEET + i]
+        g6, g7 = g6 + weighted * sheet[GRADIENT + 6 * SHEET + i], g7 + weighted * sheet[GRADIENT + 7 * SHEET + i]
+        pull, c0 = pull + mine * sheet[_FACTORS + SHEET + i], c0 + mine * sheet[_FACTORS + 2 * SHEET + i]
+        c1, c2 = c1 + mine * sheet[_FACTORS + 3 * SHEET + i], c2 + mine * sheet[_FACTORS + 4 * SHEET + i]
+    vector[a] = pull
+    for b, total in enumerate((g0, g1, g2, g3, g4, g5, g6, g7, c0, c1, c2)):
+        matrix[a, b] = matrix[b, a] = total

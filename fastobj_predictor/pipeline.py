@@ -1,0 +1,151 @@
+"""The whole method: a frame goes in, and every fast object comes out with its forecast."""
+
+import copy
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from fastobj_predictor import report
+from fastobj_predictor.arrays import Image
+from fastobj_predictor.camera import Camera
+from fastobj_predictor.clock import Clock
+from fastobj_predictor.errors import InputError
+from fastobj_predictor.frame import MAX_SIDE_PX, MIN_SIDE_PX, Frame
+from fastobj_predictor.model import load_model
+from fastobj_predictor.optics import Optics
+from fastobj_predictor.perception.background import CUT_SHARE, Background, KnnBackground
+from fastobj_predictor.perception.detector import Detector, blob_streaks
+from fastobj_predictor.perception.reduce import read_only
+from fastobj_predictor.perception.steadier import Steadier
+from fastobj_predictor.prediction.tracker import Tracker
+from fastobj_predictor.prediction.venue import Venue
+from fastobj_predictor.prediction.venue_file import load_venue, save_venue
+from fastobj_predictor.result import Result, Status, SurfacePatch, TrackedObject
+from fastobj_predictor.settings import Settings
+from fastobj_predictor.warm_up import warm_up
+
+STAGES = ("background", "detection", "tracking", "forecast")
+
+
+class Pipeline:
+    """Follows one camera. It is compiled and warm once constructed, and is not for several threads at once."""
+
+    def __init__(self, settings: Settings | None = None, camera: Camera | None = None) -> None:
+        self._tracker = Tracker()
+        self.settings: Settings = settings or Settings()
+        self._adopt(self.settings, camera, reload=True)
+        warm_up(Pipeline, self.settings)
+
+    def process(self, frame: Frame) -> Result:
+        """Find the objects in the next frame. Nothing of the frame is kept."""
+        marks = [time.perf_counter()]
+        image, tracker, clock = self._checked(frame.image), self._tracker, self._clock
+        status = clock.tick(int(frame.stamp_ns))
+        if status is Status.DROPPED:
+            return self._result(frame, status, (), marks)
+        if self._background is None or status is Status.RESET or image.shape != self._background.behind.shape:
+            return self._result(frame, self._begin(image), (), marks)
+        background, now = self._background, clock.now + self.settings.stamp_offset
+
+        image = self._steadier.steady(image, background)
+        view = background.subtract(image)
+        if background.new_share > CUT_SHARE:
+            return self._result(frame, self._begin(self._checked(frame.image)), (), marks)
+        optics = self._optics = Optics(self.camera, self._steadier.anchor, self._steadier.view)
+        marks.append(time.perf_counter())
+
+        expected = optics.streaks(tracker.look_ahead(now, clock.period), steady=False)
+        if background.repeated and any(track.id and not track.misses for track in tracker.tracks):
+            status = Status.REPEATED
+            marks += [time.perf_counter()] * 2
+        else:
+            streaks, overloaded = self._detect(view, background.mask, expected)
+            background.learn(view)
+            status = Status.OVERLOADED if overloaded else status
+            marks.append(time.perf_counter())
+
+            tracker.update(optics.streaks(streaks, steady=True), now)
+            marks.append(time.perf_counter())
+        return self._result(frame, status, report.report(tracker, optics, clock.now, clock.period), marks)
+
+    def reset(self) -> None:
+        """Forget the background and the tracks, but not the venue."""
+        self._background: Background | None = None
+        self._clock, self._optics = Clock(), Optics(self.camera)
+
+    def forget_venue(self) -> None:
+        """Reset, and go back to knowing only what the settings and the model say of the venue."""
+        self._tracker.forget(copy.deepcopy(self._first_venue))
+        self.reset()
+
+    def configure(self, settings: Settings, camera: Camera | None) -> None:
+        """Change settings or calibration while running. If they are refused, nothing changes."""
+        self._adopt(settings, camera, (settings.model, settings.venue) != (self.settings.model, self.settings.venue))
+
+    @property
+    def metric(self) -> bool:
+        """Whether results have metres."""
+        return self.camera is not None and self.settings.radius_m > 0
+
+    @property
+    def venue(self) -> Venue:
+        """What has been learned of the place."""
+        return self._tracker.venue
+
+    def save_venue(self, path: str | Path) -> None:
+        """Write the venue as a file that the `venue` setting takes."""
+        save_venue(self.venue, path)
+
+    def surfaces(self) -> list[SurfacePatch]:
+        """The surfaces that forecasts bounce off."""
+        return report.patches(self._tracker, self._optics) if self._background else []
+
+    def _adopt(self, settings: Settings, camera: Camera | None, reload: bool) -> None:
+        """Load first, because that can fail."""
+        if reload:
+            model = load_model(settings.model)
+            venue = load_venue(settings.venue) if settings.venue else model.venue
+            self._model, self._first_venue = model, venue or Venue()
+            if venue is not None:
+                self._tracker.forget(copy.deepcopy(venue))
+        restart = reload or camera != self.camera or self.settings.differs_in_kind(settings)
+        self.settings, self._tracker.settings, self._tracker.correction = settings, settings, self._model.correction
+        self.camera: Camera | None = camera
+        encode = self._model.encoder if settings.encoder else blob_streaks
+        self._detect = Detector(encode, settings.refine, settings.max_objects)
+        if restart:
+            self.reset()
+
+    def _begin(self, image: Image) -> Status:
+        """Start afresh from this picture."""
+        status = Status.RESET if self._background else Status.PROCESSED
+        self._background = (KnnBackground if self.settings.background == "knn" else Background)(image)
+        self._steadier, self._optics = Steadier(), Optics(self.camera)
+        self._tracker.restart(self.camera, image.shape[1], image.shape[0])
+        return status
+
+    def _checked(self, image: Image) -> Image:
+        """The picture as contiguous, read-only BGR: the one layout that the stages are compiled for."""
+        if (
+            not isinstance(image, np.ndarray)
+            or image.dtype != np.uint8
+            or image.shape[2:] not in ((), (1,), (3,))
+            or image.ndim < 2
+        ):
+            raise InputError("a picture must be a uint8 array, of shape (height, width, 3) for BGR or (height, width)")
+        height, width = image.shape[:2]
+        if not MIN_SIDE_PX <= min(width, height) <= max(width, height) <= MAX_SIDE_PX:
+            raise InputError(f"a picture's sides must be from {MIN_SIDE_PX} to {MAX_SIDE_PX} px, not {width}x{height}")
+        if self.camera and (width, height) != (self.camera.width, self.camera.height):
+            raise InputError(f"the calibration is for {self.camera.width}x{self.camera.height}, not {width}x{height}")
+        image = np.ascontiguousarray(image)
+        return read_only(image if image.shape[2:] == (3,) else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR))
+
+    def _result(self, frame: Frame, status: Status, objects: tuple[TrackedObject, ...], marks: list[float]) -> Result:
+        marks += [time.perf_counter()] * (len(STAGES) + 1 - len(marks))
+        stage_ms = {name: 1e3 * (end - start) for name, start, end in zip(STAGES, marks, marks[1:])}
+        return Result(
+            frame.stamp_ns, status, objects, self._tracker.habits.exposure, 1e3 * (marks[-1] - marks[0]), stage_ms
+        )

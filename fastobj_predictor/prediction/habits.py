@@ -1,0 +1,53 @@
+"""What the camera and the forecasts themselves turn out to be like, learned as the tracker runs."""
+
+import math
+import statistics
+from collections import deque
+
+from fastobj_predictor.arrays import Array
+from fastobj_predictor.perception import streak as s
+from fastobj_predictor.prediction import forecast
+from fastobj_predictor.prediction import state as x
+
+USUAL_SURPRISE = 5.0  # a little under the median of seven squared Gaussians, to err on the side of doubt
+COVERAGE, COVERAGE_CHI2 = 0.9, 4.605
+WIDENING_RATE = 0.12
+
+
+class Habits:
+    """The exposure, how much sightings scatter, and how wide forecasts must be to hold the truth."""
+
+    def __init__(self) -> None:
+        self._exposures: deque[float] = deque(maxlen=41)
+        self.exposure: float | None = None
+        self.jitter = 1.0
+        self.widening = [1.0] * x.KINDS
+
+    @property
+    def exposure_doubt(self) -> float:
+        """The relative standard deviation of the exposure."""
+        return 0.015 + 0.12 / len(self._exposures) if self._exposures else 0.6
+
+    def learn_exposure(self, first: Array, second: Array, seconds: float) -> None:
+        """The exposure is streak length over speed."""
+        (ax, ay, ux, uy), (bx, by, vx, vy) = first[: s.BEND].tolist(), second[: s.BEND].tolist()
+        dx, dy = bx - ax, by - ay
+        travel, lengths = math.hypot(dx, dy), math.hypot(ux, uy) + math.hypot(vx, vy) + 1e-9
+        straightness = (abs(ux * dx + uy * dy) + abs(vx * dx + vy * dy)) / (lengths * travel + 1e-9)
+        radius = second[s.RADIUS]
+        if travel > 1.5 * radius and (straightness > 0.8 or lengths < radius):
+            # On an arc, the way travelled is longer than its chord.
+            arc = travel * (1 + (1 - straightness) / 3 * (lengths > radius))
+            self._exposures.append(min(lengths / arc, 1.0) * seconds)
+            self.exposure = statistics.median(self._exposures)
+
+    def learn_scatter(self, surprise: float) -> None:
+        """Steer the median surprise to what honest error bars would give."""
+        self.jitter = min(max(self.jitter * (1.03 if surprise > USUAL_SURPRISE else 1 / 1.03), 0.6), 4.0)
+
+    def learn_coverage(self, kind: int, point: list[float], streak: Array) -> None:
+        """Adaptive conformal inference: in the long run, a forecast's 90 % ellipse holds 90 % of later sightings."""
+        dx, dy = streak[s.CENTRE] - point[forecast.PIXEL], streak[s.CENTRE + 1] - point[forecast.PIXEL + 1]
+        xx, xy, yy = point[forecast.PIXEL_COV : forecast.PIXEL_COV + 3]
+        inside = dx * dx * yy - 2 * dx * dy * xy + dy * dy * xx <= COVERAGE_CHI2 * (xx * yy - xy * xy)
+        self.widening[kind] = min(max(self.widening[kind] * math.exp(WIDENING_RATE * (COVERAGE - inside)), 0.2), 100.0)

@@ -1,0 +1,115 @@
+"""What streak a belief expects, and how a real streak corrects it.
+
+A belief is corrected at the end of the exposure, looking back over it, so that a bounce inside it is read from the
+streak's slope and bend. The seven measured numbers are the streak's mean, slope, bend and the log of its radius.
+"""
+
+import numpy as np
+
+from fastobj_predictor.algebra import invert, product, sandwich, transposed
+from fastobj_predictor.arrays import Array
+from fastobj_predictor.compiled import kernel
+from fastobj_predictor.perception import streak as s
+from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction.motion import acceleration, learned_for
+from fastobj_predictor.prediction.state import World
+
+MEASURED = 7
+NEAREST_M = 0.05  # the projection of anything nearer, or behind the camera, is taken at this depth
+
+
+@kernel
+def expect(belief: Array, world: World) -> tuple[Array, Array]:
+    """The seven numbers, and their derivatives by the state."""
+    state, notes, h = belief[x.MEAN], belief[x.NOTES], world.half_exposure
+    slopes, terms, by_state = np.zeros((3, x.STATES)), np.empty(9), np.zeros((9, x.STATES))
+    a = acceleration(state, notes, learned_for(belief, world.correction), slopes)
+    # Legendre's coefficients of a parabola, and of a ramp that lasts for w of the exposure's two halves.
+    w = min(max(2 - (notes[x.CLOCK] - notes[x.KICK_TIME]) / h, 0.0), 2.0)
+    by_kick = (h * w * w / 4, h * w * w * (w - 3) / 4, h * 5 / 16 * (w * (w - 2)) ** 2)
+    by_position, by_velocity, by_push = (1.0, 0.0, 0.0), (-h, h, 0.0), (2 * h * h / 3, -h * h, h * h / 3)
+    for k in range(3):
+        for i in range(3):
+            row, terms[3 * k + i] = by_state[3 * k + i], by_push[k] * a[i]
+            for j in range(x.STATES):
+                row[j] = by_push[k] * slopes[i, j]
+            for part, factor in ((x.POSITION, by_position[k]), (x.VELOCITY, by_velocity[k]), (x.KICK, by_kick[k])):
+                row[part + i] += factor
+                terms[3 * k + i] += factor * state[part + i]
+    depth = max(terms[2], NEAREST_M)
+    values, by_terms = np.empty(MEASURED), np.zeros((MEASURED, 9))
+    for i in range(2):
+        scale, ray = world.lens[i] / depth, terms[i] / depth
+        for k in range(3):
+            values[2 * k + i] = scale * (terms[3 * k + i] - ray * terms[3 * k + 2])
+            by_terms[2 * k + i, 3 * k + i], by_terms[2 * k + i, 3 * k + 2] = scale, -scale * ray
+        values[i] = scale * terms[i] + world.lens[2 + i]
+        by_terms[2 + i, i] = -scale * terms[5] / depth
+        by_terms[2 + i, 2] = (scale * ray * terms[5] - values[2 + i]) / depth
+    values[6], by_terms[6, 2] = np.log(world.lens[0] * world.lens[4] / depth) + state[x.SIZE], -1 / depth
+    by_all = product(by_terms, by_state)
+    by_all[6, x.SIZE] = 1
+    return values, by_all
+
+
+@kernel
+def noise_of(streak: Array, world: World) -> Array:
+    """The covariance of a streak's seven numbers: its fit's, and what a disc of one colour cannot get right."""
+    ex, ey, length = s.axis_of(streak)
+    radius, std, noise = streak[s.RADIUS], streak[s.STD :], np.zeros((MEASURED, MEASURED))
+    # A short streak's length and direction are easily confused with the object's shape and the lens's blur.
+    stubby = 0.3 * radius / (1 + (2 * length / radius) ** 2)
+    floors = (
+        (0.05 + 0.008 * radius + 0.005 * length, 0.05 + 0.008 * radius),
+        (0.1 + stubby + world.exposure_doubt * length, 0.08 + stubby + 0.003 * length),
+        (0.5 + 0.1 * radius + 0.03 * length, 0.15 + stubby + 0.01 * length),
+    )
+    for k in range(3):
+        along = world.jitter**2 * (std[2 * k] ** 2 + floors[k][0] ** 2)
+        across = world.jitter**2 * (std[2 * k + 1] ** 2 + floors[k][1] ** 2)
+        noise[2 * k, 2 * k] = along * ex * ex + across * ey * ey
+        noise[2 * k + 1, 2 * k + 1] = along * ey * ey + across * ex * ex
+        noise[2 * k, 2 * k + 1] = noise[2 * k + 1, 2 * k] = (along - across) * ex * ey
+    noise[6, 6] = (1.5 * std[6] / radius) ** 2 + (0.01 + 0.03 / radius) ** 2
+    return noise
+
+
+@kernel
+def compare(belief: Array, streak: Array, noise: Array, world: World) -> tuple[float, float, Array, Array, Array]:
+    """The log likelihood of a streak, whichever way time runs along it, and its squared Mahalanobis distance.
+
+    Then what `correct` needs: the innovation, its inverse covariance and the derivatives.
+    """
+    values, slopes = expect(belief, world)
+    inverse = sandwich(slopes, belief[: x.STATES])
+    for i in range(MEASURED):
+        for j in range(MEASURED):
+            inverse[i, j] += noise[i, j]
+    log_determinant = invert(inverse)
+    innovations, distances = np.empty((2, MEASURED)), np.zeros(2)
+    for way in range(2):
+        for i in range(s.RADIUS):
+            innovations[way, i] = streak[i] * (-1 if way and s.SLOPE <= i < s.BEND else 1) - values[i]
+        innovations[way, 6] = np.log(streak[s.RADIUS]) - values[6]
+        for i in range(MEASURED):
+            for j in range(MEASURED):
+                distances[way] += innovations[way, i] * inverse[i, j] * innovations[way, j]
+    way = int(distances[1] < distances[0])
+    if not log_determinant + distances[way] < np.inf:
+        return -np.inf, np.inf, innovations[way], inverse, slopes
+    return -(distances[way] + log_determinant) / 2, distances[way], innovations[way], inverse, slopes
+
+
+@kernel
+def correct(belief: Array, innovation: Array, inverse: Array, slopes: Array) -> None:
+    """Kalman's update."""
+    shared = product(slopes, belief[: x.STATES])
+    gain = product(inverse, shared)
+    learned, state = product(transposed(shared), gain), belief[x.MEAN]
+    for i in range(x.STATES):
+        for k in range(MEASURED):
+            state[i] += gain[k, i] * innovation[k]
+        for j in range(i + 1):
+            belief[i, j] = belief[j, i] = belief[i, j] - (learned[i, j] + learned[j, i]) / 2
+    state[x.DRAG], state[x.SPRING] = max(state[x.DRAG], 0.0), max(state[x.SPRING], 0.0)
+    state[x.POSITION + 2] = max(state[x.POSITION + 2], NEAREST_M)

@@ -1,0 +1,142 @@
+"""Smooth motion: gravity, drag, spin and a string, carried forward with their uncertainty."""
+
+import numpy as np
+
+from fastobj_predictor.algebra import assign, sandwich
+from fastobj_predictor.arrays import Array
+from fastobj_predictor.compiled import inlined, kernel
+from fastobj_predictor.prediction import correction
+from fastobj_predictor.prediction import state as x
+
+LIFT = 2.0  # Magnus acceleration over drag x (spin x velocity); near 2 for table-tennis and tennis balls alike
+
+# How far each kind of motion strays in a second, as standard deviations. Depth strays less: it shows only in the radius.
+_STRAY = np.array(
+    [
+        # m/s, share of speed, m/s² of gravity, share of the acceleration, spin, size, share of the spring
+        [0.03, 0.006, 0.0, 0.0, 0.25, 0.015, 0.0],
+        [0.2, 0.08, 1.0, 0.25, 0.0, 0.15, 0.0],
+        [0.2, 0.3, 1.0, 0.25, 0.0, 0.4, 0.15],
+    ]
+)
+_DEPTH_STRAY = (1.0, 0.3, 0.1)
+
+
+@inlined
+def dot(a: Array, b: Array) -> float:
+    """Of the first three entries."""
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@kernel
+def acceleration(state: Array, notes: Array, learned: Array, slopes: Array) -> tuple[float, float, float]:
+    """Also fills `slopes` (3, STATES) with its derivatives. `learned` are the prediction network's outputs."""
+    v, spin, drag, spring = state[x.VELOCITY :], state[x.SPIN :], state[x.DRAG], state[x.SPRING]
+    speed = np.sqrt(dot(v, v)) + 1e-9
+    slowing, lift = 1 + learned[correction.DRAG_GAIN], LIFT * (1 + learned[correction.LIFT_GAIN])
+    for i in range(3):
+        j, k = (i + 1) % 3, (i + 2) % 3
+        for c in range(3):
+            slopes[i, x.VELOCITY + c] = -drag * slowing * (v[i] * v[c] / speed + speed * (i == c))
+        slopes[i, x.VELOCITY + k] += drag * lift * spin[j]
+        slopes[i, x.VELOCITY + j] -= drag * lift * spin[k]
+        slopes[i, x.SPIN + j], slopes[i, x.SPIN + k] = drag * lift * v[k], -drag * lift * v[j]
+        slopes[i, x.DRAG] = lift * (spin[j] * v[k] - spin[k] * v[j]) - slowing * speed * v[i]
+        slopes[i, x.POSITION + i], slopes[i, x.GRAVITY + i] = -spring, 1
+        slopes[i, x.SPRING] = notes[x.ANCHOR + i] - state[x.POSITION + i]
+    return _total(state, learned, slopes, 0), _total(state, learned, slopes, 1), _total(state, learned, slopes, 2)
+
+
+@inlined
+def _total(state: Array, learned: Array, slopes: Array, i: int) -> float:
+    pulls = state[x.DRAG] * slopes[i, x.DRAG] + state[x.SPRING] * slopes[i, x.SPRING]
+    return state[x.GRAVITY + i] + pulls + learned[correction.PUSH + i]
+
+
+@kernel
+def learned_for(belief: Array, weights: Array) -> Array:
+    """The prediction network's outputs. It knows free flight only."""
+    if belief[x.NOTES, x.KIND] == x.FLIGHT:
+        return correction.correct(weights, belief[x.MEAN])
+    return np.zeros(correction.WIDTH)
+
+
+@kernel
+def glide(belief: Array, seconds: float, learned: Array, support: Array) -> None:
+    """One midpoint step. `support` is the normal of a surface that the object rolls on, or zero."""
+    state, notes, h = belief[x.MEAN], belief[x.NOTES], seconds
+    work = np.zeros((16, x.STATES))
+    slopes, rows, moved, middle = work[:3], work[3:9], work[9:15], work[15]
+    a = acceleration(state, notes, learned, slopes)
+    for i in range(x.STATES):
+        middle[i] = state[i]
+    for i in range(3):
+        middle[x.POSITION + i] += state[x.VELOCITY + i] * h / 2
+        middle[x.VELOCITY + i] += a[i] * h / 2
+    a = acceleration(middle, notes, learned, slopes)
+    held = a[0] * support[0] + a[1] * support[1] + a[2] * support[2]
+    for i in range(3):
+        push = a[i] - held * support[i]
+        state[x.POSITION + i] += (state[x.VELOCITY + i] + push * h / 2) * h
+        state[x.VELOCITY + i] += push * h
+        slopes[i, x.VELOCITY + i] += slopes[i, x.POSITION + i] * h / 2
+        for j in range(x.STATES):
+            slope = slopes[i, j] * (1 - support[i] ** 2)
+            rows[i, j], rows[3 + i, j] = slope * h * h / 2, slope * h
+        rows[i, x.POSITION + i] += 1
+        rows[i, x.VELOCITY + i] += h
+        rows[3 + i, x.VELOCITY + i] += 1
+    _carry(belief, rows, moved)
+    _stray(belief, abs(h), a[0] ** 2 + a[1] ** 2 + a[2] ** 2)
+    notes[x.CLOCK] += h
+
+
+@inlined
+def _carry(belief: Array, rows: Array, moved: Array) -> None:
+    """covariance = F covariance F', where F is the identity but for its first six `rows`."""
+    for i in range(6):
+        for k in range(x.KICK):
+            factor = rows[i, k]
+            if factor != 0:
+                for j in range(x.STATES):
+                    moved[i, j] += factor * belief[k, j]
+    for i in range(6):
+        for j in range(6, x.STATES):
+            belief[i, j] = belief[j, i] = moved[i, j]
+        for j in range(i + 1):
+            total = 0.0
+            for k in range(x.KICK):
+                total += moved[i, k] * rows[j, k]
+            belief[i, j] = belief[j, i] = total
+
+
+@inlined
+def _stray(belief: Array, h: float, acceleration_squared: float) -> None:
+    kind, state = int(belief[x.NOTES, x.KIND]), belief[x.MEAN]
+    stray, v = _STRAY[kind], state[x.VELOCITY :]
+    for i in range(3):
+        share = h * (_DEPTH_STRAY[kind] ** 2 if i == 2 else 1.0)
+        wobble = share * (stray[0] ** 2 + stray[1] ** 2 * dot(v, v))
+        belief[x.POSITION + i, x.POSITION + i] += wobble * h * h / 3
+        belief[x.POSITION + i, x.VELOCITY + i] += wobble * h / 2
+        belief[x.VELOCITY + i, x.POSITION + i] += wobble * h / 2
+        belief[x.VELOCITY + i, x.VELOCITY + i] += wobble
+        belief[x.GRAVITY + i, x.GRAVITY + i] += share * (stray[2] ** 2 + stray[3] ** 2 * acceleration_squared)
+        belief[x.SPIN + i, x.SPIN + i] += h * stray[4] ** 2
+    belief[x.SIZE, x.SIZE] += h * stray[5] ** 2
+    belief[x.SPRING, x.SPRING] += h * (stray[6] * state[x.SPRING]) ** 2
+
+
+@kernel
+def transform(belief: Array, matrix: Array) -> None:
+    """Carry the covariance through a linear map of the state."""
+    assign(belief[: x.STATES], sandwich(matrix, belief[: x.STATES]))
+
+
+@kernel
+def scatter(belief: Array, direction: Array, variance: float) -> None:
+    """Add uncertainty along one direction of the state."""
+    for i in range(x.STATES):
+        if direction[i] != 0:
+            for j in range(x.STATES):
+                belief[i, j] += variance * direction[i] * direction[j]

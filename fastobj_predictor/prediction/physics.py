@@ -1,0 +1,109 @@
+"""Carries a belief forward in time, through whatever surfaces it meets."""
+
+import numpy as np
+
+from fastobj_predictor.arrays import Array
+from fastobj_predictor.compiled import kernel
+from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction.contact import bounce, bounce_chance, plane_variance, variance_along
+from fastobj_predictor.prediction.motion import dot, glide, learned_for
+from fastobj_predictor.prediction.state import World
+
+LONGEST_STEP_S = 0.045
+SHORTEST_STEP_S = 0.002
+ROLLING_SPEED = 0.25  # m/s towards a surface, below which a ball rolls on it
+MOST_BOUNCES = 3  # in one step; a corner takes two
+UNSEEN_FLOOR_M = 1.0  # until one is known, a floor is expected about this far below where balls have flown
+SURE = 0.85  # a chance beyond this is left out of a 90 % region
+
+THROUGH, BOUNCING, FORECASTING = 0, 1, 2  # ignore the surfaces; meet them; also widen for the outcomes not taken
+
+
+@kernel
+def advance(belief: Array, until: float, world: World, mode: int, event: Array) -> None:
+    """Move a belief to the time `until`. The first bounce is written into `event`, unless that holds one."""
+    notes, state, support = belief[x.NOTES], belief[x.MEAN], np.zeros(3)
+    surfaces = world.surfaces[: 0 if mode == THROUGH or notes[x.KIND] == x.SWING else len(world.surfaces)]
+    learned, bounces = learned_for(belief, world.correction), 0
+    while until - notes[x.CLOCK] > 1e-9:
+        speed = np.sqrt(dot(state[x.VELOCITY :], state[x.VELOCITY :]))
+        stiffness = 4 * np.sqrt(state[x.SPRING]) + 4 * state[x.DRAG] * speed + 1 / LONGEST_STEP_S / 4
+        step = min(until - notes[x.CLOCK], LONGEST_STEP_S, max(1 / stiffness, SHORTEST_STEP_S))
+        met, soonest = -1, step
+        support[0] = support[1] = support[2] = 0
+        for i in range(len(surfaces) if bounces < MOST_BOUNCES else 0):
+            when, rolling = _meeting(belief, surfaces[i])
+            if when < soonest:
+                chance = bounce_chance(surfaces[i], state)
+                if mode == FORECASTING and when >= 0 and not rolling:
+                    _widen(belief, surfaces[i], 1.0, max(min(chance, 1 - chance) - (1 - SURE), 0.0))
+                if chance > 0.5 and rolling:
+                    sinking = dot(surfaces[i], state[x.VELOCITY :])
+                    for c in range(3):
+                        support[c] = surfaces[i, c]
+                        state[x.VELOCITY + c] -= sinking * surfaces[i, c]
+                elif chance > 0.5:
+                    met, soonest = i, when
+        glide(belief, soonest, learned, support)
+        bounces = bounces + 1 if met >= 0 else 0
+        if met >= 0:
+            variance = plane_variance(surfaces[met], state)
+            if np.isnan(event[x.TIME]):
+                record(belief, surfaces[met], variance, event)
+            bounce(belief, surfaces[met], np.sqrt(variance) / max(-dot(surfaces[met], state[x.VELOCITY :]), 0.3), True)
+        elif mode == FORECASTING and notes[x.KIND] != x.SWING:
+            _fear_floor(belief, world.lowest, soonest)
+
+
+@kernel
+def _meeting(belief: Array, surface: Array) -> tuple[float, bool]:
+    """In how long the object reaches a surface (slightly negative if it just has), and whether it rolls on it."""
+    state = belief[x.MEAN]
+    height = dot(surface, state) - surface[x.OFFSET]
+    rise, pull = dot(surface, state[x.VELOCITY :]), dot(surface, state[x.GRAVITY :])
+    if height < 0.03:
+        doubt = 2.5 * np.sqrt(variance_along(belief, surface) + plane_variance(surface, state))
+        if height < -doubt - 0.005:
+            return np.inf, False
+        if abs(rise) < ROLLING_SPEED and pull < 0 and height < ROLLING_SPEED**2 / -pull:
+            return 0.0, True
+        if height <= 0:
+            return (max(height / -rise, -0.02), False) if rise < 0 else (np.inf, False)
+    root = rise * rise - 2 * pull * height
+    return (2 * height / (np.sqrt(root) - rise), False) if root > 0 and np.sqrt(root) > rise else (np.inf, False)
+
+
+@kernel
+def _widen(belief: Array, normal: Array, scale: float, chance: float) -> None:
+    """Allow for a bounce that the mean does not take, or the reverse."""
+    change = 1.75 * scale * dot(normal, belief[x.MEAN, x.VELOCITY :])
+    for i in range(3):
+        for j in range(3):
+            belief[x.VELOCITY + i, x.VELOCITY + j] += chance * change**2 * scale**2 * normal[i] * normal[j]
+
+
+@kernel
+def _fear_floor(belief: Array, lowest: float, seconds: float) -> None:
+    state = belief[x.MEAN]
+    gravity = state[x.GRAVITY :]
+    scale = 1 / (np.sqrt(dot(gravity, gravity)) + 1e-6)
+    if scale * dot(gravity, state) > lowest:
+        descent = scale * dot(gravity, state[x.VELOCITY :]) * seconds
+        _widen(belief, gravity, scale, min(max(descent, 0.0) / UNSEEN_FLOOR_M, 1.0))
+
+
+@kernel
+def record(belief: Array, plane: Array, plane_variance: float, event: Array) -> None:
+    """Describe the crossing of a plane that happens now."""
+    state = belief[x.MEAN]
+    v = state[x.VELOCITY :]
+    through = dot(plane, v)
+    through = np.copysign(max(abs(through), 1e-3), through)
+    variance = variance_along(belief, plane) + plane_variance
+    event[x.TIME], event[x.TIME_STD] = belief[x.NOTES, x.CLOCK], np.sqrt(variance) / abs(through)
+    for i in range(3):
+        event[x.PLACE + i], event[x.ARRIVAL + i] = state[x.POSITION + i], v[i]
+        for j in range(3):
+            # An error along the path changes when the plane is reached, not where.
+            along = (v[i] * dot(belief[j], plane) + v[j] * dot(belief[i], plane)) / through
+            event[x.PLACE_COV + 3 * i + j] = belief[i, j] - along + v[i] * v[j] * variance / through**2

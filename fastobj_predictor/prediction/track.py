@@ -1,0 +1,103 @@
+"""One object's history: its beliefs, the evidence that it is an object, and the lessons that it holds for the venue."""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from fastobj_predictor.arrays import Array
+from fastobj_predictor.perception import streak as s
+from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction import update
+from fastobj_predictor.prediction.motion import glide, learned_for
+from fastobj_predictor.prediction.physics import THROUGH, advance
+from fastobj_predictor.prediction.state import World
+from fastobj_predictor.prediction.surface import Contact, Surface
+
+EVIDENCE_MEMORY = 0.8  # per sighting
+SUSPICION = 0.7  # what each sighting's log odds must beat: a hand or a shadow is seen again and again
+REPORTED_FROM = 3.0  # log odds
+LEAST_RADII_PER_S = 8.0  # slower than this all its life, it is no fast object
+RESTING_S = 0.4  # and after this long at a quarter of that speed, it has stopped being one
+SETTLING_SIGHTINGS = 4  # after a bounce, before its outcome is measured
+
+
+class Track:
+    """Times are seconds on the pipeline's clock; beliefs keep theirs from `born`."""
+
+    def __init__(self, streak: Array, time: float, priors: Array) -> None:
+        self.id = 0  # given when it is first reported
+        self.streak, self.born, self.seen_at = streak, time, time
+        self.moved_at = self.overhead_at = time
+        self.priors = self.beliefs = priors
+        self.best, self.sightings, self.misses = x.FLIGHT, 1, 0
+        self.evidence = _weight(streak)
+        self.fast = self.taught = False
+        self.promises: deque[tuple[float, int, list[float]]] = deque()  # forecasts yet to be checked
+        self.above: set[Surface] = set()
+        self._smooth_run = 0
+        self._before_bounce: Array | None = None
+
+    @property
+    def belief(self) -> Array:
+        """The one that has been fitting best."""
+        return np.asarray(self.beliefs[self.best])
+
+    @property
+    def credible(self) -> bool:
+        """Whether to report it. Once reported, it takes more to lose that than it took to gain it."""
+        return self.fast and self.evidence > (0.0 if self.id else REPORTED_FROM)
+
+    def see(self, streak: Array, time: float, world: World) -> tuple[float, Contact | None]:
+        """Take a sighting whose mid-exposure is at `time`. Returns its surprise, and a bounce that is now measured."""
+        last, seconds = self.streak, time - self.seen_at
+        if self.sightings == 1:
+            self.beliefs = update.begin(self.priors, last, streak, seconds, world)
+        earlier = self.beliefs.copy()
+        story, surprise = update.update(self.beliefs, self.best, streak, time + world.half_exposure - self.born, world)
+        self.best = update.best_of(self.beliefs)
+        travel = math.hypot(streak[s.MEAN] - last[s.MEAN], streak[s.MEAN + 1] - last[s.MEAN + 1])
+        pace = (travel - 0.3) / streak[s.RADIUS] / seconds / LEAST_RADII_PER_S
+        self.fast |= pace > 1
+        self.moved_at = time if pace > 0.25 else self.moved_at
+        self.evidence = EVIDENCE_MEMORY * self.evidence + _weight(streak) - 1.5 * (story == update.HIT)
+        colour = slice(s.COLOUR, s.FITTED)
+        self.streak = streak.copy()
+        self.streak[colour] = 0.6 * last[colour] + 0.4 * streak[colour]
+        self.seen_at, self.sightings, self.misses = time, self.sightings + 1, 0
+        return surprise, self._follow_bounce(story in (update.BOUNCED, update.HIT), earlier, world)
+
+    def _follow_bounce(self, turned: bool, earlier: Array, world: World) -> Contact | None:
+        if not turned:
+            self._smooth_run += 1
+            return self.measure_bounce(self.beliefs, world) if self._smooth_run >= SETTLING_SIGHTINGS else None
+        # A kink late in one exposure can be told again by the next.
+        if self._smooth_run == 0 and self._before_bounce is not None:
+            return None
+        contact = self.measure_bounce(earlier, world)
+        self._before_bounce = earlier if self._smooth_run >= 2 else None
+        self._smooth_run = 0
+        return contact
+
+    def measure_bounce(self, beliefs: Array, world: World) -> Contact | None:
+        """Where the paths before and after the last bounce meet, if that has not been told yet."""
+        earlier, self._before_bounce = self._before_bounce, None
+        if earlier is None or self.best == x.SWING or self._smooth_run < 1:
+            return None
+        before, after = earlier[self.best].copy(), beliefs[self.best].copy()
+        time = after[x.NOTES, x.KICK_TIME]
+        if time < before[x.NOTES, x.CLOCK] - 1e-9:
+            return None
+        advance(before, time, world, THROUGH, np.zeros(x.EVENT_COLUMNS))
+        glide(after, time - after[x.NOTES, x.CLOCK], learned_for(after, world.correction), np.zeros(3))
+        (point, leaving, gravity), incoming = after[x.MEAN, :9].reshape(3, 3), before[x.MEAN, :6].reshape(2, 3)
+        # The depth has been revised since, which scales the earlier path about the camera.
+        place, arriving = incoming * point[2] / incoming[0, 2]
+        kick = (leaving - arriving)[:2]
+        delay = float(np.clip((place - point)[:2] @ kick / (kick @ kick + 1e-9), -0.04, 0.04))
+        spin, down = before[x.MEAN, x.SPIN : x.SPIN + 3], gravity / (np.linalg.norm(gravity) + 1e-9)
+        return Contact(point + delay * leaving, arriving + delay * gravity, leaving + delay * gravity, spin, down)
+
+
+def _weight(streak: Array) -> float:
+    return min(float(streak[s.LOGIT]), 5.0) - SUSPICION

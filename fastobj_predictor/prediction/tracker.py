@@ -1,0 +1,176 @@
+"""Keeps the tracks: matches streaks to them, ends them, and passes on what they teach."""
+
+import itertools
+
+import numpy as np
+
+from fastobj_predictor.arrays import Array
+from fastobj_predictor.camera import Camera
+from fastobj_predictor.perception import streak as s
+from fastobj_predictor.prediction import association
+from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction.correction import no_correction
+from fastobj_predictor.prediction.habits import Habits
+from fastobj_predictor.prediction.state import World
+from fastobj_predictor.prediction.surface import Contact
+from fastobj_predictor.prediction.track import RESTING_S, Track
+from fastobj_predictor.prediction.venue import Venue
+from fastobj_predictor.settings import Settings
+
+HIDDEN_S = 0.6  # how long an object that is not seen is kept
+LOB_S = 2.5  # time above the picture does not count, up to this long: what goes up will come down
+UNPROVEN_MISSES = 2  # frames for which a track that was never reported is kept
+LESSON_SIGHTINGS = (6, 45)  # a flight teaches the venue when it ends with at least the first, or reaches the second
+GUESSED_SHUTTER = 0.6
+
+
+class Tracker:
+    """Works in the pixels of a steady pinhole camera."""
+
+    def __init__(self) -> None:
+        self.settings, self.correction, self._ids = Settings(), no_correction(), itertools.count(1)
+        self.forget(Venue())
+
+    def forget(self, venue: Venue) -> None:
+        """Know nothing but this venue. A restart must follow."""
+        self.venue, self.habits = venue, Habits()
+
+    def restart(self, camera: Camera | None, width: int, height: int) -> None:
+        """Forget the tracks. What the calibration and the settings leave open is guessed as the venue has it."""
+        scale, middle = max(width, height), np.array([0, 0, (width - 1) / 2, (height - 1) / 2])
+        lens = self.venue.lens.copy()
+        if camera:
+            lens[:4] = (np.array([camera.fx, camera.fy, camera.cx, camera.cy]) - middle) / scale
+        lens[4] = self.settings.radius_m or lens[4]
+        self.venue.use_lens(lens, bool(camera and self.settings.radius_m))
+        self.venue.state(self.settings)
+        self.lens, self._size = np.append(lens[:4] * scale + middle, lens[4]), (width, height)
+        self.tracks: list[Track] = []
+        self._take_stock()
+
+    def _take_stock(self) -> None:
+        """Rebuild what the filter knows of the venue."""
+        self.venue.level_surfaces()
+        self.surfaces = [surface for surface in self.venue.surfaces if surface.trusted]
+        self._rows = np.reshape([surface.row() for surface in self.surfaces], (-1, x.SURFACE_COLUMNS))
+        floor = any(surface.normal @ self.venue.down < -0.8 for surface in self.surfaces)
+        self._priors, self._lowest, self._stale = self.venue.priors(), np.inf if floor else self.venue.lowest, False
+
+    def _world(self) -> World:
+        habits = self.habits
+        half = max(habits.exposure or GUESSED_SHUTTER * self._period, 0.02 * self._period) / 2
+        return World(self.lens, half, habits.exposure_doubt, habits.jitter, self._lowest, self._rows, self.correction)
+
+    def row_time(self, streak: Array, now: float) -> float:
+        """When a streak's row of the picture is at mid-exposure, if the middle row is at `now`."""
+        readout = self.settings.readout
+        return now + readout * min(max(streak[s.MEAN + 1] / self._size[1] - 0.5, -0.5), 0.5) if readout else now
+
+    def look_ahead(self, now: float, period: float) -> Array:
+        """Begin a frame. Returns the streaks that are foreseen well enough to be looked for directly."""
+        self._period, sure = period, []
+        self._expected: dict[Track, tuple[Array, Array]] = {}
+        world = self.world = self._world()
+        for track in self.tracks:
+            if track.sightings > 1:
+                streak = track.streak
+                for _ in range(2 if self.settings.readout else 1):  # its time depends on its row
+                    end = self.row_time(streak, now) + world.half_exposure - track.born
+                    streak, covariance = association.expected_streak(track.belief, end, track.streak, world)
+                self._expected[track] = streak, covariance
+                spread = covariance[0, 0] + covariance[1, 1]
+                if track.evidence > 0 and self._in_view(streak, 0) and spread < (1.5 * streak[s.RADIUS] + 3) ** 2:
+                    sure.append(streak)
+        return np.array(sure).reshape(-1, s.COLUMNS)
+
+    def _in_view(self, streak: Array, margin: float) -> bool:
+        width, height = self._size
+        return bool(-margin < streak[s.MEAN] < width + margin and -margin < streak[s.MEAN + 1] < height + margin)
+
+    def update(self, streaks: Array, now: float) -> None:
+        """Take in the frame's streaks."""
+        chosen = self._match(streaks, now)
+        for track, index in zip(self.tracks, chosen):
+            if index < 0:
+                track.misses += 1
+            else:
+                self._continue(track, streaks[index], now)
+        self.tracks = [track for track in self.tracks if self._keep(track, now)]
+        for index, streak in enumerate(streaks):
+            if index not in chosen and streak[s.LOGIT] > 0 and len(self.tracks) < 3 * self.settings.max_objects:
+                self.tracks.append(Track(streak, self.row_time(streak, now), self._priors))
+        if self._stale:
+            self._take_stock()
+            self.world = self._world()
+
+    def _match(self, streaks: Array, now: float) -> list[int]:
+        if not len(streaks) or not self.tracks:
+            return [-1] * len(self.tracks)
+        scores, area = np.empty((len(self.tracks), len(streaks))), float(self._size[0] * self._size[1])
+        for row, track in zip(scores, self.tracks):
+            seconds = max(now - track.seen_at, self._period / 4)
+            if track.sightings == 1:
+                row[:] = association.pair_scores(track.streak, seconds, streaks, area, self.world) - 2 * track.misses
+                continue
+            expected, covariance = self._expected[track]
+            # What has left the picture for good cannot have turned back unseen.
+            seconds = seconds if self._in_view(expected, 0) or track.misses < 3 else np.inf
+            row[:] = association.track_scores(expected, covariance, track.streak, seconds, streaks, area, self.world)
+            row -= 0.5 * min(track.misses, 4) + (0 if track.id else 1.5)
+        return list(association.match(scores).tolist())
+
+    def _continue(self, track: Track, streak: Array, now: float) -> None:
+        habits, middle = self.habits, max(self.row_time(streak, now), track.seen_at + 1e-4)
+        if not track.misses and min(streak[s.LOGIT], track.streak[s.LOGIT]) > 2:
+            habits.learn_exposure(track.streak, streak, middle - track.seen_at)
+            self.world = self._world()
+        surprise, contact = track.see(streak, middle, self.world)
+        if not track.credible:
+            return
+        track.id = track.id or next(self._ids)
+        if track.sightings > 3:
+            habits.learn_scatter(surprise)
+        while track.promises and track.promises[0][0] < middle + self._period / 4:
+            due, kind, point = track.promises.popleft()
+            if due > middle - self._period / 4:
+                habits.learn_coverage(kind, point, streak)
+        self._teach(track, contact, track.sightings >= LESSON_SIGHTINGS[1])
+        self._watch_surfaces(track)
+
+    def _watch_surfaces(self, track: Track) -> None:
+        """Notice a ball that has gone through a surface."""
+        if not self.surfaces or track.sightings < 4 or not self.settings.learn_venue:
+            return
+        px, py, pz = point = track.belief[x.MEAN, :3]
+        for surface, (nx, ny, nz, offset) in zip(self.surfaces, self._rows[:, :4].tolist()):
+            height = nx * px + ny * py + nz * pz - offset
+            if height > 0:
+                track.above.add(surface)
+            elif surface in track.above and height < -0.06 * abs(offset) - 0.02 * pz:
+                track.above.remove(surface)
+                self.venue.learn_passage(surface, point - height * np.array([nx, ny, nz]))
+                self._stale = True
+
+    def _teach(self, track: Track, contact: Contact | None, finished: bool) -> None:
+        if not self.settings.learn_venue:
+            return
+        if contact is not None:
+            self.venue.learn_contact(contact)
+            self._stale = True
+        if finished and not track.taught and track.sightings >= LESSON_SIGHTINGS[0]:
+            self.venue.learn_flight(track.priors, track.beliefs, track.best)
+            self.venue.state(self.settings)
+            track.taught = self._stale = True
+
+    def _keep(self, track: Track, now: float) -> bool:
+        if not track.misses:
+            return now - track.moved_at < RESTING_S
+        if not track.id or track.sightings < 3 or not track.credible:
+            return track.misses <= UNPROVEN_MISSES
+        if track.misses == 3:
+            self._teach(track, track.measure_bounce(track.beliefs, self.world), True)
+        expected = self._expected[track][0]
+        passed = expected[s.RADIUS] > 0.5 * self._size[1]  # it has reached the camera
+        if expected[s.MEAN + 1] < 0 and -0.25 < expected[s.MEAN] / self._size[0] < 1.25:
+            track.overhead_at = min(now, track.seen_at + LOB_S)
+        return not passed and now - max(track.seen_at, track.overhead_at) < HIDDEN_S

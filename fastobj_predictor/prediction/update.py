@@ -1,0 +1,160 @@
+"""Brings a track's beliefs up to a new sighting, by the likeliest story of what happened since the last one."""
+
+import numpy as np
+
+from fastobj_predictor.algebra import assign
+from fastobj_predictor.arrays import Array
+from fastobj_predictor.compiled import kernel
+from fastobj_predictor.perception import streak as s
+from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction.contact import bounce, hit, plane_variance, variance_along
+from fastobj_predictor.prediction.measurement import MEASURED, compare, correct, noise_of
+from fastobj_predictor.prediction.motion import dot, transform
+from fastobj_predictor.prediction.physics import BOUNCING, THROUGH, advance
+from fastobj_predictor.prediction.state import World
+
+SMOOTH, BOUNCED, HIT, MISREAD = range(4)
+SURPRISE = 20.0  # a squared distance that seven Gaussian numbers pass once in 200 times
+MOMENTS = 6  # the times between two sightings at which a bounce or a hit is tried
+MEMORY = 0.88  # of a belief's score, per sighting
+HOPELESS = 40.0  # a belief whose score is this far behind the best is not worth a search
+
+# The log of each story's chance beforehand.
+_THROUGH, _ON_SURFACE, _ON_NEW_FLOOR, _HIT, _MISREAD, _BADLY_MISREAD = -2.5, -2.5, -5.0, -6.5, -3.0, -6.5
+_USUAL_SURFACE = np.zeros(x.SURFACE_COLUMNS)
+_USUAL_SURFACE[x.RESTITUTION : x.TRUST] = 0.75, 0.15, 0.05, 0.15, 0.15
+
+
+@kernel
+def update(beliefs: Array, best: int, streak: Array, until: float, world: World) -> tuple[int, float]:
+    """Returns the story of the belief that is now the best, and the sighting's squared distance from its forecast."""
+    noise, stories, surprises = noise_of(streak, world), np.empty(x.KINDS, np.int64), np.empty(x.KINDS)
+    leading = beliefs[best, x.NOTES, x.SCORE]
+    for kind in range(x.KINDS):
+        belief = beliefs[kind]
+        score = max(belief[x.NOTES, x.SCORE] - leading, -HOPELESS)
+        likelihood, stories[kind], surprises[kind] = _update(belief, streak, noise, until, world)
+        belief[x.NOTES, x.SCORE] = MEMORY * score + likelihood
+    _move_anchor(beliefs[x.SWING])
+    best = best_of(beliefs)
+    return stories[best], surprises[best]
+
+
+@kernel
+def best_of(beliefs: Array) -> int:
+    """The kind to forecast with. The simpler ones have a head start."""
+    best, lead = 0, -np.inf
+    for kind, start in enumerate((2.5, 0.0, -1.0)):
+        if beliefs[kind, x.NOTES, x.SCORE] + start > lead:
+            best, lead = kind, beliefs[kind, x.NOTES, x.SCORE] + start
+    return best
+
+
+@kernel
+def _update(belief: Array, streak: Array, noise: Array, until: float, world: World) -> tuple[float, int, float]:
+    before, event = belief.copy(), np.full(x.EVENT_COLUMNS, np.nan)
+    advance(belief, until, world, np.int64(BOUNCING), event)
+    best = compare(belief, streak, noise, world)
+    story, score = SMOOTH if np.isnan(event[x.TIME]) else BOUNCED, best[0]
+    surprise = best[1]
+    if best[1] > SURPRISE or story == BOUNCED:
+        expected, plain = story, belief.copy()
+        for doubt, chance in ((3.0, _MISREAD), (12.0, _BADLY_MISREAD)):
+            outcome = compare(plain, streak, _loosened(noise, streak, doubt), world)
+            if outcome[0] + chance > score:
+                best, score, story = outcome, outcome[0] + chance, MISREAD if expected == SMOOTH else expected
+        span, kinked = until - before[x.NOTES, x.CLOCK], _loosened(noise, streak, 1.5)
+        moments = MOMENTS if belief[x.NOTES, x.KIND] != x.SWING else 2
+        for moment in range(moments):
+            # A kink late in the last exposure can have gone unnoticed, so the first moment is the very start.
+            advance(before, until - span * (1 - moment / moments), world, np.int64(THROUGH), event)
+            for other in range(SMOOTH if moment == 0 and expected == BOUNCED else BOUNCED, MISREAD):
+                trial = before.copy()
+                chance = _begin_story(trial, other, 0.4 * span / moments, world)
+                if chance > -np.inf:
+                    advance(trial, until, world, np.int64(THROUGH), event)
+                    outcome = compare(trial, streak, noise if other == SMOOTH else kinked, world)
+                    if outcome[0] + chance > score:
+                        best, score, story = outcome, outcome[0] + chance, other
+                        assign(belief, trial)
+    if score > -np.inf:
+        correct(belief, best[2], best[3], best[4])
+    return max(score, -1e3), story, surprise
+
+
+@kernel
+def _begin_story(belief: Array, story: int, time_std: float, world: World) -> float:
+    """Make it happen now, and return the log of its chance. A bounce is off a surface nearby, or else a new floor."""
+    if story == SMOOTH:
+        return _THROUGH
+    if story == HIT:
+        hit(belief, time_std)
+        return _HIT
+    state = belief[x.MEAN]
+    for k in range(len(world.surfaces)):
+        surface = world.surfaces[k]
+        approach = -dot(surface, state[x.VELOCITY :])
+        doubt = variance_along(belief, surface) + plane_variance(surface, state) + (approach * time_std) ** 2
+        if approach > 0 and (dot(surface, state) - surface[x.OFFSET]) ** 2 < 16 * doubt:
+            bounce(belief, surface, time_std, False)
+            return _ON_SURFACE
+    floor, gravity = _USUAL_SURFACE.copy(), np.sqrt(dot(state[x.GRAVITY :], state[x.GRAVITY :])) + 1e-9
+    for i in range(3):
+        floor[x.NORMAL + i] = -state[x.GRAVITY + i] / gravity
+    if belief[x.NOTES, x.KIND] == x.SWING or dot(floor, state[x.VELOCITY :]) >= 0:
+        return -np.inf
+    bounce(belief, floor, time_std, False)
+    return _ON_NEW_FLOOR
+
+
+@kernel
+def _loosened(noise: Array, streak: Array, doubt: float) -> Array:
+    """The noise of a streak that is partly hidden, or mixed with something else: it errs most along its length."""
+    loose, (ex, ey, length) = noise.copy(), s.axis_of(streak)
+    for i in range(MEASURED):
+        for j in range(MEASURED):
+            loose[i, j] *= doubt**2
+    along = (0.03 * doubt * length) ** 2
+    for k in (s.MEAN, s.SLOPE):
+        for i, a in enumerate((ex, ey)):
+            for j, b in enumerate((ex, ey)):
+                loose[k + i, k + j] += along * a * b
+    return loose
+
+
+@kernel
+def _move_anchor(belief: Array) -> None:
+    """Let the anchor drift to the middle of the swing, so that a change of the spring leaves that middle in place."""
+    state, notes, shift = belief[x.MEAN], belief[x.NOTES], np.eye(x.STATES)
+    for i in range(3):
+        step = 0.15 * (state[x.POSITION + i] - notes[x.ANCHOR + i])
+        notes[x.ANCHOR + i] += step
+        state[x.GRAVITY + i] -= state[x.SPRING] * step
+        shift[x.GRAVITY + i, x.SPRING] = -step
+    transform(belief, shift)
+
+
+@kernel
+def begin(priors: Array, first: Array, second: Array, seconds: float, world: World) -> Array:
+    """The beliefs after the first of two sightings. The second only gives a velocity to linearise about."""
+    beliefs, lens, noise = priors.copy(), world.lens, noise_of(first, world)
+    for kind in range(len(beliefs)):
+        belief = beliefs[kind]
+        state = belief[x.MEAN]
+        depth = lens[0] * lens[4] * np.exp(state[x.SIZE]) / first[s.RADIUS]
+        ray = np.zeros(x.STATES)
+        ray[2], state[x.POSITION + 2] = 1, depth
+        for i in range(2):
+            ray[i] = (first[s.MEAN + i] - lens[2 + i]) / lens[i]
+            state[x.VELOCITY + i] = (second[s.MEAN + i] - first[s.MEAN + i]) / seconds * depth / lens[i]
+            state[x.POSITION + i] = ray[i] * depth + state[x.VELOCITY + i] * world.half_exposure
+        speed = np.hypot(state[x.VELOCITY], state[x.VELOCITY + 1])
+        for i in range(3):
+            belief[x.NOTES, x.ANCHOR + i] = state[x.POSITION + i]
+            belief[x.POSITION + i, x.POSITION + i] = depth**2
+            belief[x.VELOCITY + i, x.VELOCITY + i] += (3 + 2 * speed) ** 2 if i < 2 else (0.03 * speed) ** 2
+        belief[x.NOTES, x.CLOCK], belief[x.NOTES, x.KICK_TIME] = world.half_exposure, -np.inf
+        outcome = compare(belief, first, noise, world)
+        if outcome[0] > -np.inf:
+            correct(belief, outcome[2], outcome[3], outcome[4])
+    return beliefs

@@ -1,0 +1,176 @@
+"""Turns tracks into what users get: states and forecasts in the real picture, with metres only where they are known."""
+
+import dataclasses
+import functools
+import math
+
+import numpy as np
+
+from fastobj_predictor.arrays import Array
+from fastobj_predictor.optics import Optics, linearised
+from fastobj_predictor.prediction import forecast as f
+from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction.measurement import NEAREST_M
+from fastobj_predictor.prediction.track import Track
+from fastobj_predictor.prediction.tracker import Tracker
+from fastobj_predictor.result import Event, Forecast, SurfacePatch, TrackedObject
+
+MOST_POINTS = 1000  # in a forecast; only a horizon of more frames than this has steps longer than a frame
+PATCH_MARGIN_M = 0.3  # a surface is drawn this far beyond the bounces on it
+_NO_PLANE = np.empty(0)
+
+
+def report(tracker: Tracker, optics: Optics, stamp: float, period: float) -> tuple[TrackedObject, ...]:
+    """Every credible track. `stamp` is the frame's, on the pipeline's clock."""
+    tracks = [track for track in tracker.tracks if track.id and track.credible]
+    if not tracks:
+        return ()
+    settings = tracker.settings
+    times = _times(settings.horizon, period)
+    plane = _unit_plane(settings.plane) if settings.plane and tracker.venue.metric else _NO_PLANE
+    turn = optics.rotation()
+    if len(plane) and turn is not None:
+        plane = np.append(plane[:3] @ turn, plane[3])
+    objects = [_describe(tracker, track, stamp, times, plane) for track in tracks]
+    return tuple(found if optics.plain else _as_seen(found, optics, turn) for found in objects if found)
+
+
+@functools.lru_cache(4)
+def _times(horizon: float, period: float) -> Array:
+    step = max(period, horizon / MOST_POINTS)
+    return step * np.arange(1, math.ceil(horizon / step - 1e-6) + 1)
+
+
+@functools.lru_cache(1)
+def _unit_plane(plane: tuple[float, ...]) -> Array:
+    return np.asarray(np.array(plane) / np.linalg.norm(plane[:3]))
+
+
+def _describe(tracker: Tracker, track: Track, stamp: float, times: Array, plane: Array) -> TrackedObject | None:
+    world, belief, metric = tracker.world, track.belief, tracker.venue.metric
+    middle = tracker.row_time(track.streak, stamp + tracker.settings.stamp_offset)
+    now, point, streak, colour = f.describe(belief, middle - track.born, track.streak, world)
+    path, events = f.roll_out(belief, stamp - track.born, times, plane, tracker.habits.widening[track.best], world)
+    if not len(path):  # the filter has lost it
+        return None
+    if not track.misses:
+        checked = min(max(round(f.CHECKED_AT_S / times[0]), 1), len(times)) - 1
+        track.promises.append((stamp + times[checked], track.best, path[checked, : f.PLACE].tolist()))
+    px, py, radius, vx, vy = point.tolist()
+    positions, spreads = (
+        (path[:, f.PLACE : f.PLACE_COV], path[:, f.PLACE_COV :].reshape(-1, 3, 3)) if metric else (None, None)
+    )
+    return TrackedObject(
+        id=track.id,
+        x=px,
+        y=py,
+        vx=vx,
+        vy=vy,
+        radius=radius,
+        confidence=math.exp(-2 * max(middle - track.seen_at, 0) * bool(track.misses))
+        / (1 + math.exp(-track.evidence / 2)),
+        seen=not track.misses,
+        streak=streak,
+        colour=colour,
+        position=now[x.MEAN, :3] if metric else None,
+        velocity=now[x.MEAN, 3:6] if metric else None,
+        covariance=now[:6, :6] if metric else None,
+        future=Forecast(
+            times.copy(), path[:, : f.RADIUS], path[:, f.PIXEL_COV : f.PLACE], path[:, f.RADIUS], positions, spreads
+        ),
+        intercept=_event(events[f.INTERCEPT], world.lens, metric),
+        bounce=_event(events[f.BOUNCE], world.lens, metric),
+    )
+
+
+def _event(row: Array, lens: Array, metric: bool) -> Event | None:
+    if not row[x.TIME] >= 0:
+        return None
+    place, arrival, covariance = (
+        row[x.PLACE : x.ARRIVAL],
+        row[x.ARRIVAL : x.PLACE_COV],
+        row[x.PLACE_COV :].reshape(3, 3),
+    )
+    px, py = _pixels(place, lens).tolist()
+    return Event(
+        float(row[x.TIME]), float(row[x.TIME_STD]), px, py, *((place, arrival, covariance) if metric else (None,) * 3)
+    )
+
+
+def _pixels(points: Array, lens: Array) -> Array:
+    return np.asarray(points[..., :2] / np.maximum(points[..., 2:], NEAREST_M) * lens[:2] + lens[2:4])
+
+
+def _as_seen(found: TrackedObject, optics: Optics, turn: Array | None) -> TrackedObject:
+    """From the steady pinhole camera into the real one, as it is now turned."""
+    future, count = found.future, len(found.future.t)
+    events = [event for event in (found.intercept, found.bounce) if event]
+    points = np.vstack([future.pixels, [(event.x, event.y) for event in (found, *events)], found.streak])
+    pixels, slopes = linearised(optics.to_frame, points)
+    scales = np.sqrt(np.abs(slopes[:, 0, 0] * slopes[:, 1, 1] - slopes[:, 0, 1] * slopes[:, 1, 0]))
+    cov = slopes[:count] @ future.cov[:, [[0, 1], [1, 2]]] @ slopes[:count].transpose(0, 2, 1)
+
+    def turned(vectors: Array | None) -> Array | None:
+        return vectors if turn is None or vectors is None else vectors @ turn.T
+
+    def turned_cov(matrix: Array | None) -> Array | None:
+        if turn is None or matrix is None:
+            return matrix
+        blocks = np.kron(np.eye(matrix.shape[-1] // 3), turn)
+        return np.asarray(blocks @ matrix @ blocks.T)
+
+    places = iter(pixels[count:].tolist())
+    (px, py), (vx, vy) = next(places), (slopes[count] @ (found.vx, found.vy)).tolist()
+    intercept, bounce = (
+        event
+        and Event(
+            event.t,
+            event.t_std,
+            *next(places),
+            turned(event.position),
+            turned(event.velocity),
+            turned_cov(event.position_cov),
+        )
+        for event in (found.intercept, found.bounce)
+    )
+    future = Forecast(
+        future.t,
+        pixels[:count],
+        cov.reshape(-1, 4)[:, [0, 1, 3]],
+        future.radius * scales[:count],
+        turned(future.positions),
+        turned_cov(future.position_cov),
+    )
+    return dataclasses.replace(
+        found,
+        x=px,
+        y=py,
+        vx=vx,
+        vy=vy,
+        radius=found.radius * float(scales[count]),
+        streak=pixels[-len(found.streak) :],
+        position=turned(found.position),
+        velocity=turned(found.velocity),
+        covariance=turned_cov(found.covariance),
+        future=future,
+        intercept=intercept,
+        bounce=bounce,
+    )
+
+
+def patches(tracker: Tracker, optics: Optics) -> list[SurfacePatch]:
+    """A rectangle of each surface that forecasts use, around the places where balls have met it."""
+    found, turn, lens = [], optics.rotation(), tracker.lens
+    for surface in tracker.surfaces:
+        plane = surface.plane()[0]
+        normal, hits = plane[:3], surface.marks[surface.marks[:, 3] > 0, :3]
+        first = np.cross(normal, (0, 0, 1) if abs(normal[2]) < 0.9 else (0, 1, 0))
+        axes = np.array([first, np.cross(normal, first)]) / np.linalg.norm(first)
+        spots = (hits if len(hits) else np.array([[-1, -1, 2], [1, 1, 4]])) @ axes.T
+        (left, near), (right, far) = spots.min(0) - PATCH_MARGIN_M, spots.max(0) + PATCH_MARGIN_M
+        corners = (
+            np.array([[left, near], [right, near], [right, far], [left, far]]) @ axes + (plane[3] - lens[4]) * normal
+        )
+        metres = (corners if turn is None else corners @ turn.T) if tracker.venue.metric else None
+        found.append(SurfacePatch(optics.to_frame(_pixels(corners, lens)), metres, surface.restitution))
+    return found
