@@ -57,7 +57,7 @@ def _on_objects(summary: dict[str, Any]) -> Iterator[str]:
         change = (
             f" from {1000 * exposure:.1f} to {1000 * exposure * _LONGEST_STREAK / streak:.1f} ms" if exposure else ""
         )
-        yield f"A tenth of the streaks are over {streak:.0f} diameters long, and so faint. Shorten the exposure{change}."
+        yield f"A tenth of the streaks exceed {streak:.0f} diameters, and so are faint. Shorten the exposure{change}."
     if footage["sightings_per_flight"] < _FEWEST_PER_FLIGHT:
         yield (
             f"A typical object is seen in only {footage['sightings_per_flight']:.0f} frames. If those are whole "

@@ -3,12 +3,12 @@
 import contextlib
 import weakref
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from rosbags import rosbag1, rosbag2
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.io.frames import log
@@ -21,6 +21,15 @@ _REPAIRS = {
     ".bag": "rosbag reindex FILE.bag",
     ".zstd": "zstd -d FILE.zstd",
 }
+_TF = {"tf2_msgs/msg/TFMessage": "geometry_msgs/TransformStamped[] transforms"}  # rosbags lacks it for ROS 1
+
+
+def type_store(ros1: bool, definitions: Mapping[str, str]) -> Any:
+    """The standard message types, and others from their .msg text."""
+    types = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_HUMBLE)
+    for kind, text in {**_TF, **definitions}.items():
+        types.register(get_types_from_msg(text, kind))
+    return types
 
 
 class Bag:
@@ -34,7 +43,7 @@ class Bag:
         self._suffixes = {file.suffix for file in files}
         self._ros1 = self._suffixes == {".bag"}
         # Standard types are alike in every distribution, so a bag's own definitions, often absent, are not needed.
-        self._types = get_typestore(Stores.ROS1_NOETIC if self._ros1 else Stores.ROS2_HUMBLE)
+        self._types = type_store(self._ros1, {})
         stack = contextlib.ExitStack()
         weakref.finalize(self, stack.close)
         with self._explaining_damage():

@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 from rosbags import rosbag1, rosbag2
 from rosbags.interfaces import Nodetype
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
+from fastobj_predictor.io.bag import type_store
 from fastobj_predictor.io.calibration import info_fields
 from fastobj_predictor.io.output import replacing
 
@@ -31,9 +31,7 @@ class BagWriter:
 
     def __init__(self, writer: Any, definitions: Mapping[str, str]) -> None:
         self._writer, self._ros1 = writer, isinstance(writer, rosbag1.Writer)
-        self._types = get_typestore(Stores.ROS1_NOETIC if self._ros1 else Stores.ROS2_HUMBLE)
-        for kind, text in definitions.items():
-            self._types.register(get_types_from_msg(text, kind))
+        self._types = type_store(self._ros1, definitions)
         self._connections: dict[str, Any] = {}
 
     def write(self, topic: str, kind: str, recorded_ns: int, values: Mapping[str, Any]) -> None:

@@ -60,8 +60,8 @@ def _sections(content: dict[str, Any], node: str, depth: int) -> dict[str, dict[
             found[node] = value or {}
         elif isinstance(value, dict) and depth:
             found |= _sections(value, f"{node}/{key.strip('/')}", depth - 1)
-        elif found or (not node and any(isinstance(other, dict) for other in content.values())):
-            raise InputError(f"{key} stands outside ros__parameters; check its indentation")
+        elif node or any(isinstance(other, dict) for other in content.values()):
+            raise InputError(f"{key} stands outside `ros__parameters:`; check that line, and the indentation")
     return found
 
 

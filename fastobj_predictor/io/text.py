@@ -39,8 +39,8 @@ def read_yaml(path: str | Path) -> dict[str, Any]:
     if len(text) > MAX_YAML_CHARACTERS:
         raise InputError(f"{path}: it has more than {MAX_YAML_CHARACTERS} characters")
     try:
-        # OpenCV heads its files with a directive that is not YAML.
-        content = yaml.load(text.replace("%YAML:1.0", "", 1), _Loader)
+        # OpenCV heads its files with a directive that is not YAML, and `ros2 topic echo` ends with a separator.
+        content = yaml.load(text.replace("%YAML:1.0", "", 1).rstrip().removesuffix("\n---"), _Loader)
     except yaml.MarkedYAMLError as error:
         line = f" line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{path}{line}: not valid YAML: {error.problem}") from None

@@ -56,7 +56,7 @@ def open_tracks(path: Path | None, frame_id: str, metric: Callable[[], bool]) ->
 
 @contextlib.contextmanager
 def _bag(path: Path, frame_id: str, metric: Callable[[], bool]) -> Iterator[Write]:
-    """The node's three topics, recorded at the images' stamps, so that they line up with the bag that they came from."""
+    """The node's three topics, recorded at the images' stamps, so that they line up with the images' own bag."""
     from fastobj_predictor.io.bag_writer import writing_bag  # rosbags takes 0.3 s to import
 
     files = (Path(__file__).parents[1] / "definitions").glob("*.msg")
