@@ -20,6 +20,8 @@ def random_backdrop(rng: np.random.Generator, width: int, height: int) -> Image:
     size = np.array([width, height])
     for _ in range(rng.choice([0, 2, 5, 15, 60])):
         _draw_something(picture, rng, size)
+    for x, y, radius in rng.random((rng.choice([0, 3, 12]), 3)) * [width, height, 6]:
+        cv2.circle(picture, (int(x), int(y)), 1 + int(radius), random_colour(rng).tolist(), -1, cv2.LINE_AA)
     shaded = picture * (1 + rng.uniform(0, 0.2) * _blotches(rng, size, width // 2, 1))
     rough = _blotches(rng, size, width // 3, 1) > rng.choice([-9, 0, 0.7])
     strength = rng.choice([0.5, 1.5, 4, 12])

@@ -39,7 +39,7 @@ def sport_look(rng: np.random.Generator) -> Look:
 
 def random_look(rng: np.random.Generator) -> Look:
     """Anything that might be thrown."""
-    colour = sport_look(rng).colour * rng.uniform(0.6, 1.05) if rng.random() < 0.55 else random_colour(rng)
+    colour = sport_look(rng).colour * rng.uniform(0.6, 1.25) if rng.random() < 0.55 else random_colour(rng)
     odd = rng.random() < 0.15
     return Look(
         colour=colour,
@@ -56,7 +56,7 @@ def random_look(rng: np.random.Generator) -> Look:
 
 
 def paint(picture: Image, look: Look, discs: Array, times: Array) -> float:
-    """Blend the object in at `discs` (sub-frames, x y radius). Returns the largest change made to a pixel."""
+    """Blend the object in at `discs` (sub-frames, x y radius). Returns its typical change to a pixel, in levels."""
     shape = (look.marked, look.stripes, look.shading, look.light, look.elongation, look.taper, look.softness_px)
     colours = (np.array([look.colour, look.marking]) / 255) ** GAMMA
     return _paint(picture, discs, look.spin * times, colours, np.array(shape, float))
@@ -88,14 +88,16 @@ def _paint(picture: Image, discs: Array, turns: Array, colours: Array, shape: Ar
                     sums[y - top, x - left, 0] += cover
                     sums[y - top, x - left, 1 + stripe] += cover * (1 - shading * (1 - max(facing, 0.0)))
     sums /= len(discs)
-    change = 0.0
+    change, covered = 0.0, 1e-9
     for y in range(top, bottom):
         for x in range(left, right):
             cover, plain, stripy = sums[y - top, x - left]
+            largest = 0.0
             for c in range(3 if cover > 0 else 0):
                 before = picture[y, x, c]
                 linear = (1 - cover) * (before / 255) ** GAMMA + plain * colours[0, c] + stripy * colours[1, c]
                 after = min(255 * max(linear, 0.0) ** (1 / GAMMA), 255.0)
                 picture[y, x, c] = int(after + 0.5)
-                change = max(change, abs(after - before))
-    return change
+                largest = max(largest, abs(after - before))
+            change, covered = change + cover * largest, covered + cover
+    return change / covered

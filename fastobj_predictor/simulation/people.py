@@ -34,6 +34,7 @@ _BONES = (
     (20, 0.04, 0.08, 0.0, 0.0, _BAT),
 )
 _HAND = 17
+_ROUND_PARTS = (2, 2, 6, 9, 14, 17, 17, 21)  # the head, shoes, hands and the blade of the bat
 
 
 class Person:
@@ -94,6 +95,12 @@ class Person:
         if self._shadow is not None:
             pens = [([255.0], max(1, round(self._tall * bone[2]))) for bone in self._bones]
             _draw(shade, self._joints(t) + self._shadow, pens)
+
+    def decoys(self, t: float) -> Array:
+        """Rows of x, y and radius: its parts that look most like a ball."""
+        bones = [i for i in _ROUND_PARTS if i < len(self._bones)]
+        middles = self._joints(t)[bones].mean(1)
+        return np.column_stack([middles.real, middles.imag, [0.55 * self._tall * self._bones[i][2] for i in bones]])
 
 
 def _draw(picture: Image, ends: Array, pens: list[tuple[list[float], int]]) -> None:

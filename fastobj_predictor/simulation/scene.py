@@ -14,10 +14,11 @@ from fastobj_predictor.simulation import ball, throws
 from fastobj_predictor.simulation.backdrop import random_backdrop, random_colour
 from fastobj_predictor.simulation.flight import STEP_S
 from fastobj_predictor.simulation.people import Person
+from fastobj_predictor.simulation.puppet import Puppet
 from fastobj_predictor.simulation.sensor import Sensor, SensorSpec
 
 FOCAL_PER_WIDTH = 0.87  # a 60 degree lens
-FAINTEST_LEVELS = 9  # a streak that changes no pixel by this much counts as not visible
+FAINTEST_LEVELS = 8  # a streak that changes its pixels by less counts as not visible
 TRUTH_STEPS = 17
 
 
@@ -30,6 +31,7 @@ class SceneSpec:
     fps: float = 30.0
     objects: int = 1  # how many are thrown side by side, each again and again
     people: int = 0
+    puppets: int = 0  # other moving things that are no objects
     shutter: float = 0.8  # exposure over frame time
     seed: int = 0  # of the room and its look
     take: int = 0  # other flights in the same room
@@ -59,7 +61,7 @@ class Truth:
     visible: bool
     streak: Array  # (TRUTH_STEPS, 2) pixels through the exposure
     shown: float  # the share of the exposure for which it is in view and unhidden
-    contrast: float  # the largest change that it makes to a pixel, in levels of 255
+    contrast: float  # the typical change that it makes to a pixel, in levels of 255
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,10 @@ class Scene:
         self._posts = [(int(x), int(x + rng.uniform(0.03, 0.1) * spec.width), random_colour(rng)) for x in lefts]
         heights = spec.height * np.exp(rng.uniform(-1.5, 1.6, spec.people) if spec.varied else [-0.6] * spec.people)
         wall_colour = self.backdrop.mean((0, 1))
-        self._people = [Person(rng, spec.width, spec.height, tall, wall_colour) for tall in heights]
+        self._people: list[Person | Puppet] = [Person(rng, spec.width, spec.height, h, wall_colour) for h in heights]
+        self._people += [Puppet(rng, spec.width, spec.height) for _ in range(spec.puppets)]
+        self.decoys: list[Array] = []
+        """In the latest frame, the paths (x, y, radius) of shadows, heads and hands: like balls, but none."""
         self._shadow_depth, self._shadow_blur = rng.uniform(0.05, 0.45), rng.uniform(0.5, 4)
 
     def _furnished(self, backdrop: Image) -> Image:
@@ -121,6 +126,7 @@ class Scene:
             flights = [self._launch(rng, next(ids), t) if f.end_s < t + exposure / 2 else f for f in flights]
             flying = [f for f in flights if f.start_s <= t - exposure / 2]
             picture, view = self._stage(t, exposure), self._view(t)
+            self.decoys = [np.array([part] * 3) for person in self._people for part in person.decoys(t)]
             truths = [self._draw(picture, f, t, exposure, view) for f in flying]
             for left, right, colour in self._posts:
                 picture[:, left:right] = colour
@@ -132,8 +138,8 @@ class Scene:
         path = throws.random_path(rng, spec.motion, self.room, self.camera, spec.spin, spec.fps)
         pause = rng.uniform(-3, 3) / spec.fps if spec.motion == "wander" else rng.uniform(0.15, 0.5)
         shadow = None
-        if spec.varied and rng.random() < 0.35:
-            shadow = np.array([*rng.normal(0, rng.choice([1.2, 5]), 2), rng.uniform(0.9, 1.5), rng.uniform(0.1, 0.65)])
+        if spec.varied and rng.random() < 0.45:
+            shadow = np.array([*rng.normal(0, rng.choice([1.2, 4, 7]), 2), rng.uniform(0.9, 1.4), rng.uniform(0.1, 0.8)])
         look = ball.random_look(rng) if spec.varied else ball.sport_look(rng)
         return _Flight(ident, now + pause, path, look, shadow)
 
@@ -169,7 +175,9 @@ class Scene:
         times = t + exposure * ((np.arange(steps) + 0.5) / steps - 0.5)
         discs = throws.project(self.camera, flight.at(times), self.object_radius)
         if flight.shadow is not None:
-            _darken(picture, discs, times, flight.shadow, flight.look)
+            shadow = discs * [1, 1, flight.shadow[2]] + [*(radius * flight.shadow[:2]), 0]
+            _darken(picture, shadow, times, flight.shadow, flight.look)
+            self.decoys.append(shadow)
         contrast = ball.paint(picture, flight.look, discs, times)
         streak = cv2.perspectiveTransform(coarse[None, :, :2], view)[0]
         margins = np.minimum(streak, np.array([self.spec.width, self.spec.height]) - 1 - streak).min(1)
@@ -195,7 +203,7 @@ class Scene:
 def _darken(picture: Image, discs: Array, times: Array, shadow: Array, look: ball.Look) -> None:
     """Cast an object's soft shadow."""
     radius, black = discs[0, 2], np.zeros(3)
-    silhouette = replace(look, colour=black, marking=black, softness_px=1.5 + radius * (shadow[2] - 0.7))
+    silhouette = replace(look, colour=black, marking=black, softness_px=2 + radius * (shadow[2] - 0.75))
     shaded = picture.copy()
-    ball.paint(shaded, silhouette, discs[::2] * [1, 1, shadow[2]] + [*(radius * shadow[:2]), 0], times[::2])
+    ball.paint(shaded, silhouette, discs[::2].copy(), times[::2])
     cv2.addWeighted(picture, 1 - 0.7 * shadow[3], shaded, 0.7 * shadow[3], 0, dst=picture)

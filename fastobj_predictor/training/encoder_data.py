@@ -17,7 +17,7 @@ from fastobj_predictor.simulation.sensor import random_sensor
 CLIP_FRAMES = 14
 BLOBS_PER_FRAME = 7
 CROP_SCALE = 40  # crops are kept as int8, in steps of 1/40
-FAINTEST_LEVELS = 7  # below this a streak is neither an example of an object nor of none
+FAINTEST_LEVELS = 5  # below this a streak is neither an example of an object nor of none
 # Labels: the seven geometric outputs, then these.
 IS_OBJECT, SHUTTER, LABELS = 7, 8, 9
 _MOMENTS = np.linspace(-1, 1, 9)[:, None]
@@ -48,7 +48,8 @@ def _clip(rng: np.random.Generator) -> list[tuple[Array, Array, Array]]:
         width=320,
         height=240,
         objects=rng.choice([1, 2, 3, 5]),
-        people=rng.choice([0, 1, 1, 2, 3]),
+        people=rng.choice([0, 0, 1, 1, 2]),
+        puppets=rng.choice([0, 1, 1, 2]),
         shutter=rng.choice([rng.uniform(0.02, 0.3), rng.uniform(0.3, 1), rng.uniform(0.3, 1)]),
         seed=int(rng.integers(2**62)),
         motion="wander",
@@ -57,18 +58,21 @@ def _clip(rng: np.random.Generator) -> list[tuple[Array, Array, Array]]:
         sensor=random_sensor(rng),
     )
     examples, background, earlier = [], None, []
-    for frame, truths in Scene(spec).frames(CLIP_FRAMES):
-        streaks = _streaks(truths)
+    scene = Scene(spec)
+    for frame, truths in scene.frames(CLIP_FRAMES):
+        streaks = _streaks([(truth.streak, truth.radius) for truth in truths])
         if background is None:
             background, earlier = Background(read_only(frame.image), rng.choice([1, 2, 2, 2, 2, 3, 4])), list(streaks)
             continue
         view = background.subtract(read_only(frame.image))
         blobs = find_candidates(background.mask, view.factor)[0]
         blobs = blobs[np.argsort(np.arange(len(blobs)) * rng.random(len(blobs)))[:BLOBS_PER_FRAME]]
-        # Tracks ask for a look at where they expect their object: about right, or where it has gone, or on a person.
-        expected = [*streaks, *(e for e in earlier if rng.random() < 0.1)]
-        guesses = s.boxes_of(np.reshape(expected, (-1, s.COLUMNS)))
-        boxes = np.concatenate([blobs, _jitter(rng, guesses), _jitter(rng, _ball_sized(rng, blobs[:1]))])
+        # Tracks ask for a look at where they expect their object: about right, or where it has gone, or on a decoy.
+        decoys = _streaks([(path[:, :2], path[0, 2]) for path in scene.decoys if rng.random() < 0.45])
+        gone = [streak for streak in earlier if rng.random() < 0.15]
+        guesses = s.boxes_of(np.reshape([*streaks, *streaks[:2], *decoys, *gone], (-1, s.COLUMNS)))
+        boxes = np.concatenate([blobs, _jitter(rng, guesses), _jitter(rng, _ball_sized(rng, blobs[:2]))])
+        boxes = boxes[(np.abs(boxes[:, X : Y + 1] / [spec.width, spec.height] - 0.5) < 0.5).all(1)]
         labels = np.reshape([_label(box, truths, streaks, spec) for box in boxes], (-1, LABELS))
         clear = np.isfinite(labels[:, IS_OBJECT])
         pictures, facts = crops.cut_crops(view, boxes[clear])
@@ -80,10 +84,10 @@ def _clip(rng: np.random.Generator) -> list[tuple[Array, Array, Array]]:
     return examples
 
 
-def _streaks(truths: list[Truth]) -> Array:
-    streaks = np.zeros((len(truths), s.COLUMNS))
-    for streak, truth in zip(streaks, truths):
-        streak[: s.RADIUS], streak[s.RADIUS] = s.legendre(truth.streak).ravel(), truth.radius
+def _streaks(paths: list[tuple[Array, float]]) -> Array:
+    streaks = np.zeros((len(paths), s.COLUMNS))
+    for streak, (path, radius) in zip(streaks, paths):
+        streak[: s.RADIUS], streak[s.RADIUS] = s.legendre(path).ravel(), radius
     return streaks
 
 
@@ -112,8 +116,10 @@ def _ball_sized(rng: np.random.Generator, blobs: Array) -> Array:
 def _label(box: Array, truths: list[Truth], streaks: Array, spec: SceneSpec) -> Array:
     """The object nearest to the middle of the crop; no object; or NaN where neither answer would be wrong."""
     label, nearest = np.zeros(LABELS), np.inf
-    faintest = max(FAINTEST_LEVELS, 3 * spec.sensor.noise) * (2 if spec.sensor.mono else 1)
+    faintest = max(FAINTEST_LEVELS, 2 * spec.sensor.noise, spec.sensor.crf - 19) * (2 if spec.sensor.mono else 1)
     for truth, streak in zip(truths, streaks):
+        if abs(truth.x - box[X]) + abs(truth.y - box[Y]) > 4 * (box[HALF_LENGTH] + truth.radius) + 2 * np.abs(streak[2:4]).sum():
+            continue
         outputs = crops.to_outputs(box, streak[: s.RADIUS].reshape(3, 2), truth.radius)
         path = outputs[:2] + _MOMENTS * outputs[2:4]
         size = crops.USUAL_RADIUS * np.exp(outputs[crops.LOG_RADIUS])
@@ -121,6 +127,6 @@ def _label(box: Array, truths: list[Truth], streaks: Array, spec: SceneSpec) -> 
         distance = gap + 0.3 * np.abs(outputs[:2]).max()
         if gap < 0.55 and size > 0.05 and distance < nearest:
             nearest = distance
-            plain = gap < 0.3 and 0.08 < size < 0.9 and truth.contrast > faintest and truth.shown > 0.4
+            plain = gap < 0.3 and 0.08 < size < 0.9 and truth.contrast > faintest * max(1, 5 / truth.radius) and truth.shown > 0.4
             label[:] = *np.clip(outputs, -2, 2), 1 if plain else np.nan, spec.shutter
     return label
