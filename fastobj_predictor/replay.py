@@ -6,25 +6,30 @@ from tqdm import tqdm
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
-from fastobj_predictor.io.frames import Source
+from fastobj_predictor.io.frames import Source, log
 from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.result import Result, Status
 
 
 def replay(pipeline: Pipeline, source: Source, progress: bool = False) -> Iterator[tuple[Frame | None, Result]]:
-    """A result for every picture. One that cannot be decoded has no frame, and counts as dropped.
+    """A result for every picture. One that cannot be decoded or is refused has no frame, and counts as dropped.
 
-    `progress` shows a bar if standard error is a terminal.
+    The pipeline follows a bag's calibration, as the node does. `progress` shows a bar on a terminal.
     """
+    camera, begun, refusal = source.camera, False, ""
     with tqdm(
         source.entries(), source.path.name, source.count, unit="frame", disable=None if progress else True
     ) as bar:
         for index, entry in enumerate(bar):
-            if not isinstance(entry, Frame):
-                yield None, Result(entry.stamp_ns, Status.DROPPED, (), None, 0.0, {})
-                continue
+            if source.camera != camera:
+                pipeline.configure(pipeline.settings, camera := source.camera)
+            frame, result = None, Result(entry.stamp_ns, Status.DROPPED, (), None, 0.0, {})
             try:
-                result = pipeline.process(entry)
+                if isinstance(entry, Frame):
+                    frame, result, begun = entry, pipeline.process(entry), True
             except InputError as error:
-                raise InputError(f"{source.path}, frame {index}: {error}") from None
-            yield entry, result
+                if not begun:
+                    raise InputError(f"{source.path}: {error}") from None
+                if str(error) != refusal:
+                    log.warning("%s: dropping frames from %d on, while %s", source.path, index, refusal := str(error))
+            yield frame, result

@@ -28,6 +28,7 @@ COMMANDS = {
     "benchmark speed": "Time each stage and, with ROS, the node's answers beside an empty node's.",
     "benchmark soak": "Send the node many frames with faults mixed in, and watch its memory and latency.",
     "demo": "Run the real nodes on the simulator or on a video, and write an annotated video. Needs ROS.",
+    "benchmark bags": "Check that bags give a video's tracks, and time `evaluate` on short and long ones.",
 }
 # Commands that have kinds: their summary, and the kind that runs when none is named.
 GROUPS: dict[str, tuple[str, str | None]] = {

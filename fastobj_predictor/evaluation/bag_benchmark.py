@@ -1,0 +1,71 @@
+"""Measures the commands on bags, each in a process of its own, as a user runs them."""
+
+import itertools
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from fastobj_predictor.errors import InputError
+from fastobj_predictor.frame import Frame
+from fastobj_predictor.io.bag_writer import write_frames
+from fastobj_predictor.io.source import open_source
+from fastobj_predictor.io.video import VideoWriter
+from fastobj_predictor.simulation.scene import Scene, SceneSpec
+
+FORMATS = {"MCAP": ".mcap", "SQLite": ".db3", "ROS 1": ".bag"}
+LONGER = 10
+
+
+def measure(folder: Path, spec: SceneSpec, seconds: float) -> Iterator[str]:
+    """The lines of two Markdown tables. `folder` takes the recordings."""
+    scene, count, original = Scene(spec), max(round(seconds * spec.fps), 2), folder / "original.mcap"
+    with VideoWriter(folder / "video.mkv", spec.fps) as video:
+        for frame, _ in scene.frames(count):
+            video.write(frame.image)
+    # The bags take the video's stamps, which its container rounds to milliseconds.
+    write_frames(original, open_source(folder / "video.mkv"))
+    expected = _tracks(folder / "video.mkv")
+    yield "| Bag | Frames with the lossless video's objects and forecasts, digit for digit | Objects in them |"
+    yield "| --- | --- | --- |"
+    for name, suffix in FORMATS.items():
+        write_frames(bag := folder / f"same{suffix}", open_source(original))
+        found = _tracks(bag)
+        bag.unlink()
+        yield f"| {name} | {sum(a == b for a, b in zip(found, expected))} of {count} | {sum(map(len, found))} |"
+    yield ""
+    yield "| Bag | Images | Length | Times real time | With start-up and report | Peak memory |"
+    yield "| --- | --- | --- | --- | --- | --- |"
+    cases = [*((name, "") for name in FORMATS), ("MCAP", "jpeg")]
+    for (name, codec), repeats in itertools.product(cases, (1, LONGER)):
+        bag = folder / f"timed{FORMATS[name]}"
+        write_frames(bag, _repeated(open_source(original), repeats, spec.fps), scene.camera, codec)
+        elapsed, peak_mb = _run("evaluate", bag, "--object-radius", scene.object_radius, "--out", folder)
+        bag.unlink()
+        steady = json.loads((folder / "evaluation.json").read_text())["runs"][0]["times_real_time"]
+        length = repeats * count / spec.fps
+        yield f"| {name} | {codec or 'raw'} | {length:g} s | {steady:.1f} | {length / elapsed:.1f} | {peak_mb:.0f} MB |"
+
+
+def _repeated(frames: Iterable[Frame], times: int, fps: float) -> Iterator[Frame]:
+    images = (frame.image for _ in range(times) for frame in frames)
+    return (Frame(image, round(index * 1e9 / fps)) for index, image in enumerate(images, 1))
+
+
+def _tracks(recording: Path) -> list[list[object]]:
+    _run("track", recording, "--out", out := recording.with_name("tracks.jsonl"))
+    return [json.loads(line)["objects"] for line in out.read_text().splitlines()]
+
+
+def _run(*words: object) -> tuple[float, float]:
+    """The seconds and the peak megabytes of one command."""
+    started, command = time.perf_counter(), [sys.executable, "-m", "fastobj_predictor", *map(str, words)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+        complaint = process.stderr.read() if process.stderr else ""
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise InputError(f"fastobj {words[0]} failed: {complaint}")
+    return time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6
