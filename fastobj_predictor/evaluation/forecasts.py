@@ -13,6 +13,7 @@ from fastobj_predictor.arrays import Array
 from fastobj_predictor.result import TrackedObject
 
 LEVELS = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)  # the ellipses whose coverage is reported
+_NEAREST = 0.51  # of a period: a little over half, since 0.1 s lies midway between two frames at 25 Hz
 # The yardstick's tuning: gravity is about 300 radii/s² for a tennis ball, and a blob's centre is good to a pixel.
 _ACCELERATION_RADII_S2, _POSITION_PX = 300.0, 1.0
 
@@ -91,9 +92,9 @@ class ForecastErrors:
             history.seconds = seconds
             for waiting in history.waiting:
                 ahead = seconds - waiting.seconds
-                while waiting.due and waiting.due[0] <= ahead + period / 2:
+                while waiting.due and waiting.due[0] <= ahead + _NEAREST * period:
                     horizon = waiting.due.popleft()
-                    if horizon > ahead - period / 2 and (miss := self._hold(waiting, horizon, ahead, sighting)):
+                    if horizon > ahead - _NEAREST * period and (miss := self._hold(waiting, horizon, ahead, sighting)):
                         misses.append(miss)
             while history.waiting and not history.waiting[0].due:
                 history.waiting.popleft()

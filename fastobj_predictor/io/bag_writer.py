@@ -1,6 +1,7 @@
 """Writes bags without ROS, with the definitions of their messages in them."""
 
 import contextlib
+import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Final
@@ -79,8 +80,11 @@ def writing_bag(path: str | Path, definitions: Mapping[str, str] | None = None) 
             return
         folder = fresh.with_name("bag") if suffix else fresh
         storage = rosbag2.StoragePlugin.SQLITE3 if suffix == ".db3" else rosbag2.StoragePlugin.MCAP
-        with rosbag2.Writer(folder, version=_METADATA_VERSION, storage_plugin=storage) as writer2:
-            yield BagWriter(writer2, definitions or {})
+        try:
+            with rosbag2.Writer(folder, version=_METADATA_VERSION, storage_plugin=storage) as writer2:
+                yield BagWriter(writer2, definitions or {})
+        except sqlite3.OperationalError as error:
+            raise InputError(f"cannot write {path}: {error}") from None
         if suffix:
             (folder / f"bag{suffix}").rename(fresh)
 

@@ -1,11 +1,14 @@
 """Outputs that are either complete or absent."""
 
 import contextlib
+import errno
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from fastobj_predictor.errors import InputError
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextlib.contextmanager
@@ -31,7 +34,12 @@ def replacing(path: str | Path, marker: str | None = None) -> Iterator[Path]:
         raise InputError(f"cannot write {path}: {error.strerror}: {target.parent}") from None
     with scratch as folder:
         fresh = Path(folder, path.name if path.name not in ("", "..") else target.name)
-        yield fresh
+        try:
+            yield fresh
+        except OSError as error:
+            if error.errno in _NO_ROOM and error.filename is None:  # a failed write does not say to which file
+                error.filename = str(path)
+            raise
         if fresh.is_dir() and target.is_dir():
             target.rename(fresh.with_name(f"{fresh.name}.old"))
         fresh.replace(target)

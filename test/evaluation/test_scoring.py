@@ -29,6 +29,11 @@ def test_a_forecasts_error_is_its_distance_from_the_later_sighting():
     assert "recall" not in figures
 
 
+def test_a_horizon_midway_between_two_frames_is_held_once():
+    for stride in (1, 2):  # 0.05 s is 2.5 frames at 50 Hz, as 0.1 s is at 25 Hz
+        assert score(flight(range(0, 60, stride)))["against_sightings"][stride - 1]["count"] == 60 // stride - 2
+
+
 def test_the_kalman_filter_misses_by_the_fall_that_it_ignores():
     fall = 300 * 0.3**2
     assert fall < score(flight())["figures"]["kalman_far_px"] < 1.4 * fall
