@@ -81,7 +81,7 @@ class Camera:
             return np.asarray(pixels, float)
         _, real_radii, scales, decentring = self._lens
         real = self._normalised(pixels)
-        ideal = real / np.interp(np.abs(real), real_radii, scales)
+        ideal: Array = real / np.interp(np.abs(real), real_radii, scales)
         for _ in range(_INVERSE_STEPS if decentring else 0):
             radial = real - self._tangential(ideal)
             ideal = radial / np.interp(np.abs(radial), real_radii, scales)

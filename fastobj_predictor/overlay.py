@@ -57,9 +57,9 @@ def caption(picture: Image, text: str, x: float, y: float, colour: Colour = _SUR
     cv2.putText(picture, text, (left, bottom), cv2.FONT_HERSHEY_SIMPLEX, size, colour, weight, cv2.LINE_AA)
 
 
-def ring(x: float, y: float, radius: float) -> Array:
+def ring(centre: Array | tuple[float, float], radius: float) -> Array:
     """The outline of a circle."""
-    return _RING * radius + (x, y)
+    return _RING * radius + centre
 
 
 def _scale(picture: Image) -> float:
@@ -74,7 +74,7 @@ def _draw_object(picture: Image, found: TrackedObject) -> None:
     lines(picture, [e for e in ellipses if np.ptp(e, axis=0).max() < max(picture.shape)], colour, closed=True)
     lines(picture, [np.vstack([(found.x, found.y), path.pixels])], colour, 2 if found.seen else 1)
     clear = found.radius + 2 * scale  # the outline leaves the object itself in view
-    outline = _outline(found.streak, clear) if found.seen and len(found.streak) else ring(found.x, found.y, clear)
+    outline = _outline(found.streak, clear) if found.seen and len(found.streak) else ring((found.x, found.y), clear)
     lines(picture, [outline], colour, closed=True)
     text = f"#{found.id}" + ("" if found.seen else " unseen")
     if found.velocity is not None and found.seen:

@@ -20,8 +20,8 @@ from fastobj_predictor.result import Status
 PERIOD_NS = 40_000_000
 
 
-def run(frames):
-    pipeline = Pipeline()
+def run(frames, settings=None, camera=None):
+    pipeline = Pipeline(settings, camera)
     return [pipeline.process(frame) for frame in frames]
 
 
@@ -81,6 +81,57 @@ def test_stale_stamps_are_dropped_and_a_loop_starts_afresh():
     looped = run([*(Frame(f.image, f.stamp_ns + 60 * 10**9) for f in frames), *frames])[len(frames) :]
     assert looped[0].status is Status.RESET
     assert score(looped, map(from_truth, truths))["figures"]["recall"] > 0.85
+
+
+def test_a_picture_shown_twice_is_no_stop_and_loses_no_track():
+    frames = footage()[0]
+    shown = [Frame(frames[tick * 5 // 6].image, tick * PERIOD_NS * 5 // 6) for tick in range(36)]  # 25 fps at 30
+    expected, results = sightings(run(frames)), run(shown)
+    found = [each for result in results for each in result.objects]
+    assert Status.REPEATED in {result.status for result in results}
+    assert len({each.id for each in found}) == len({each.id for each in expected.values()})
+    assert min(abs(each.vx) for each in found) > 0.5 * min(abs(each.vx) for each in expected.values())
+
+
+def test_flicker_and_a_light_switched_on_bring_no_objects():
+    gains = (1 + 0.06 * np.sin(2.2 * np.arange(24))) * np.repeat([1, 1.7], 12)
+    empty = [frame.image for frame in footage()[0][:4]]
+    results = run(Frame(cv2.convertScaleAbs(empty[i % 4], alpha=gain), i * PERIOD_NS) for i, gain in enumerate(gains))
+    assert not any(result.objects for result in results)
+
+
+def test_stamp_offset_moves_forecasts_to_true_time():
+    frames, truths = footage()
+    settings = Settings(stamp_offset=-0.04)  # stamped one frame after mid-exposure
+    index, found = list(sightings(run(frames, settings)).items())[4]
+    (later,) = truths[index + 3]
+    forecast = [np.interp(0.08, found.future.t, column) for column in found.future.pixels.T]
+    assert math.dist(forecast, (later.x, later.y)) < 0.2 * math.hypot(later.vx, later.vy) * 0.04
+
+
+def test_distortion_is_honoured_in_metres_and_pixels_stay_the_pictures_own():
+    frames, settings = footage()[0], Settings(object_radius=SCENE.object_radius)
+    lens = dataclasses.replace(SCENE.camera, distortion=(-0.3, 0.08))
+    sources = lens.undistort(np.dstack(np.meshgrid(np.arange(lens.width), np.arange(lens.height)))).astype(np.float32)
+    bent = [Frame(cv2.remap(f.image, sources, None, cv2.INTER_CUBIC), f.stamp_ns) for f in frames]
+    ideal, real = sightings(run(frames, settings, SCENE.camera)), sightings(run(bent, settings, lens))
+    pairs = [(ideal[index], real[index]) for index in sorted(ideal.keys() & real.keys())]
+    assert len(pairs) > 10
+    assert max(math.dist(lens.distort(np.array([a.x, a.y])), (b.x, b.y)) for a, b in pairs) < 1.5
+    bearings = [math.dist(a.position[:2] / a.position[2], b.position[:2] / b.position[2]) * lens.fx for a, b in pairs]
+    assert max(bearings) < 1.5 < 0.3 * max(math.dist((a.x, a.y), (b.x, b.y)) for a, b in pairs)
+
+
+def test_readout_corrects_a_rolling_shutter():
+    speed, readout, (height, _, _) = 600.0, 0.035, SCENE.backdrop.shape
+    frames = [Frame(SCENE.backdrop.copy(), index * PERIOD_NS) for index in range(16)]
+    for index, frame in enumerate(frames[4:]):
+        # The row at which the shutter meets a ball that rolls down the picture.
+        row = (30 + speed * (index * 0.04 - readout / 2)) / (1 - speed * readout / height)
+        cv2.circle(frame.image, (200 * 16, round(row * 16)), 7 * 16, (60, 230, 240), -1, cv2.LINE_AA, 4)
+    told, untold = (list(sightings(run(frames, Settings(readout=value))).values())[-1].vy for value in (readout, 0))
+    assert told == pytest.approx(speed, rel=0.02)
+    assert untold > 1.04 * speed
 
 
 def random_steps(rng, count):

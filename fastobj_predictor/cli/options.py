@@ -12,6 +12,8 @@ from fastobj_predictor.settings import Settings
 if TYPE_CHECKING:
     from fastobj_predictor.io.frames import Source
 
+_METAVARS: dict[type, str] = {tuple: "N,N,...", str: "TEXT"}
+
 
 def add_fields(parser: Any, declared: Any, skip: Collection[str] = ()) -> None:
     """A flag for each field of a dataclass that was declared with `setting`."""
@@ -26,7 +28,7 @@ def add_fields(parser: Any, declared: Any, skip: Collection[str] = ()) -> None:
             notes.append("From {} to {}.".format(*rules["limits"]))
         if default not in ("", ()):
             notes.append(f"Default: {('on' if default else 'off') if isinstance(default, bool) else default}.")
-        kind: dict[str, Any] = {"metavar": {tuple: "N,N,...", str: "TEXT"}.get(type(default), "N")}
+        kind: dict[str, Any] = {"metavar": _METAVARS.get(type(default), "N")}
         if isinstance(default, bool):
             kind = {"action": argparse.BooleanOptionalAction}
         parser.add_argument(f"--{field.name.replace('_', '-')}", help=" ".join(notes).replace("%", "%%"), **kind)

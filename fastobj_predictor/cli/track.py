@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
         from fastobj_predictor.pipeline import Pipeline
         from fastobj_predictor.replay import replay
 
-        pipeline, ids = Pipeline(settings, source.camera), set()
+        pipeline, ids = Pipeline(settings, source.camera), set[int]()
         for index, (frame, result) in enumerate(replay(pipeline, source, progress=True)):
             ids.update(found.id for found in result.objects)
             if write:

@@ -82,7 +82,7 @@ class Gallery:
         flight = self._open.pop(identity)
         if len(flight.places) >= _FEWEST_SIGHTINGS:
             overlay.lines(flight.image, [path * flight.scale for path in flight.forecasts], _FORECAST)
-            dots = [overlay.ring(*place * flight.scale, radius=1.0)[::8] for place in flight.places]
+            dots = [overlay.ring(place * flight.scale, radius=1.0)[::8] for place in flight.places]
             overlay.lines(flight.image, dots, _TRUE, closed=True)
             self._flights.append(Picture(_jpeg(flight.image), flight.frame, flight.seconds, identity, len(dots)))
 
@@ -95,8 +95,8 @@ class Gallery:
         guess, truth = (np.array([point.real, point.imag]) * scale for point in (miss.forecast, miss.truth))
         before = report.future.pixels[report.future.t < miss.horizon]
         path = np.vstack([np.vstack([(report.x, report.y), before]) * scale, guess])
-        overlay.lines(small, [path, overlay.ring(*guess, radius=4)], _FORECAST)
-        overlay.lines(small, [overlay.ring(*truth, radius=report.radius * scale + 5)], _TRUE, closed=True)
+        overlay.lines(small, [path, overlay.ring(guess, radius=4)], _FORECAST)
+        overlay.lines(small, [overlay.ring(truth, radius=report.radius * scale + 5)], _TRUE, closed=True)
         self._worst[report.id] = Picture(_jpeg(small), index, seconds, report.id, miss.error_px)
         self._worst = dict(heapq.nlargest(WORST_MOMENTS, self._worst.items(), key=lambda item: item[1].value))
 

@@ -1,6 +1,7 @@
 """What is known to be true of a frame, and the CSV files that say so."""
 
 import csv
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -53,7 +54,7 @@ class LabelFile:
 
 def from_truth(truths: Iterable["Truth"]) -> list[Label]:
     """The simulator's truth about one frame, as labels."""
-    return [Label(t.id, t.visible, (t.x, t.y), t.radius, float(np.hypot(t.vx, t.vy)), t.position) for t in truths]
+    return [Label(t.id, t.visible, (t.x, t.y), t.radius, math.hypot(t.vx, t.vy), t.position) for t in truths]
 
 
 def write_truth(file: TextIO, index: int, truths: Iterable["Truth"]) -> None:
@@ -87,7 +88,9 @@ def read_labels(path: str | Path, names: Sequence[str] = ()) -> LabelFile:
 
 def _columns(table: Table) -> list[str]:
     """Names in lower case, but for X, Y and Z, whose capitals tell metres from pixels where a file has both."""
-    both = {"x", "X"} <= set(table.columns)
+    both = "Z" in table.columns or "z" in table.columns
+    if both and not {"x", "y", "X", "Y", "Z"} <= set(table.columns):
+        raise InputError(f"{table.path}: a file with metres needs columns x, y for pixels and X, Y, Z for metres")
     columns = [c if both and c in ("X", "Y", "Z") else _ALIASES.get(c.lower(), c.lower()) for c in table.columns]
     for name in (*COLUMNS, "visibility"):
         if columns.count(name) > 1:
@@ -112,14 +115,14 @@ def _label(row: dict[str, str], table: Table) -> Label:
     status = row.get("status", "visible").lower()
     if status not in ("visible", "ignore"):
         raise InputError(f"status must be visible or ignore, not {row['status']!r}")
-    identity = to_integer(*numbers("id"), "id") if "id" in row else 0
+    identity = to_integer(numbers("id")[0], "id") if "id" in row else 0
     if status == "ignore" and "x" not in row and "y" not in row:
         return Label(identity, False)
     x, y = numbers("x", "y")
     radius = numbers("radius")[0] if "radius" in row else None
     if radius is not None and radius <= 0:
         raise InputError(f"radius must be above 0, not {radius}")
-    speed = float(np.hypot(*numbers("vx", "vy"))) if "vx" in row else 0.0
+    speed = math.hypot(*numbers("vx", "vy")) if "vx" in row else 0.0
     position = np.array(numbers("X", "Y", "Z")) if row.keys() & {"X", "Y", "Z"} else None
     return Label(identity, status == "visible", (x, y), radius, speed, position)
 

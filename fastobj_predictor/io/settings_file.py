@@ -27,7 +27,9 @@ def parse_value(field: "dataclasses.Field[Any]", text: Any) -> Any:
         raise InputError(f"{name} takes a single value")
     if kind is bool and text.lower() not in _TRUTH:
         raise InputError(f"{name} must be true or false, not {text!r}")
-    return _TRUTH[text.lower()] if kind is bool else text
+    if kind is bool:
+        return _TRUTH[text.lower()]
+    return text.lower() if text.lower() in field.metadata.get("choices", ()) else text
 
 
 def read_settings(path: str | Path) -> dict[str, Any]:

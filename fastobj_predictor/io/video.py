@@ -78,7 +78,8 @@ class VideoWriter:
     def _start(self, width: int, height: int) -> None:
         codec, layout = _CODECS[self._suffix]
         self._size, self._range = (width, height), ColorRange.UNSPECIFIED
-        self._stream = stream = self._container.add_stream(codec, rate=self._rate)
+        stream: Any = self._container.add_stream(codec, rate=self._rate)
+        self._stream = stream
         stream.width, stream.height, stream.pix_fmt = width, height, layout
         stream.codec_context.time_base = time_base = 1 / (self._rate * _TICKS)
         if self._suffix == ".mp4":

@@ -79,7 +79,7 @@ class VideoSource(Source):
             log.warning("%s is damaged in %d places; the rest was read", self.path, damaged)
 
 
-def _to_image(frame: av.VideoFrame) -> Image:
+def _to_image(frame: Any) -> Image:
     layout = frame.format.name
     if layout not in _PLANAR:
         wanted = "gray" if layout.startswith("gray") else "bgr24"

@@ -32,6 +32,7 @@ def read(tmp_path):
         PLAIN.replace(",", "\t"),
         "Throws of Monday\n\n" + PLAIN.replace(",", " , ") + ",,,,,\n",
         PLAIN.upper(),
+        PLAIN.replace("radius", "radius,note").replace(",3", ',3,"two\nlines"'),
         PLAIN.replace(",,,", ",NA,NA,NA").replace("4,", "4.0,"),
     ],
 )
@@ -67,6 +68,8 @@ def test_tracknet_file_names_are_looked_up_in_the_folder(read):
         (PLAIN.replace("10.5", ""), "line 2: x"),
         (PLAIN.replace("ignore", "hidden"), "line 3.*'hidden'"),
         (PLAIN + "4,1,visible,1,1,1\n", "line 4.*twice"),
+        ("frame,X,Y,Z\n1,0.5,0.2,3\n", "x, y for pixels"),
+        ('frame,x,y,note\n1,5,5,"open\n2,6,6,\n', "line 3"),
         ("frame;x;y\n1;1,234;5.5\n", "ambiguous"),
         ("Frame,Ball,x,y\n1,1,0.4,0.6\n", "give pixels"),
     ],
