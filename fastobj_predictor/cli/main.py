@@ -63,8 +63,8 @@ def build_parser(words: Sequence[str] | None = None) -> argparse.ArgumentParser:
     return parser
 
 
-def _spelled_out(argv: Sequence[str]) -> list[str]:
-    """Name a default kind, and tie `-1,0,0,2` to its flag, since argparse would take it for a flag itself."""
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    """Parse a command line. A default kind is filled in, and `-1,0,0,2` is a value, where argparse sees a flag."""
     words: list[str] = []
     for word in argv:
         if words and re.fullmatch(r"--[\w-]+", words[-1]) and re.match(r"-\.?\d", word):
@@ -74,13 +74,12 @@ def _spelled_out(argv: Sequence[str]) -> list[str]:
     default = GROUPS[words[0]][1] if words and words[0] in GROUPS else None
     if default and (len(words) == 1 or (words[1].startswith("-") and words[1] not in ("-h", "--help"))):
         words.insert(1, default)
-    return words
+    return build_parser(words).parse_args(words)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code."""
-    words = _spelled_out(sys.argv[1:] if argv is None else argv)
-    args = build_parser(words).parse_args(words)
+    args = parse(sys.argv[1:] if argv is None else argv)
     logging.basicConfig(format="fastobj: %(message)s")
     # Being told to stop unwinds like Ctrl-C does, so that no half-written output stays behind.
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
