@@ -139,7 +139,7 @@ def _gain_and_noise(small: Array, mean: Array) -> tuple[Array, float]:
 @kernel
 def _compare(view: View, noise: float, rate: float, variance: Array, mask: Array) -> tuple[int, int]:
     f32 = np.float32
-    floor, multiple, top = f32(FLOOR_LEVELS**2 + NOISE_MULTIPLE * noise**2), f32(NOISE_MULTIPLE), f32(255)
+    floor, top = f32(FLOOR_LEVELS**2 + NOISE_MULTIPLE * noise**2), f32(255)
     g0, g1, g2 = view.gain
     r0, r1, r2 = view.gain_before
     pace, columns = f32(rate), variance.shape[1]
@@ -158,22 +158,32 @@ def _compare(view: View, noise: float, rate: float, variance: Array, mask: Array
             )
             e0, e1, e2 = f32(s0[x]) - r0 * f32(b0[x]), f32(s1[x]) - r1 * f32(b1[x]), f32(s2[x]) - r2 * f32(b2[x])
             squares[x], steps[x] = d0 * d0 + d1 * d1 + d2 * d2, e0 * e0 + e1 * e1 + e2 * e2
-        spread, flags = variance[y], mask[y]
-        row_new = row_changed = np.int32(0)
-        for x in range(columns):
-            limit = max(floor, f32(0.5) * floor + multiple * spread[x])
-            strength = np.int32(min(squares[x] / limit, f32(STRENGTH)))
-            moved = steps[x] > f32(0.6) * limit + f32(0.02) * squares[x]
-            flags[x] = strength + np.int32(CHANGED) * (moved & (strength > 0))
-            row_new, row_changed = np.int32(row_new + (strength > 0)), np.int32(row_changed + (moved & (strength > 0)))
-            # A large deviation is a thing, not noise.
-            spread[x] += pace * (min(squares[x], limit) - spread[x]) if strength < 5 else f32(0)
+        flags = mask[y]
+        row_new, row_changed = _flag(squares, steps, floor, pace, variance[y], flags)
         new, changed = new + row_new, changed + row_changed
         for c in range(3):
             now, usual, undo = view.small[c, y], view.mean[c, y], f32(1) / view.gain[c]
             for x in range(columns):
-                usual[x] += pace * (f32(now[x]) * undo - usual[x]) if flags[x] == 0 else f32(0)
+                usual[x] += (pace if flags[x] == 0 else f32(0)) * (f32(now[x]) * undo - usual[x])
     return new, changed
+
+
+@kernel
+def _flag(squares: Array, steps: Array, floor: float, pace: float, variance: Array, flags: Array) -> tuple[int, int]:
+    """One row of the mask, and of the noise model. Returns how many cells are new, and how many of those changed."""
+    f32 = np.float32
+    new = changed = f32(0)
+    for x in range(len(squares)):
+        square, spread = squares[x], variance[x]
+        limit = max(floor, f32(0.5) * floor + f32(NOISE_MULTIPLE) * spread)
+        strength = min(square / limit, f32(STRENGTH))
+        is_new = f32(1) if strength >= f32(1) else f32(0)
+        moved = is_new if steps[x] > f32(0.6) * limit + f32(0.02) * square else f32(0)
+        flags[x] = np.int32(strength + f32(CHANGED) * moved)
+        new, changed = new + is_new, changed + moved
+        # A large deviation is a thing, not noise.
+        variance[x] = spread + (pace if strength < f32(5) else f32(0)) * (min(square, limit) - spread)
+    return int(new), int(changed)
 
 
 @kernel

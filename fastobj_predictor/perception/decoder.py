@@ -17,7 +17,8 @@ LINEAR = ((np.arange(256) / 255) ** GAMMA).astype(np.float32)
 SHEET = 1040  # not a power of two, or the rows would share cache lines
 AT_X, AT_Y, COVERAGE = 0, SHEET, 2 * SHEET
 GRADIENT = 3 * SHEET  # eight rows: d coverage / d (three xy coefficients of the path, radius, softness)
-SHEET_SIZE = 11 * SHEET
+LOWNESS = 11 * SHEET  # the coverage, weighted by how far below the object's centre the point is, in radii
+SHEET_SIZE = 12 * SHEET
 
 
 def to_levels(linear: Array) -> Array:
@@ -35,15 +36,16 @@ ARC = straight_legs(5)
 
 
 @inlined
-def _chord(square: float, u: float, length: float) -> tuple[float, float, float, float]:
-    """Over the part of a leg that is within a circle: the integrals of 1, t and t², and of (half chord² - t²)."""
+def _chord(square: float, u: float, length: float) -> tuple[float, float, float, float, float]:
+    """Over the part of a leg within a circle: the integrals of 1, t, t², f = half chord² - t², and t f."""
     f32 = np.float32
     square = max(square, f32(0))
     half = np.sqrt(square)
     low, high = max(min(u - length, half), -half), max(min(u, half), -half)
     m0 = high - low
     m2 = m0 * (low * low + low * high + high * high) * f32(1 / 3)
-    return m0, m0 * (low + high) * f32(0.5), m2, square * m0 - m2
+    m1 = m0 * (low + high) * f32(0.5)
+    return m0, m1, m2, square * m0 - m2, m1 * (square - f32(0.5) * (low * low + high * high))
 
 
 @kernel
@@ -79,8 +81,8 @@ def sweep(sheet: Array, count: int, shape: Array, numbers: Array) -> None:
         for i in range(count):
             x, y = sheet[AT_X + i] - ax, sheet[AT_Y + i] - ay
             u, v = x * ex + y * ey, y * ex - x * ey
-            o0, o1, o2, o_area = _chord(outer - v * v, u, length)
-            i0, i1, i2, i_area = _chord(inner - v * v, u, length)
+            o0, o1, o2, o_area, o_moment = _chord(outer - v * v, u, length)
+            i0, i1, i2, i_area, i_moment = _chord(inner - v * v, u, length)
             m0, m1, m2, cover = o0 - i0, o1 - i1, o2 - i2, scale * (o_area - i_area)
             # Along and across: the derivative for moving the whole leg, and for moving its far end alone.
             whole_u, whole_v = twice * m1, twice * v * m0
@@ -89,6 +91,7 @@ def sweep(sheet: Array, count: int, shape: Array, numbers: Array) -> None:
             end_x, end_y = end_u * ex - end_v * ey, end_u * ey + end_v * ex
             by_edge = scale * (o0 + i0) - cover * per_edge
             sheet[COVERAGE + i] += cover
+            sheet[LOWNESS + i] += (scale * (o_moment - i_moment) * ey + cover * v * ex) / radius
             sheet[GRADIENT + i] += a0 * whole_x + d0 * end_x
             sheet[GRADIENT + SHEET + i] += a0 * whole_y + d0 * end_y
             sheet[GRADIENT + 2 * SHEET + i] += a1 * whole_x + d1 * end_x

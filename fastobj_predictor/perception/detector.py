@@ -11,12 +11,13 @@ from fastobj_predictor.perception import candidates as c
 from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.background import View
 from fastobj_predictor.perception.refine import MOST_STEPS, refine
-from fastobj_predictor.perception.samples import mark_explained, overlap
+from fastobj_predictor.perception.samples import distance_to, mark_explained, overlap
 
 ROUNDS = 3
 SPARE_LOOKS = 16  # candidates examined in a frame, beyond one for each object; this bounds a frame's time
 LEAST_LOGIT = -1.0  # a doubtful streak may still continue a track
 LEAST_EXPECTED_LOGIT = -2.5  # and where a track expects one, a more doubtful one
+LEAST_GAIN = 30.0  # in squared noise levels; a fit to noise alone explains less
 LEAST_SHARE = 0.2  # a streak that overlaps another must explain this share as much, or it is a piece of it
 
 
@@ -137,12 +138,13 @@ def _admit(view: View, streak: Array, found: Array, count: int, steps: int) -> b
     new = found[count]
     assign(new, streak)
     refine(view, new, found[:count], steps)
-    if not new[s.GAIN] > 0 or _repeats(new, found[:count]):
+    if not new[s.GAIN] > LEAST_GAIN * (view.noise + 1) ** 2 or _repeats(new, found[:count]):
         return False
     for k in range(count):
         other = found[k]
-        if overlap(new, other) and (new[s.GAIN] < LEAST_SHARE * other[s.GAIN] and new[s.MISFIT] > 0.4):
-            return False
+        if new[s.GAIN] < LEAST_SHARE * other[s.GAIN] and overlap(new, other):
+            if new[s.MISFIT] > 0.4 or distance_to(other, new[s.MEAN], new[s.MEAN + 1]) < 1.2 * other[s.RADIUS]:
+                return False
     for i in range(count):
         if overlap(new, found[i]):
             for j in (i, count):

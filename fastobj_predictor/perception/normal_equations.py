@@ -6,7 +6,7 @@ from fastobj_predictor.arrays import Array
 from fastobj_predictor.compiled import kernel
 from fastobj_predictor.perception import samples
 from fastobj_predictor.perception import streak as s
-from fastobj_predictor.perception.decoder import COVERAGE, GRADIENT, SHEET
+from fastobj_predictor.perception.decoder import COVERAGE, GRADIENT, LOWNESS, SHEET
 from fastobj_predictor.perception.samples import BEHIND, CHANGE, WEIGHT
 
 # An error is measured in levels, as luma² + CHROMA x (blue² + green² + red²): cameras keep colour at half resolution.
@@ -15,7 +15,7 @@ CHROMA = np.float32(0.12)
 
 # Rows after the samples': the factors that the eight gradients of the coverage are multiplied by.
 _FACTORS = samples.SIZE
-SIZE = _FACTORS + 5 * SHEET
+SIZE = _FACTORS + 6 * SHEET
 
 
 @kernel
@@ -28,6 +28,7 @@ def normal_equations(
     """
     f32 = np.float32
     l0, l1, l2 = LUMA
+    # d is what a pixel gains by coverage, u by shading, c its change and e its error.
     f0, f1, f2, per_outlier = (
         f32(numbers[s.COLOUR]),
         f32(numbers[s.COLOUR + 1]),
@@ -35,15 +36,19 @@ def normal_equations(
         f32(1 / outlier),
     )
     cost = left = whole = v0 = v1 = v2 = m00 = m11 = m22 = m01 = m02 = m12 = f32(0)
+    shading = f32(numbers[s.SHADING])
+    uu = ue = u_0 = u_1 = u_2 = f32(0)
     for i in range(count):
-        cover = sheet[COVERAGE + i]
+        cover, low = sheet[COVERAGE + i], sheet[LOWNESS + i]
         w0, w1, w2 = sheet[WEIGHT + i], sheet[WEIGHT + SHEET + i], sheet[WEIGHT + 2 * SHEET + i]
         c0, c1, c2 = w0 * sheet[CHANGE + i], w1 * sheet[CHANGE + SHEET + i], w2 * sheet[CHANGE + 2 * SHEET + i]
         d0, d1 = w0 * (f0 - sheet[BEHIND + i]), w1 * (f1 - sheet[BEHIND + SHEET + i])
         d2 = w2 * (f2 - sheet[BEHIND + 2 * SHEET + i])
-        e0, e1, e2 = c0 - cover * d0, c1 - cover * d1, c2 - cover * d2
+        u0, u1, u2 = low * w0 * f0, low * w1 * f1, low * w2 * f2
+        e0, e1, e2 = c0 - cover * d0 - shading * u0, c1 - cover * d1 - shading * u1, c2 - cover * d2 - shading * u2
         c_luma, d_luma = l0 * c0 + l1 * c1 + l2 * c2, l0 * d0 + l1 * d1 + l2 * d2
-        e_luma = c_luma - cover * d_luma
+        u_luma = l0 * u0 + l1 * u1 + l2 * u2
+        e_luma = c_luma - cover * d_luma - shading * u_luma
         error = e_luma * e_luma + CHROMA * (e0 * e0 + e1 * e1 + e2 * e2)
         trust = f32(1) / (f32(1) + error * per_outlier)
         cost, left = cost + trust * error, left + error
@@ -55,12 +60,19 @@ def normal_equations(
         sheet[_FACTORS + 2 * SHEET + i] = t0 * (l0 * d_luma + CHROMA * d0)
         sheet[_FACTORS + 3 * SHEET + i] = t1 * (l1 * d_luma + CHROMA * d1)
         sheet[_FACTORS + 4 * SHEET + i] = t2 * (l2 * d_luma + CHROMA * d2)
+        sheet[_FACTORS + 5 * SHEET + i] = trust * (u_luma * d_luma + CHROMA * (u0 * d0 + u1 * d1 + u2 * d2))
+        uu += trust * (u_luma * u_luma + CHROMA * (u0 * u0 + u1 * u1 + u2 * u2))
+        ue += trust * (u_luma * e_luma + CHROMA * (u0 * e0 + u1 * e1 + u2 * e2))
+        u_0, u_1 = u_0 + t0 * (l0 * u_luma + CHROMA * u0), u_1 + t1 * (l1 * u_luma + CHROMA * u1)
+        u_2 += t2 * (l2 * u_luma + CHROMA * u2)
         v0, v1 = v0 + t0 * (l0 * e_luma + CHROMA * e0), v1 + t1 * (l1 * e_luma + CHROMA * e1)
         v2 += t2 * (l2 * e_luma + CHROMA * e2)
         m00, m11, m22 = m00 + t0 * w0, m11 + t1 * w1, m22 + t2 * w2
         m01, m02, m12 = m01 + t0 * w1, m02 + t0 * w2, m12 + t1 * w2
     sums = ((m00, m01, m02), (m01, m11, m12), (m02, m12, m22))
+    matrix[s.SHADING, s.SHADING], vector[s.SHADING] = uu, ue
     for a in range(3):
+        matrix[s.SHADING, s.COLOUR + a] = matrix[s.COLOUR + a, s.SHADING] = (u_0, u_1, u_2)[a]
         vector[s.COLOUR + a] = (v0, v1, v2)[a]
         for b in range(3):
             matrix[s.COLOUR + a, s.COLOUR + b] = sums[a][b] * (LUMA[a] * LUMA[b] + CHROMA * (a == b))
@@ -73,7 +85,7 @@ def normal_equations(
 def _add_row(sheet: Array, count: int, a: int, matrix: Array, vector: Array) -> None:
     """One geometric unknown against all the others, in a single pass."""
     own = sheet[GRADIENT + a * SHEET :]
-    g0 = g1 = g2 = g3 = g4 = g5 = g6 = g7 = c0 = c1 = c2 = pull = np.float32(0)
+    g0 = g1 = g2 = g3 = g4 = g5 = g6 = g7 = c0 = c1 = c2 = shade = pull = np.float32(0)
     for i in range(count):
         mine = own[i]
         weighted = mine * sheet[_FACTORS + i]
@@ -83,6 +95,7 @@ def _add_row(sheet: Array, count: int, a: int, matrix: Array, vector: Array) -> 
         g6, g7 = g6 + weighted * sheet[GRADIENT + 6 * SHEET + i], g7 + weighted * sheet[GRADIENT + 7 * SHEET + i]
         pull, c0 = pull + mine * sheet[_FACTORS + SHEET + i], c0 + mine * sheet[_FACTORS + 2 * SHEET + i]
         c1, c2 = c1 + mine * sheet[_FACTORS + 3 * SHEET + i], c2 + mine * sheet[_FACTORS + 4 * SHEET + i]
+        shade += mine * sheet[_FACTORS + 5 * SHEET + i]
     vector[a] = pull
-    for b, total in enumerate((g0, g1, g2, g3, g4, g5, g6, g7, c0, c1, c2)):
+    for b, total in enumerate((g0, g1, g2, g3, g4, g5, g6, g7, c0, c1, c2, shade)):
         matrix[a, b] = matrix[b, a] = total

@@ -61,7 +61,19 @@ def refine(view: View, streak: Array, others: Array, steps: int) -> None:
         for k in (s.MEAN, s.SLOPE):
             moved += np.hypot(streak[k] - before[k], streak[k + 1] - before[k + 1])
         if moved < samples.margin_of(before):  # otherwise it has outgrown its samples
-            return
+            break
+    _mind_border(streak, view.image.shape[1], view.image.shape[0])
+
+
+@kernel
+def _mind_border(streak: Array, width: int, height: int) -> None:
+    """A streak that reaches the picture's edge may go on beyond it."""
+    room = np.inf
+    for c, size in enumerate((width, height)):
+        middle, reach = streak[s.MEAN + c], abs(streak[s.SLOPE + c])
+        room = min(room, middle - reach, size - 1 - middle - reach)
+    cut = min(max(1 - room / streak[s.RADIUS], 0.0), 1.0)
+    s.doubt_length(streak, cut * (s.axis_of(streak)[2] + 0.2 * streak[s.RADIUS]))
 
 
 @kernel
@@ -131,7 +143,8 @@ def _prior(start: Array) -> tuple[Array, Array]:
         precision[k, k + 1] = precision[k + 1, k] = (along - across) * x * y
     precision[s.RADIUS, s.RADIUS] = (ENCODER_DOUBT * start[s.STD + 6]) ** -2
     usual[s.SOFTNESS], precision[s.SOFTNESS, s.SOFTNESS] = s.SHARP_EDGE_PX, (0.3 + 0.03 * start[s.RADIUS]) ** -2
-    for c in range(s.COLOUR, s.FITTED):
+    usual[s.SHADING], precision[s.SHADING, s.SHADING] = 0.0, 0.15**-2
+    for c in range(s.COLOUR, s.SHADING):
         usual[c], precision[c, c] = 0.4, 0.4**-2
     return usual, precision
 

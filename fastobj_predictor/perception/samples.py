@@ -105,16 +105,31 @@ def overlap(a: Array, b: Array) -> bool:
     return True
 
 
+@inlined
+def _square_distance(x: float, y: float, dx: float, dy: float) -> float:
+    """From a point to the leg that runs from the origin to (dx, dy)."""
+    share = min(max((x * dx + y * dy) / (dx * dx + dy * dy + 1e-9), 0.0), 1.0)
+    return (x - share * dx) ** 2 + (y - share * dy) ** 2
+
+
+@kernel
+def distance_to(streak: Array, x: float, y: float) -> float:
+    """From a point to a streak's path."""
+    path, least = s.path_of(streak, np.int64(5)), np.inf
+    for leg in range(len(path) - 1):
+        ax, ay = path[leg, 0], path[leg, 1]
+        least = min(least, _square_distance(x - ax, y - ay, path[leg + 1, 0] - ax, path[leg + 1, 1] - ay))
+    return np.sqrt(least)
+
+
 @kernel
 def mark_explained(mask: Array, factor: int, streak: Array) -> None:
     """Flag the cells under a streak, so that they are neither looked at again nor learned as background."""
-    path, reach = (s.path_of(streak, 5) + 0.5) / factor - 0.5, (1.15 * streak[s.RADIUS] + 1.5) / factor + 0.5
+    path, reach = s.path_of(streak, np.int64(5)), (1.15 * streak[s.RADIUS] + 1.5) / factor + 0.5
     for leg in range(len(path) - 1):
-        (ax, ay), (bx, by) = path[leg], path[leg + 1]
-        dx, dy = bx - ax, by - ay
-        per_square = 1 / (dx * dx + dy * dy + 1e-9)
+        ax, ay = (path[leg, 0] + 0.5) / factor - 0.5, (path[leg, 1] + 0.5) / factor - 0.5
+        bx, by = (path[leg + 1, 0] + 0.5) / factor - 0.5, (path[leg + 1, 1] + 0.5) / factor - 0.5
         for y in range(max(0, int(min(ay, by) - reach)), min(mask.shape[0], int(max(ay, by) + reach) + 1)):
             for x in range(max(0, int(min(ax, bx) - reach)), min(mask.shape[1], int(max(ax, bx) + reach) + 1)):
-                share = min(max(((x - ax) * dx + (y - ay) * dy) * per_square, 0.0), 1.0)
-                if (x - ax - share * dx) ** 2 + (y - ay - share * dy) ** 2 < reach * reach:
+                if _square_distance(x - ax, y - ay, bx - ax, by - ay) < reach * reach:
                     mask[y, x] |= EXPLAINED

@@ -16,15 +16,16 @@ MEAN, SLOPE, BEND = 0, 2, 4  # x and y of each, in pixels
 RADIUS = 6
 SOFTNESS = 7  # half the width of its edge, in pixels
 COLOUR = 8  # blue, green and red in linear light, 0 to 1
-FITTED = 11  # the numbers above are those that refinement fits
-LOGIT = 11  # the encoder's log odds that this is an object
-FORWARD = 12  # its log odds that time runs along the slope, not against it
-SHUTTER = 13  # its reading of exposure over frame time
-MISFIT = 14  # the share of the change in the pixels that the blur model leaves unexplained
-CENTRE = 15  # x and y at mid-exposure
-STD = 17  # standard deviations in pixels: mean, slope and bend, each along and across the streak, then the radius
-GAIN = 24  # the squared error that it explains
-COLUMNS = 25
+SHADING = 11  # how much brighter it is one radius below its centre, as a share; a lamp above makes it negative
+FITTED = 12  # the numbers above are those that refinement fits
+LOGIT = 12  # the encoder's log odds that this is an object
+FORWARD = 13  # its log odds that time runs along the slope, not against it
+SHUTTER = 14  # its reading of exposure over frame time
+MISFIT = 15  # the share of the change in the pixels that the blur model leaves unexplained
+GAIN = 16  # the squared error that it explains
+CENTRE = 17  # x and y at mid-exposure
+STD = 19  # standard deviations in pixels: mean, slope and bend, each along and across the streak, then the radius
+COLUMNS = 26
 
 SHARP_EDGE_PX = 1.0
 
@@ -55,6 +56,15 @@ def axis_of(streak: Array) -> tuple[float, float, float]:
     """Its unit direction, and the length of its slope."""
     length = np.hypot(streak[SLOPE], streak[SLOPE + 1])
     return (streak[SLOPE] / length, streak[SLOPE + 1] / length, length) if length > 1e-6 else (1.0, 0.0, 0.0)
+
+
+@kernel
+def doubt_length(streak: Array, missing: float) -> None:
+    """Allow for an end that is cut off by about `missing` pixels, which also misleads the fit of its width."""
+    for k in (MEAN, SLOPE, BEND):
+        streak[STD + k] = np.hypot(streak[STD + k], missing)
+        streak[STD + k + 1] = np.hypot(streak[STD + k + 1], 0.05 * missing)
+    streak[STD + 6] = np.hypot(streak[STD + 6], 0.04 * missing)
 
 
 @kernel

@@ -34,7 +34,7 @@ def _likeness(a: Array, b: Array) -> float:
     doubt = 0.015 + (a[s.STD + 6] / a[s.RADIUS]) ** 2 + (b[s.STD + 6] / b[s.RADIUS]) ** 2
     size = np.log(a[s.RADIUS] / b[s.RADIUS]) ** 2 / doubt
     tint = lightness = 0.0
-    for c in range(s.COLOUR, s.FITTED):
+    for c in range(s.COLOUR, s.SHADING):
         difference = np.sqrt(max(a[c], 0.0)) - np.sqrt(max(b[c], 0.0))
         tint, lightness = tint + difference**2, lightness + difference
     colour = (tint - lightness**2 / 3) / 0.08**2 + lightness**2 / 3 / 0.25**2

@@ -43,7 +43,7 @@ class Habits:
 
     def learn_scatter(self, surprise: float) -> None:
         """Steer the median surprise to what honest error bars would give."""
-        self.jitter = min(max(self.jitter * (1.03 if surprise > USUAL_SURPRISE else 1 / 1.03), 0.6), 4.0)
+        self.jitter = min(max(self.jitter * (1.03 if surprise > USUAL_SURPRISE else 1 / 1.03), 0.45), 4.0)
 
     def learn_coverage(self, kind: int, point: list[float], streak: Array) -> None:
         """Adaptive conformal inference: in the long run, a forecast's 90 % ellipse holds 90 % of later sightings."""

@@ -11,7 +11,7 @@ from fastobj_predictor.arrays import Array
 from fastobj_predictor.compiled import kernel
 from fastobj_predictor.perception import streak as s
 from fastobj_predictor.prediction import state as x
-from fastobj_predictor.prediction.motion import acceleration, learned_for
+from fastobj_predictor.prediction.motion import acceleration, learned_for, transform
 from fastobj_predictor.prediction.state import World
 
 MEASURED = 7
@@ -106,10 +106,34 @@ def correct(belief: Array, innovation: Array, inverse: Array, slopes: Array) -> 
     shared = product(slopes, belief[: x.STATES])
     gain = product(inverse, shared)
     learned, state = product(transposed(shared), gain), belief[x.MEAN]
+    before = state.copy()
     for i in range(x.STATES):
         for k in range(MEASURED):
             state[i] += gain[k, i] * innovation[k]
         for j in range(i + 1):
             belief[i, j] = belief[j, i] = belief[i, j] - (learned[i, j] + learned[j, i]) / 2
+    for k in (x.DRAG, x.SPRING):
+        # Neither can be negative. Whatever made up for a negative one is taken back with it.
+        excess = min(state[k], 0.0) / (belief[k, k] + 1e-12)
+        for i in range(x.STATES):
+            state[i] -= excess * belief[k, i]
     state[x.DRAG], state[x.SPRING] = max(state[x.DRAG], 0.0), max(state[x.SPRING], 0.0)
     state[x.POSITION + 2] = max(state[x.POSITION + 2], NEAREST_M)
+    _keep_scale_unknown(belief, before)
+
+
+@kernel
+def _keep_scale_unknown(belief: Array, before: Array) -> None:
+    """Turn the covariance to follow the mean, as if the filter worked in units of the object's apparent size.
+
+    One camera cannot tell a flight from a larger copy further away. A plain extended Kalman filter, linearised at a new
+    point each time, comes to believe that it can, and its depth drifts.
+    """
+    state, turn = belief[x.MEAN], np.eye(x.STATES)
+    for i in range(3):
+        for part in (x.POSITION, x.VELOCITY, x.KICK):
+            turn[part + i, 2] += state[part + i] / state[2] - before[part + i] / before[2]
+        for part in (x.GRAVITY, x.SPIN):
+            turn[part + i, x.SIZE] = state[part + i] - before[part + i]
+    turn[x.DRAG, x.SIZE] = before[x.DRAG] - state[x.DRAG]
+    transform(belief, turn)

@@ -14,7 +14,7 @@ LIFT = 2.0  # Magnus acceleration over drag x (spin x velocity); near 2 for tabl
 _STRAY = np.array(
     [
         # m/s, share of speed, m/s² of gravity, share of the acceleration, spin, size, share of the spring
-        [0.03, 0.006, 0.0, 0.0, 0.25, 0.015, 0.0],
+        [0.03, 0.006, 0.0, 0.0, 0.25, 0.01, 0.0],
         [0.2, 0.08, 1.0, 0.25, 0.0, 0.15, 0.0],
         [0.2, 0.3, 1.0, 0.25, 0.0, 0.4, 0.15],
     ]

@@ -8,10 +8,11 @@ from fastobj_predictor.arrays import Array
 from fastobj_predictor.prediction import state as x
 
 MEMORY = 0.95  # per bounce, so that a surface that was moved or changed is followed
+RECENT = 12  # bounces from which the material is judged
 MARK_MEMORY = 0.85
 USUAL_RESTITUTION, USUAL_FRICTION = 0.75, 0.15
 USUAL_SPREAD = 0.12  # of either, before any bounce was measured
-LEAST_SPREAD = 0.02
+LEAST_SPREAD = 0.015
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Surface:
     restitution_std: float = USUAL_SPREAD
     friction_std: float = USUAL_SPREAD
     marks: Array = field(default_factory=lambda: np.zeros((0, 4)))  # see state.MARKS
+    recent: list[Contact] = field(default_factory=list)
     stated: bool = False  # by the user, and so neither learned nor unlearned
 
     @property
@@ -110,24 +112,46 @@ class Surface:
         self.mark(contact.point, 1.0)
 
     def _learn_material(self, contact: Contact, normal: Array) -> None:
-        approach, kick = -(normal @ contact.before), contact.after - contact.before
-        sliding, rim = contact.before + approach * normal, np.cross(contact.spin, normal)
-        # Running means, in which a gentle bounce counts for less because its ratios are noisier.
-        rate = max(1 / (self.bounces + 0.15), 0.12)
-        error = (normal @ contact.after) / approach - self.restitution
-        share = rate * min(approach / 1.5, 1.0) ** 2
-        self.restitution = float(np.clip(self.restitution + share * error, 0, 1))
-        self.restitution_std = _spread(self.restitution_std, error * (1 - share), share)
-        miss = kick - (normal @ kick) * normal + self.friction * sliding - self.bite * rim
-        size = sliding @ sliding + rim @ rim + 0.5
-        self.friction = float(np.clip(self.friction - rate * (miss @ sliding) / size, 0, 0.6))
-        self.bite = float(np.clip(self.bite + 2 * rate * (miss @ rim) / size, 0, self.friction))
-        self.friction_std = _spread(self.friction_std, (1 - rate) * (miss @ sliding) / size, rate * (1 - 0.5 / size))
+        """Medians over the recent bounces, since a few are misread: two at once in a corner, or one on a foot."""
+        self.recent = [*self.recent, contact][-RECENT:]
+        standing = 0.1 + min(self.bounces - len(self.recent), 3)  # of older bounces, such as those in a file
+        before, after, spin = np.array([(c.before, c.after, c.spin) for c in self.recent]).transpose(1, 0, 2)
+        approach = np.maximum(-(before @ normal), 0.1)
+        sliding, rim = before + approach[:, None] * normal, np.cross(spin, normal)
+        lost = sliding - after + np.outer(after @ normal, normal)
+        speeds = (sliding**2).sum(1) + 1e-6
+        # The spin's share is what the loss has in common with the rim's speed, beyond what sliding explains.
+        excess = lost - sliding * ((lost * sliding).sum() / speeds.sum())
+        self.bite = float(np.clip((0.5 * self.bite - (excess * rim).sum()) / (0.5 + (rim**2).sum()), 0, 0.4))
+        frictions = ((lost + self.bite * rim) * sliding).sum(1) / speeds
+        slant = np.sqrt(speeds) / np.maximum(approach, 2.0)
+        # A gentle or a head-on bounce counts for less, because its ratios are noisier.
+        self.restitution, self.restitution_std = _typical(
+            after @ normal / approach, approach / 2, self.restitution, standing
+        )
+        self.friction, self.friction_std = _typical(np.clip(frictions, -0.2, 0.6), slant, self.friction, standing)
+
+    def move(self, change: Array) -> None:
+        """Apply a linear map to space."""
+        normal = np.linalg.solve(change.T, self.normal)
+        self.normal, self.point = normal / np.linalg.norm(normal), change @ self.point
+        self.spread, self.marks[:, :3] = change @ self.spread @ change.T, self.marks[:, :3] @ change.T
 
     def mark(self, point: Array, sign: float) -> None:
         """Note that a ball bounced (1) or passed through (-1) here. Older marks fade."""
         self.marks = np.vstack([self.marks * [1, 1, 1, MARK_MEMORY], [*point, sign]])[-x.MOST_MARKS :]
 
 
-def _spread(std: float, error: float, rate: float) -> float:
-    return max(float(np.sqrt(std**2 + 0.6 * rate * (error**2 - std**2))), LEAST_SPREAD)
+def _typical(values: Array, weights: Array, usual: float, standing: float) -> tuple[float, float]:
+    """A weighted median and spread, to which the earlier value `usual` counts with the weight `standing`."""
+    values, weights = np.append(values, usual), np.append(np.minimum(weights, 1.0) ** 2, standing)
+    middle = _median(values, weights)
+    spread = 1.5 * _median(np.abs(values - middle), weights)
+    return min(max(middle, 0.0), 1.0), float(
+        np.sqrt(spread**2 + LEAST_SPREAD**2 + (USUAL_SPREAD / (1 + weights.sum())) ** 2)
+    )
+
+
+def _median(values: Array, weights: Array) -> float:
+    order = np.argsort(values)
+    return float(np.interp(weights.sum() / 2, np.cumsum(weights[order]) - weights[order] / 2, values[order]))

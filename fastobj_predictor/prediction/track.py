@@ -15,10 +15,13 @@ from fastobj_predictor.prediction.state import World
 from fastobj_predictor.prediction.surface import Contact, Surface
 
 EVIDENCE_MEMORY = 0.8  # per sighting
-SUSPICION = 0.7  # what each sighting's log odds must beat: a hand or a shadow is seen again and again
-REPORTED_FROM = 3.0  # log odds
-LEAST_RADII_PER_S = 8.0  # slower than this all its life, it is no fast object
-RESTING_S = 0.4  # and after this long at a quarter of that speed, it has stopped being one
+SUSPICION = 1.5  # what each sighting's log odds must beat: a hand or a shadow is seen again and again
+SUREST = 7.0  # log odds beyond this are not believed
+REPORTED_FROM = 3.0
+BRISK_RADII_PER_S = 40.0  # heads and hands are mostly slower than this, so a slower thing needs more evidence
+PACE_MEMORY_S = 0.6  # an object that slows at an apex is still credited with its speed before
+RESTING_RADII_PER_S = 2.0
+RESTING_S = 0.4  # after this long at rest, it has stopped being an object
 SETTLING_SIGHTINGS = 4  # after a bounce, before its outcome is measured
 
 
@@ -29,12 +32,16 @@ class Track:
         self.id = 0  # given when it is first reported
         self.streak, self.born, self.seen_at = streak, time, time
         self.moved_at = self.overhead_at = time
-        self.priors = self.beliefs = priors
+        # A ball of a few pixels is read larger or smaller, according to its colour, for the whole of its flight.
+        self.size_std = min(0.3 / streak[s.RADIUS] ** 2, 0.08) + 0.003
+        self.priors = self.beliefs = priors.copy()
+        self.priors[:, x.SIZE, x.SIZE] += self.size_std**2
         self.best, self.sightings, self.misses = x.FLIGHT, 1, 0
-        self.evidence = _weight(streak)
-        self.fast = self.taught = False
+        self.evidence, self._pace = _weight(streak), 0.0
+        self.taught = False
         self.promises: deque[tuple[float, int, list[float]]] = deque()  # forecasts yet to be checked
         self.above: set[Surface] = set()
+        self.launch: Array | None = None  # its belief of free flight, before the first bounce
         self._smooth_run = 0
         self._before_bounce: Array | None = None
 
@@ -46,21 +53,27 @@ class Track:
     @property
     def credible(self) -> bool:
         """Whether to report it. Once reported, it takes more to lose that than it took to gain it."""
-        return self.fast and self.evidence > (0.0 if self.id else REPORTED_FROM)
+        return self.sightings > 1 and self.evidence > (0.0 if self.id else REPORTED_FROM)
 
     def see(self, streak: Array, time: float, world: World) -> tuple[float, Contact | None]:
         """Take a sighting whose mid-exposure is at `time`. Returns its surprise, and a bounce that is now measured."""
         last, seconds = self.streak, time - self.seen_at
         if self.sightings == 1:
+            # An object often comes into view from behind something, so the shorter streak may be only part of one.
+            growth = s.axis_of(streak)[2] - s.axis_of(last)[2]
+            s.doubt_length(
+                last if growth > 0 else streak, 1.5 * max(abs(growth) - 0.04 * s.axis_of(last)[2] - 0.4, 0.0)
+            )
             self.beliefs = update.begin(self.priors, last, streak, seconds, world)
         earlier = self.beliefs.copy()
         story, surprise = update.update(self.beliefs, self.best, streak, time + world.half_exposure - self.born, world)
         self.best = update.best_of(self.beliefs)
         travel = math.hypot(streak[s.MEAN] - last[s.MEAN], streak[s.MEAN + 1] - last[s.MEAN + 1])
-        pace = (travel - 0.3) / streak[s.RADIUS] / seconds / LEAST_RADII_PER_S
-        self.fast |= pace > 1
-        self.moved_at = time if pace > 0.25 else self.moved_at
-        self.evidence = EVIDENCE_MEMORY * self.evidence + _weight(streak) - 1.5 * (story == update.HIT)
+        pace = max(travel - 0.3, 0.0) / max(streak[s.RADIUS], 4.0) / seconds
+        self._pace = max(pace, self._pace * math.exp(-seconds / PACE_MEMORY_S))
+        self.moved_at = time if pace > RESTING_RADII_PER_S else self.moved_at
+        slowness = 2 * max(math.log(BRISK_RADII_PER_S / (self._pace + 0.5)), 0.0) * (2 if self.sightings == 1 else 1)
+        self.evidence = EVIDENCE_MEMORY * self.evidence + _weight(streak) - slowness - 1.5 * (story == update.HIT)
         colour = slice(s.COLOUR, s.FITTED)
         self.streak = streak.copy()
         self.streak[colour] = 0.6 * last[colour] + 0.4 * streak[colour]
@@ -74,6 +87,7 @@ class Track:
         # A kink late in one exposure can be told again by the next.
         if self._smooth_run == 0 and self._before_bounce is not None:
             return None
+        self.launch = earlier[x.FLIGHT] if self.launch is None else self.launch
         contact = self.measure_bounce(earlier, world)
         self._before_bounce = earlier if self._smooth_run >= 2 else None
         self._smooth_run = 0
@@ -100,4 +114,4 @@ class Track:
 
 
 def _weight(streak: Array) -> float:
-    return min(float(streak[s.LOGIT]), 5.0) - SUSPICION
+    return min(float(streak[s.LOGIT]), SUREST) - SUSPICION

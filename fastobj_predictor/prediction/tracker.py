@@ -158,7 +158,7 @@ class Tracker:
             self.venue.learn_contact(contact)
             self._stale = True
         if finished and not track.taught and track.sightings >= LESSON_SIGHTINGS[0]:
-            self.venue.learn_flight(track.priors, track.beliefs, track.best)
+            self.venue.learn_flight(track)
             self.venue.state(self.settings)
             track.taught = self._stale = True
 

@@ -7,14 +7,16 @@ import numpy as np
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.surface import Contact, Surface
+from fastobj_predictor.prediction.track import Track
 from fastobj_predictor.settings import Settings
 
 STANDARD_GRAVITY = 9.81
 GUESSED_LENS = (0.87, 0.87, 0.0, 0.0, 0.033)  # a 60 degree lens and a tennis ball
 MOST_SURFACES = 16
 LEVEL_COSINE = 0.8  # friction tilts a kick this far from the normal of a floor
-FLIGHT_SPREAD = np.array([0.05, 0.05, 0.05, 0.003, 0.015])  # how gravity, drag and apparent size vary by flight
-DRIFT = np.array([0.02, 0.02, 0.02, 0.001, 0.002])  # and how far the venue's own may move between two flights
+FLIGHT_SPREAD = np.array([0.03, 0.03, 0.03, 0.002, 0.004])  # how gravity, drag and apparent size vary by flight
+LESSON_DOUBT = np.array([0.2, 0.15, 0.4, 0.01, 0.02])  # a linearised filter is surer of these than it should be
+DRIFT = np.array([0.02, 0.02, 0.02, 0.001, 0.002])  # how far the venue's own may move between two flights
 STRIKES = 3  # this many flights in a row that fit another venue far better replace it
 
 
@@ -25,8 +27,8 @@ class Venue:
     lens: Array = field(default_factory=lambda: np.array(GUESSED_LENS))
     metric: bool = False
     flights: int = 0
-    mean: Array = field(default_factory=lambda: np.array([0, 10.0, 0, 0.04, 0]))  # state.SHARED
-    covariance: Array = field(default_factory=lambda: np.diag([3, 9, 3, 0.06, 1e-4]) ** 2)
+    mean: Array = field(default_factory=lambda: np.array([0, 10.0, 0, 0.05, 0]))  # state.SHARED
+    covariance: Array = field(default_factory=lambda: np.diag([2, 9, 2.5, 0.07, 1e-4]) ** 2)
     depth_speed_std: float = 2.0  # m/s
     spin_std: float = 1.0  # m/s at the rim
     lowest: float = 0.0
@@ -46,16 +48,14 @@ class Venue:
             fresh = Venue()
             self.mean, self.covariance = fresh.mean, fresh.covariance
             if metric:
-                self.mean[1], self.covariance = STANDARD_GRAVITY, np.diag([2.5, 0.6, 3, 0.06, 0.025]) ** 2
+                self.mean[1], self.covariance = STANDARD_GRAVITY, np.diag([1.5, 0.4, 2.5, 0.07, 0.02]) ** 2
         else:
             whole = np.diag([1, 1, 1, 1 / change[0, 0], 1])
             whole[:3, :3] = change
             self.mean, self.covariance = whole @ self.mean, whole @ self.covariance @ whole.T
             self.covariance[4, 4] += 0.025**2 * (metric and not self.metric)
         for surface in self.surfaces:
-            normal = np.linalg.solve(change.T, surface.normal)
-            surface.normal, surface.point = normal / np.linalg.norm(normal), change @ surface.point
-            surface.spread, surface.marks[:, :3] = change @ surface.spread @ change.T, surface.marks[:, :3] @ change.T
+            surface.move(change)
         self.lowest *= change[1, 1]
         self.lens, self.metric = lens, metric
 
@@ -96,8 +96,9 @@ class Venue:
         beliefs[x.SWING, x.MEAN, x.SPRING] = 150
         return beliefs
 
-    def learn_flight(self, priors: Array, beliefs: Array, best: int) -> None:
+    def learn_flight(self, track: Track) -> None:
         """Take in what one track has shown: its posterior, less the prior that it started from."""
+        beliefs, best = track.beliefs, track.best
         lead = beliefs[best, x.NOTES, x.SCORE] - beliefs[x.FLIGHT, x.NOTES, x.SCORE]
         gravity = beliefs[x.LOOSE, x.MEAN, x.GRAVITY : x.GRAVITY + 3]
         # A carried or rolling object says nothing about flight.
@@ -110,20 +111,23 @@ class Venue:
                 self.mean[:3], self.strikes, self.flights = gravity, 0, 0
                 self.covariance += np.diag([*[0.3 * np.linalg.norm(gravity)] * 3, 0.06, 0]) ** 2
             return
-        belief, prior = beliefs[x.FLIGHT], priors[x.FLIGHT]
+        belief, prior = beliefs[x.FLIGHT], track.priors[x.FLIGHT]
         after, before = np.linalg.inv(np.array([belief[x.SHARED, x.SHARED], prior[x.SHARED, x.SHARED]]))
         information, pull = after - before, after @ belief[x.MEAN, x.SHARED] - before @ prior[x.MEAN, x.SHARED]
-        blur = np.linalg.inv(np.eye(5) + information * FLIGHT_SPREAD**2)
+        blur = np.linalg.inv(np.eye(5) + information * (LESSON_DOUBT**2 + [0, 0, 0, 0, track.size_std**2]))
         information, pull = blur @ information, blur @ pull
         drift = DRIFT * [1, 1, 1, 1, self.metric]
-        own = np.linalg.inv(self.covariance + np.diag(drift**2))
+        size, own = self.mean[4], np.linalg.inv(self.covariance + np.diag(drift**2))
         covariance = np.linalg.inv(own + information)
         self.mean, self.covariance = covariance @ (own @ self.mean + pull), (covariance + covariance.T) / 2
         self.mean[3] = max(self.mean[3], 0.0)
         if self.metric:
             self._hold_gravity()
+            for surface in self.surfaces:  # they were placed by the size that balls were thought to have
+                surface.move(np.eye(3) * (1.0 if surface.stated else np.exp(self.mean[4] - size)))
         self.flights, self.strikes, rate = self.flights + 1, 0, max(1 / (self.flights + 2), 0.15)
-        squares = belief[x.MEAN] ** 2 + belief.diagonal()
+        launch = belief if track.launch is None else track.launch
+        squares = launch[x.MEAN] ** 2 + launch.diagonal()
         self.depth_speed_std = _blend(self.depth_speed_std, squares[x.VELOCITY + 2], rate, 0.3)
         self.spin_std = _blend(self.spin_std, squares[x.SPIN : x.SPIN + 3].mean(), rate, 0.2)
         self.lowest = max(self.lowest, float(self.down @ belief[x.MEAN, :3]))
@@ -142,8 +146,12 @@ class Venue:
         kick, speed = contact.after - contact.before, np.linalg.norm(contact.before)
         if np.linalg.norm(kick) < 0.15 * speed + 0.3 or contact.before @ kick >= 0:
             return
-        known = min(self.surfaces, key=lambda surface: surface.misfit(contact), default=None)
-        if known is None or known.misfit(contact) > 4:
+        misfits = {surface: surface.misfit(contact) for surface in self.surfaces}
+        fitting = [surface for surface, misfit in misfits.items() if misfit < 4]
+        known = max(fitting, key=lambda surface: (surface.stated, surface.bounces), default=None)
+        # Two surfaces that explain the same bounce are one.
+        self.surfaces = [one for one in self.surfaces if one is known or one.stated or misfits[one] > 3]
+        if known is None:
             normal = kick / np.linalg.norm(kick)
             level, upright = -(normal @ contact.down) > LEVEL_COSINE, abs(normal @ contact.down) < 0.4
             normal = -contact.down if level else normal - upright * (normal @ contact.down) * contact.down

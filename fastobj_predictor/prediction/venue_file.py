@@ -16,7 +16,7 @@ from fastobj_predictor.prediction.venue import MOST_SURFACES, Venue
 
 FORMAT_VERSION = 1
 _LARGEST = 1e4  # no length, speed or acceleration in a venue comes near this
-_UNSAVED = ("mean", "surfaces", "strikes", "stated")
+_UNSAVED = ("mean", "surfaces", "strikes", "stated", "recent")
 _POSITIVE = ("tilt_std", "point_std", "restitution_std", "friction_std", "depth_speed_std", "spin_std")
 _SHARES = ("restitution", "friction", "bite")
 
