@@ -18,7 +18,7 @@ setup(
     package_data={"fastobj_predictor": ["models/**/*", "definitions/*.msg", "**/*.html", "**/*.css"]},
     entry_points={"console_scripts": ["fastobj = fastobj_predictor.cli.main:main"]},
     install_requires=[
-        "av>=14.1",
+        "av>=17.1",
         "Jinja2>=3",
         "matplotlib>=3.5",
         "numba>=0.55",
@@ -28,7 +28,7 @@ setup(
         "opencv-python-headless>=4.5",
         "psutil>=5.9",
         "PyYAML>=5.4",
-        "rosbags>=0.11",
+        "rosbags>=0.11.9",
         "scikit-image>=0.19",
         "scipy>=1.8",
         "torch>=2.2,<2.14",  # for training only; the bound is the newest release whose ONNX export has been tried
