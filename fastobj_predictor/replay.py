@@ -6,7 +6,8 @@ from tqdm import tqdm
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
-from fastobj_predictor.io.frames import Source, log
+from fastobj_predictor.io.frames import Source
+from fastobj_predictor.log import log
 from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.result import Result, Status
 

@@ -2,7 +2,6 @@
 
 import argparse
 import importlib
-import logging
 import re
 import signal
 import sys
@@ -11,6 +10,7 @@ from typing import Any, NoReturn
 
 from fastobj_predictor import __version__
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.log import log_to_terminal
 
 # "a b" is kind b of command a, and lives in cli/a_b.py. A module has add_arguments(parser) and run(args), which
 # may return an exit code. Only the chosen one is imported.
@@ -80,7 +80,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code."""
     args = parse(sys.argv[1:] if argv is None else argv)
-    logging.basicConfig(format="fastobj: %(message)s")
+    log_to_terminal()
     # Being told to stop unwinds like Ctrl-C does, so that no half-written output stays behind.
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from fastobj_predictor.cli import options
+from fastobj_predictor.log import log
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,6 +45,9 @@ def run(args: argparse.Namespace) -> None:
         from fastobj_predictor.replay import replay
 
         pipeline, ids = Pipeline(settings, source.camera), set[int]()
+        if not pipeline.metric and (settings.radius_m or settings.plane):
+            lacking = "--object-radius or --ball" if source.camera else "a calibration (--camera-info)"
+            log.warning("there are no metres or intercepts without %s", lacking)
         for index, (frame, result) in enumerate(replay(pipeline, source, progress=True)):
             ids.update(found.id for found in result.objects)
             if write:

@@ -1,11 +1,12 @@
 """Evaluates recordings, several at a time."""
 
 import dataclasses
-import logging
 import multiprocessing
+import signal
+import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,8 @@ from fastobj_predictor.evaluation.labels import Label, LabelFile, read_labels
 from fastobj_predictor.evaluation.poses import PoseLabels
 from fastobj_predictor.evaluation.scoring import FAR_S, HORIZONS_S, Scorer
 from fastobj_predictor.io.bag_source import BagSource
-from fastobj_predictor.io.frames import Source, log
+from fastobj_predictor.io.frames import Source
+from fastobj_predictor.log import log, log_to_terminal
 from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.replay import replay
 from fastobj_predictor.result import Status
@@ -52,19 +54,24 @@ def evaluate_all(jobs: Sequence[Job], processes: int) -> list[Run]:
     """The runs, in the order of the jobs."""
     if min(processes, len(jobs)) == 1:
         return [evaluate(job, progress=True) for job in jobs]
-    # Forking would copy the locks of OpenCV's and ONNX Runtime's threads.
     others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(min(processes, len(jobs)), multiprocessing.get_context("spawn"), _log_as_command) as pool:
+    # Forking would copy the locks of OpenCV's and ONNX Runtime's threads.
+    with ProcessPoolExecutor(min(processes, len(jobs)), multiprocessing.get_context("spawn"), _start_worker) as pool:
         try:
-            return list(tqdm(pool.map(evaluate, jobs), total=len(jobs), unit="run", disable=None))
+            futures = [pool.submit(evaluate, job) for job in jobs]
+            for future in tqdm(as_completed(futures), total=len(jobs), unit="run", disable=None):
+                future.result()  # an error in any one ends them all at once
+            return [future.result() for future in futures]
         except BaseException:  # a pool would otherwise finish its recordings before an error or Ctrl-C took effect
             for worker in set(multiprocessing.active_children()) - others:
                 worker.terminate()
             raise
 
 
-def _log_as_command() -> None:
-    logging.basicConfig(format="fastobj: %(message)s")
+def _start_worker() -> None:
+    log_to_terminal()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a terminated worker would leak
 
 
 def evaluate(job: Job, progress: bool = False) -> Run:

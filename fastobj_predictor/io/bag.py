@@ -11,9 +11,9 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.io.frames import log
 from fastobj_predictor.io.mcap_repair import Repaired, is_cut_short
 from fastobj_predictor.io.pictures import natural_order
+from fastobj_predictor.log import log
 
 _REPAIRS = {
     ".mcap": "mcap recover FILE.mcap -o mended.mcap",

@@ -14,7 +14,8 @@ from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.io.bag import Bag
 from fastobj_predictor.io.encodings import Decoder, stamp_ns
-from fastobj_predictor.io.frames import Source, Unreadable, log
+from fastobj_predictor.io.frames import Source, Unreadable
+from fastobj_predictor.log import log
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 INFO_TYPE = "sensor_msgs/msg/CameraInfo"

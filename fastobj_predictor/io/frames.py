@@ -1,7 +1,6 @@
 """What every kind of recording offers."""
 
 import abc
-import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,11 +8,10 @@ from pathlib import Path
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
+from fastobj_predictor.log import log
 
 DEFAULT_FPS = 30.0  # for a recording that has no clock
 _PATIENCE = 10  # unreadable pictures at the start, after which the recording is taken to hold no readable one
-
-log = logging.getLogger("fastobj")
 
 
 @dataclass(frozen=True)

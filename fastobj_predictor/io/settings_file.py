@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.io.frames import log
 from fastobj_predictor.io.text import read_yaml, to_integer, to_number
+from fastobj_predictor.log import log
 from fastobj_predictor.settings import Settings
 
 NODE = "perception_node"

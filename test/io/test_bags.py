@@ -1,4 +1,7 @@
+import contextlib
 import shutil
+import sqlite3
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -142,3 +145,30 @@ def test_damage_anywhere_gives_frames_or_one_line(tmp_path, suffix):
             assert "hurt" in str(error) and "\n" not in str(error)
             refused += 1
     assert refused
+
+
+@pytest.mark.parametrize("suffix", [".mcap", ".db3", ".bag"])
+def test_reading_holds_no_more_pictures_for_a_longer_bag(tmp_path, suffix):
+    picture, peaks = np.zeros((480, 640), np.uint8), []
+    for count in (16, 160):
+        write_frames(path := tmp_path / f"{count}{suffix}", (Frame(picture, START_NS + i) for i in range(count)))
+        source = open_source(path)
+        tracemalloc.start()
+        assert sum(1 for _ in source) == count
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < peaks[0] + 2 * picture.size
+
+
+def test_a_sqlite_bag_that_was_not_closed_gives_its_main_file_and_names_the_rest(tmp_path, caplog):
+    write_frames(tmp_path / "live.db3", FRAMES)
+    with contextlib.closing(sqlite3.connect(tmp_path / "live.db3", isolation_level=None)) as recorder:
+        recorder.execute("PRAGMA journal_mode=WAL")
+        recorder.execute("INSERT INTO messages SELECT id + 100, topic_id, timestamp + 999999999, data FROM messages")
+        for ending in ("", "-wal"):
+            shutil.copy(tmp_path / f"live.db3{ending}", tmp_path / f"left.db3{ending}")
+    assert_holds(open_source(tmp_path / "left.db3"))
+    assert "was not closed" in caplog.text
+    with contextlib.closing(sqlite3.connect(tmp_path / "left.db3")) as mender:  # what the warning advises
+        mender.execute("SELECT name FROM sqlite_master")
+    assert open_source(tmp_path / "left.db3").count == 2 * len(FRAMES)
