@@ -14,11 +14,12 @@ LIFT = 2.0  # Magnus acceleration over drag x (spin x velocity); near 2 for tabl
 _STRAY = np.array(
     [
         # m/s, share of speed, m/s² of gravity, share of the acceleration, spin, size, share of the spring
-        [0.03, 0.006, 0.0, 0.0, 0.25, 0.01, 0.0],
+        [0.03, 0.006, 0.0, 0.0, 0.25, 0.0, 0.0],
         [0.2, 0.08, 1.0, 0.25, 0.0, 0.15, 0.0],
         [0.2, 0.3, 1.0, 0.25, 0.0, 0.4, 0.15],
     ]
 )
+AIR_STRAY = 0.04  # √s: the air's push is less even than the model's
 _DEPTH_STRAY = (1.0, 0.3, 0.1)
 
 
@@ -114,9 +115,10 @@ def _carry(belief: Array, rows: Array, moved: Array) -> None:
 def _stray(belief: Array, h: float, acceleration_squared: float) -> None:
     kind, state = int(belief[x.NOTES, x.KIND]), belief[x.MEAN]
     stray, v = _STRAY[kind], state[x.VELOCITY :]
+    air = AIR_STRAY * state[x.DRAG] * dot(v, v)
     for i in range(3):
         share = h * (_DEPTH_STRAY[kind] ** 2 if i == 2 else 1.0)
-        wobble = share * (stray[0] ** 2 + stray[1] ** 2 * dot(v, v))
+        wobble = share * (stray[0] ** 2 + stray[1] ** 2 * dot(v, v) + air**2)
         belief[x.POSITION + i, x.POSITION + i] += wobble * h * h / 3
         belief[x.POSITION + i, x.VELOCITY + i] += wobble * h / 2
         belief[x.VELOCITY + i, x.POSITION + i] += wobble * h / 2

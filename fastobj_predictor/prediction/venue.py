@@ -16,7 +16,8 @@ MOST_SURFACES = 16
 LEVEL_COSINE = 0.8  # friction tilts a kick this far from the normal of a floor
 FLIGHT_SPREAD = np.array([0.03, 0.03, 0.03, 0.002, 0.004])  # how gravity, drag and apparent size vary by flight
 LESSON_DOUBT = np.array([0.2, 0.15, 0.4, 0.01, 0.02])  # a linearised filter is surer of these than it should be
-DRIFT = np.array([0.02, 0.02, 0.02, 0.001, 0.002])  # how far the venue's own may move between two flights
+AIR_DOUBT = 0.4  # the share of the air's push that may be misjudged
+DRIFT = np.array([0.02, 0.02, 0.02, 0.001, 0.001])  # how far the venue's own may move between two flights
 STRIKES = 3  # this many flights in a row that fit another venue far better replace it
 
 
@@ -48,7 +49,7 @@ class Venue:
             fresh = Venue()
             self.mean, self.covariance = fresh.mean, fresh.covariance
             if metric:
-                self.mean[1], self.covariance = STANDARD_GRAVITY, np.diag([1.5, 0.4, 2.5, 0.07, 0.02]) ** 2
+                self.mean[1], self.covariance = STANDARD_GRAVITY, np.diag([1.5, 0.4, 2.5, 0.07, 0.015]) ** 2
         else:
             whole = np.diag([1, 1, 1, 1 / change[0, 0], 1])
             whole[:3, :3] = change
@@ -112,21 +113,24 @@ class Venue:
                 self.covariance += np.diag([*[0.3 * np.linalg.norm(gravity)] * 3, 0.06, 0]) ** 2
             return
         belief, prior = beliefs[x.FLIGHT], track.priors[x.FLIGHT]
-        after, before = np.linalg.inv(np.array([belief[x.SHARED, x.SHARED], prior[x.SHARED, x.SHARED]]))
-        information, pull = after - before, after @ belief[x.MEAN, x.SHARED] - before @ prior[x.MEAN, x.SHARED]
-        blur = np.linalg.inv(np.eye(5) + information * (LESSON_DOUBT**2 + [0, 0, 0, 0, track.size_std**2]))
-        information, pull = blur @ information, blur @ pull
-        drift = DRIFT * [1, 1, 1, 1, self.metric]
-        size, own = self.mean[4], np.linalg.inv(self.covariance + np.diag(drift**2))
-        covariance = np.linalg.inv(own + information)
-        self.mean, self.covariance = covariance @ (own @ self.mean + pull), (covariance + covariance.T) / 2
+        launch = belief if track.launch is None else track.launch
+        # Size is judged by how fast the ball seems to fall, which air pushing on a spinning ball falsifies.
+        air = self.mean[3] * (launch[x.MEAN, x.VELOCITY : x.GRAVITY] ** 2).sum() / np.linalg.norm(self.mean[:3])
+        doubt = LESSON_DOUBT**2 + [0, 0, 0, 0, track.size_std**2 + (AIR_DOUBT * air) ** 2]
+        axes, values, variances = _as_measurement(prior, belief)
+        size, covariance = self.mean[4], self.covariance + np.diag((DRIFT * [1, 1, 1, 1, self.metric]) ** 2)
+        surprise, shared = values - axes @ self.mean, covariance @ axes.T
+        inverse = np.linalg.inv(axes @ shared + (axes * doubt) @ axes.T + np.diag(variances))
+        # A flight that is far out of line was probably misread, and is trusted less.
+        gain = shared @ inverse / max(surprise @ inverse @ surprise / 8, 1.0)
+        self.mean, covariance = self.mean + gain @ surprise, covariance - gain @ shared.T
+        self.covariance = (covariance + covariance.T) / 2
         self.mean[3] = max(self.mean[3], 0.0)
         if self.metric:
             self._hold_gravity()
             for surface in self.surfaces:  # they were placed by the size that balls were thought to have
                 surface.move(np.eye(3) * (1.0 if surface.stated else np.exp(self.mean[4] - size)))
         self.flights, self.strikes, rate = self.flights + 1, 0, max(1 / (self.flights + 2), 0.15)
-        launch = belief if track.launch is None else track.launch
         squares = launch[x.MEAN] ** 2 + launch.diagonal()
         self.depth_speed_std = _blend(self.depth_speed_std, squares[x.VELOCITY + 2], rate, 0.3)
         self.spin_std = _blend(self.spin_std, squares[x.SPIN : x.SPIN + 3].mean(), rate, 0.2)
@@ -184,6 +188,16 @@ class Venue:
             if surface.level and surface.normal @ down < -LEVEL_COSINE:
                 # With a guessed focal length, right angles are not quite right.
                 surface.normal, surface.tilt_std = -down, float(np.hypot(tilt, 0.005 if self.metric else 0.06))
+
+
+def _as_measurement(prior: Array, posterior: Array) -> tuple[Array, Array, Array]:
+    """The independent measurements `axes @ shared = values`, with variances, that turn one belief into the other."""
+    whiten = np.linalg.inv(np.linalg.cholesky(prior[x.SHARED, x.SHARED]))
+    left, turn = np.linalg.eigh(whiten @ posterior[x.SHARED, x.SHARED] @ whiten.T)
+    informed = (left > 0) & (left < 0.97)
+    axes, left = turn.T[informed] @ whiten, left[informed]
+    before, after = axes @ prior[x.MEAN, x.SHARED], axes @ posterior[x.MEAN, x.SHARED]
+    return axes, before + (after - before) / (1 - left), left / (1 - left)
 
 
 def _blend(std: float, square: float, rate: float, least: float) -> float:
