@@ -1,6 +1,7 @@
 """ROS `Image` and `CompressedImage` messages as 8-bit BGR or mono pictures, with no import from ROS."""
 
 import re
+import struct
 from typing import Any
 
 import cv2
@@ -32,6 +33,7 @@ _LAYOUTS |= dict.fromkeys(("yuv422_yuy2", "yuyv"), (1, 2, cv2.COLOR_YUV2BGR_YUY2
 _HALF_CHROMA = {"nv12": cv2.COLOR_YUV2BGR_NV12, "nv21": cv2.COLOR_YUV2BGR_NV21}
 _LAYOUTS |= {name: (1, 1, conversion) for name, conversion in (_HALF_CHROMA | {"nv24": None}).items()}
 _DEPTH = re.compile("16UC1|32FC1|64FC1|compressedDepth")  # REP 118
+_JPEG_FRAME_MARKERS = (0xC0, 0xC1, 0xC2)  # baseline, extended and progressive
 
 ENCODINGS = tuple(_LAYOUTS)
 
@@ -88,6 +90,8 @@ class Decoder:
     def decompress(self, data: Any, label: str = "") -> Image:
         """The picture in a JPEG, PNG or TIFF. `label` is a CompressedImage's `format`."""
         _refuse_depth(label)
+        if size := _declared_size(memoryview(data).cast("B")):
+            check_size(*size)
         # OpenCV drops alpha and turns a photograph upright under these flags.
         flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
         try:
@@ -112,6 +116,18 @@ class Decoder:
             )
             values = cv2.convertScaleAbs(values, alpha=255 / (2**self._bits - 1))
         return np.ascontiguousarray(values if conversion is None else cv2.cvtColor(values, conversion))
+
+
+def _declared_size(data: memoryview) -> tuple[int, ...]:
+    """The width and height in a PNG's or a JPEG's header, since a few kilobytes can unpack to gigabytes."""
+    if data[:4] == b"\x89PNG" and len(data) >= 24:
+        return struct.unpack_from(">II", data, 16)
+    at = 2
+    while data[:2] == b"\xff\xd8" and at + 9 <= len(data) and data[at] == 0xFF:
+        if data[at + 1] in _JPEG_FRAME_MARKERS:
+            return struct.unpack_from(">HH", data, at + 5)[::-1]
+        at += 2 + struct.unpack_from(">H", data, at + 2)[0]
+    return ()
 
 
 def _refuse_depth(encoding: str) -> None:

@@ -19,6 +19,7 @@ EXACT_COLOUR = Interpolation.BILINEAR.value | 0x40000 | 0x2000
 _CODECS = {".mp4": ("libx264", "yuv420p"), ".gif": ("gif", "pal8"), ".mkv": ("ffv1", "bgr0")}
 _TICKS = 100  # per frame, for pictures that bring their own stamps
 _SMPTE170M = 6  # FFmpeg's AVColorSpace for BT.601, which its conversion uses
+_MOST_FPS = 1000  # Matroska counts milliseconds; quicker footage plays in slow motion
 _GIF_FPS = 50  # browsers show anything quicker at 10 a second
 _GIF_PIXELS = 400_000_000  # a GIF waits in memory for its palette, at 4 bytes a pixel
 
@@ -35,7 +36,7 @@ class VideoWriter:
         if self._suffix not in _CODECS:
             raise InputError(f"cannot write {path}: a video's name must end in {', '.join(_CODECS)}")
         self._fps = fps
-        self._rate = Fraction(min(fps, _GIF_FPS) if self._suffix == ".gif" else fps).limit_denominator(1001)
+        self._rate = Fraction(min(fps, _GIF_FPS if self._suffix == ".gif" else _MOST_FPS)).limit_denominator(1001)
         self._stream: Any = None
         self._palette: Any = None
         self._count, self._tick = 0, -_TICKS

@@ -136,6 +136,13 @@ def test_a_bad_message_is_refused_by_its_cause(changes, cause):
         Decoder().decode(SimpleNamespace(**vars(image_message(PICTURE, "bgr8")) | changes))
 
 
+@pytest.mark.parametrize("codec", [".png", ".jpg"])
+def test_an_oversized_picture_is_refused_by_its_header_alone(codec):
+    head = cv2.imencode(codec, np.zeros((16, 9000), np.uint8))[1][:120]
+    with pytest.raises(InputError, match="not 9000x16"):
+        Decoder().decompress(head)
+
+
 def test_any_fields_give_a_picture_or_an_input_error():
     rng, decoded = np.random.default_rng(2), 0
     for _ in range(1500):
