@@ -74,10 +74,12 @@ def _node(chosen: Options) -> None:
                 "answered": f"{node.answered:.1%}",
                 "median ms": f"{node.median_ms:.2f}",
                 "p99 ms": f"{node.p99_ms:.2f}",
-                "empty node ms": f"{node.empty_median_ms:.2f}",
-                "ratio": f"{node.median_ms / node.empty_median_ms:.2f}",
+                "empty node ms": f"{node.empty_ms:.2f}",
+                "ratio": f"{node.median_ms / node.empty_ms:.2f}",
+                "tuned empty ms": f"{node.tuned_empty_ms:.2f}",
                 "ready s": f"{node.ready_s:.1f}",
                 "memory MB": f"{node.memory_mb:.0f}",
+                "private MB": f"{node.private_mb:.0f}",
                 "idle CPU": f"{node.idle_cpu:.0%}",
             }
         )

@@ -7,7 +7,7 @@ from typing import Any
 
 from geometry_msgs.msg import PointStamped
 from nav_msgs.msg import Path
-from rclpy.node import Node
+from rclpy.node import Node, PublisherEventCallbacks  # its home module differs between distributions
 from sensor_msgs.msg import Image
 from visualization_msgs.msg import MarkerArray
 
@@ -50,7 +50,11 @@ class PerceptionNode(Node):
         self._diagnostics = diagnostics = Diagnostics(self)
         self._latencies_ms: deque[float] = deque(maxlen=LATENCIES_KEPT)
         self._objects = 0
-        self._outputs = {topic: self.create_publisher(kind, topic, depth) for topic, (kind, depth) in OUTPUTS.items()}
+        quiet = PublisherEventCallbacks(use_default_callbacks=False)  # each would lengthen every wait of the executor
+        self._outputs = {
+            topic: self.create_publisher(kind, topic, depth, event_callbacks=quiet)
+            for topic, (kind, depth) in OUTPUTS.items()
+        }
         with diagnostics.starting():
             frame = parameters.declare(self, OutputOptions).target_frame
             self._for_robot = TargetFrame(self, diagnostics, frame, self._aim).submit if frame else self._aim

@@ -1,13 +1,18 @@
 """The life of a node's process: start, spin, and a quiet end at any moment."""
 
+import ctypes
 import gc
 import os
 import pkgutil
+import platform
 import signal
 import sys
 from pathlib import Path
 
 from fastobj_predictor.errors import InputError
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+KEPT_BYTES = 32 << 20  # the most that glibc allows; a 4K picture fits
 
 
 class _Stop:
@@ -39,6 +44,17 @@ def run(node_class: str) -> None:
         raise
 
 
+def settle_memory() -> None:
+    """Give back what the start freed, and keep what each image needs."""
+    gc.freeze()  # a full collection over numba's objects would cost several frames
+    if platform.libc_ver()[0] == "glibc":
+        # Left alone, it may return an image's buffers to the kernel each time: 2 ms of page faults at 720p.
+        libc = ctypes.CDLL(None)
+        libc.malloc_trim(0)
+        libc.mallopt(_M_MMAP_THRESHOLD, KEPT_BYTES)
+        libc.mallopt(_M_TRIM_THRESHOLD, 4 * KEPT_BYTES)
+
+
 def _spin(node_class: str, stop: _Stop) -> None:
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
@@ -53,7 +69,7 @@ def _spin(node_class: str, stop: _Stop) -> None:
         node = pkgutil.resolve_name(node_class)()
         stop.starting = False
         executor.add_node(node)
-        gc.freeze()  # a full collection over numba's objects would cost several frames
+        settle_memory()
         while not stop.asked:
             executor.spin_once()
     finally:

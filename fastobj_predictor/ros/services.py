@@ -1,7 +1,6 @@
 """The perception node's services."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from std_srvs.srv import Trigger
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.pipeline import Pipeline
+from fastobj_predictor.prediction.venue_file import load_venue
 from fastobj_predictor.ros.diagnostics import Diagnostics
 from fastobj_predictor.srv import VenueFile
 
@@ -30,16 +30,18 @@ def offer_services(node: Node, pipeline: Pipeline, diagnostics: Diagnostics) -> 
 
         node.create_service(service_type, f"~/{name}", respond)
 
-    def load_venue(request: Any) -> None:
-        path = str(_venue_path(request))
+    def load(request: Any) -> None:
+        path = _venue_path(request)
+        load_venue(path)  # a bad file is refused before anything changes
         # The pipeline reads a venue when its name changes, and this file may have been rewritten under the same name.
-        pipeline.configure(replace(pipeline.settings, venue=path), pipeline.camera)
-        node.set_parameters([Parameter("venue", value=path)])
+        for outcome in node.set_parameters([Parameter("venue", value=name) for name in ("", str(path))]):
+            if not outcome.successful:
+                raise InputError(outcome.reason)
 
     offer("reset", Trigger, lambda _: pipeline.reset())
     offer("forget_venue", Trigger, lambda _: pipeline.forget_venue())
     offer("save_venue", VenueFile, lambda request: pipeline.save_venue(_venue_path(request)))
-    offer("load_venue", VenueFile, load_venue)
+    offer("load_venue", VenueFile, load)
 
 
 def _venue_path(request: Any) -> Path:

@@ -26,9 +26,11 @@ class Latency:
     answered: float  # share of the images
     median_ms: float
     p99_ms: float
-    empty_median_ms: float
+    empty_ms: float  # medians too
+    tuned_empty_ms: float  # with the perception node's settings of the allocator
     ready_s: float  # from the start of the process to its first answer
-    memory_mb: float  # resident at the end, the shared-memory segments that it has touched included
+    memory_mb: float  # resident at the end
+    private_mb: float  # the same without the libraries' code and DDS's shared memory
     idle_cpu: float  # share of a core while no image comes
 
 
@@ -37,10 +39,11 @@ def measure(scene: Scene, reliable: bool, turns: int) -> Latency:
     images = [frame.image for frame, _ in scene.frames(TURN_FRAMES)]
     period_ns = round(NS_PER_S / scene.spec.fps)
     with Rig() as rig:
-        ours, empty = Feed(rig, "", reliable), Feed(rig, "empty/", reliable)
-        remap = ["image:=empty/image", "predictions:=empty/predictions"]
-        rig.start(["-m", empty_node.__name__], remap, reliable=reliable)
-        empty.connect()
+        ours, empty, tuned = feeds = [Feed(rig, prefix, reliable) for prefix in ("", "empty/", "tuned/")]
+        for name, feed in (("empty", empty), ("tuned", tuned)):
+            remap = [f"image:={name}/image", f"predictions:={name}/predictions", f"__node:={name}"]
+            rig.start(["-m", empty_node.__name__], remap, reliable=reliable, tuned=feed is tuned)
+            feed.connect()
         started = time.perf_counter()
         node = psutil.Process(
             rig.start("perception_node", log=subprocess.DEVNULL, object_radius=scene.object_radius).pid
@@ -48,15 +51,23 @@ def measure(scene: Scene, reliable: bool, turns: int) -> Latency:
         ours.connect()
         ready_s = time.perf_counter() - started
 
-        for turn, feed in itertools.product(range(turns), (ours, empty)):
+        for turn, feed in itertools.product(range(turns), feeds):
             began = time.perf_counter()
             for index, image in enumerate(images):
-                feed.describe(scene.camera)
                 feed.send(image, (1 + turn * TURN_FRAMES + index) * period_ns)
+                feed.describe(scene.camera)  # after the image, as image_transport does
                 rig.pause(began + (index + 1) * period_ns / NS_PER_S - time.perf_counter())
         node.cpu_percent()
         rig.pause(IDLE_S)
-        times, floor = (list(feed.latencies_ms.values()) or [np.inf] for feed in (ours, empty))
-        median, p99 = np.percentile(times, [50, 99])
-        answered, memory = len(ours.latencies_ms) / (turns * TURN_FRAMES), node.memory_info().rss / MB
-        return Latency(answered, median, p99, float(np.median(floor)), ready_s, memory, node.cpu_percent() / 100)
+        times = [list(feed.latencies_ms.values()) or [np.inf] for feed in feeds]
+        return Latency(
+            answered=len(ours.latencies_ms) / (turns * TURN_FRAMES),
+            median_ms=np.median(times[0]),
+            p99_ms=np.percentile(times[0], 99),
+            empty_ms=np.median(times[1]),
+            tuned_empty_ms=np.median(times[2]),
+            ready_s=ready_s,
+            idle_cpu=node.cpu_percent() / 100,
+            memory_mb=node.memory_info().rss / MB,
+            private_mb=(node.memory_info().rss - node.memory_info().shared) / MB,
+        )

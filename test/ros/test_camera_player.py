@@ -1,0 +1,48 @@
+import subprocess
+from dataclasses import replace
+
+from fastobj_predictor.msg import TrackedObjects
+from rosgraph_msgs.msg import Clock
+
+from fastobj_predictor import Pipeline, Settings
+from fastobj_predictor.cli.main import main
+from fastobj_predictor.io.bag_writer import write_frames
+from fastobj_predictor.io.encodings import stamp_ns
+from fastobj_predictor.io.source import open_source
+from fastobj_predictor.io.video import VideoWriter
+
+
+def test_a_looping_bag_under_sim_time_gives_the_offline_tracks(rig, scene, clip, tmp_path):
+    frames = [replace(frame, stamp_ns=frame.stamp_ns + 1_700_000_000 * 10**9) for frame, _ in clip]
+    write_frames(tmp_path / "throw.mcap", frames, scene.camera)
+    answers, ticks = rig.listen("objects", TrackedObjects), rig.listen("/clock", Clock)
+    rig.start("perception_node", use_sim_time=True, skip_late=False, ball="tennis")
+    rig.start("camera_player", source=str(tmp_path / "throw.mcap"), recorded_time=True, loop=True, speed=3.0)
+
+    source = open_source(tmp_path / "throw.mcap")
+    pipeline = Pipeline(Settings(ball="tennis"), source.camera)
+    offline = [pipeline.process(frame) for _ in range(2) for frame in source]
+    rig.wait(lambda: len(answers) >= len(offline), "two laps")
+    assert all(any(result.objects for result in lap) for lap in (offline[: len(frames)], offline[len(frames) :]))
+    for answer, result in zip(answers, offline):
+        assert stamp_ns(answer.header.stamp) == result.stamp_ns
+        for got, found in zip(answer.objects, result.objects, strict=True):
+            assert (got.id, got.x, got.vy, got.position.z) == (found.id, found.x, found.vy, found.position[2])
+    assert stamp_ns(ticks[-1].clock) in {frame.stamp_ns for frame in frames}
+
+
+def test_a_missing_source_gets_one_line(rig):
+    player = rig.start("camera_player", log=subprocess.PIPE, source="no such $(file).mp4")
+    assert player.communicate(timeout=20)[1] == b"camera_player: no such $(file).mp4: no such file or folder\n"
+    assert player.returncode == 1
+
+
+def test_the_demo_runs_the_nodes_on_a_video(clip, tmp_path, capsys):
+    with VideoWriter(tmp_path / "throw.mp4", 30.0) as video:
+        for frame, _ in clip[:30]:
+            video.write(frame.image)
+    assert main(["demo", str(tmp_path / "throw.mp4"), "--out", str(tmp_path / "out.mp4")]) == 0
+    printed = capsys.readouterr().out
+    assert "of 30 images answered" in printed
+    assert "px from where it was seen 0.1 s later" in printed
+    assert next(iter(open_source(tmp_path / "out.mp4"))).image.shape == (480, 640, 3)
