@@ -24,6 +24,7 @@ COMMANDS = {
     "train encoder": "Train the motion encoder on simulated clips.",
     "train paper": "Train the first paper's model, which predicts frames of drifting or thrown balls.",
     "train inbetween": "Train the second paper's model, which infers missing frames of shapes or digits.",
+    "benchmark future": "Hold future frames of labelled recordings against the frames that came.",
     "benchmark inbetween": "Measure how well missing frames are inferred, beside a cross-fade and optical flow.",
     "benchmark speed": "Time each stage and, with ROS, the node's answers beside an empty node's.",
     "benchmark soak": "Send the node many frames with faults mixed in, and watch its memory and latency.",

@@ -1,0 +1,84 @@
+"""`fastobj benchmark future`: future frames of labelled recordings against the true ones. Exits 1 on a missed mark."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from fastobj_predictor.cli import options
+from fastobj_predictor.cli.tables import print_table
+from fastobj_predictor.errors import InputError
+from fastobj_predictor.imagery.options import FutureOptions
+
+MOST_OF_REPEAT = 0.5
+SHOWN, CELL = 3, (200, 150)  # moments of each recording in the picture, and a view's width and height
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs", nargs="+", type=Path, metavar="INPUT", help="A recording, with labels in a .csv of the same name."
+    )
+    parser.add_argument("--picture", type=Path, metavar="F.png", help="Draw present, forecast and truth, a few times.")
+    options.add_fields(parser, FutureOptions, skip=["sharp"])
+    options.add_source(parser)
+    options.add_settings(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    import numpy as np
+
+    from fastobj_predictor.evaluation.future_frames import median_picture, moments
+    from fastobj_predictor.evaluation.labels import read_labels
+    from fastobj_predictor.imagery.replayed import outcomes, with_horizon
+    from fastobj_predictor.io.clips import write_png
+    from fastobj_predictor.pipeline import Pipeline
+    from fastobj_predictor.replay import replay
+
+    settings, lookahead = (
+        options.settings_from(args),
+        FutureOptions(**options.given_fields(args, FutureOptions)).lookahead,
+    )
+    if args.picture and args.picture.suffix.lower() != ".png":
+        raise InputError(f"cannot write {args.picture}: the picture's name must end in .png")
+    errors, strips = {}, []
+    for path, labels in [(path, read_labels(path.with_suffix(".csv"))) for path in args.inputs]:
+        source = options.source_from(args, path, settings)
+        frames = max(round(lookahead * source.fps), 1)
+        replayed = replay(Pipeline(with_horizon(settings, frames, source.fps), source.camera), source, progress=True)
+        scored = moments(outcomes(replayed, frames, source.fps), labels, median_picture(source, source.count or 0))
+        kept = [(moment.errors, moment.pixels, _cells(moment.views) if args.picture else None) for moment in scored]
+        if not kept:
+            raise InputError(f"{path}: no object is labelled for long enough to look {lookahead} s ahead")
+        total = {name: sum(entry[0][name] for entry in kept) / sum(entry[1] for entry in kept) for name in kept[0][0]}
+        errors[path.name] = (len(kept), total["forecast"], total["repeat"], min(total["scene"], total["median"]))
+        strips.append([kept[(2 * i + 1) * len(kept) // (2 * SHOWN)][2] for i in range(SHOWN)])
+    rows = [_row(name, *figures) for name, figures in errors.items()]
+    print_table(f"Mean squared error in levels around the object, {lookahead} s ahead", rows)
+    if args.picture:
+        write_png(args.picture, np.vstack([np.hstack(strip) for strip in strips]))
+    return int(any(row["Mark"] == "MISS" for row in rows))
+
+
+def _row(name: str, count: int, forecast: float, repeat: float, empty: float) -> dict[str, object]:
+    return {
+        "Recording": name,
+        "Frames": count,
+        "Forecast": f"{forecast:.0f}",
+        "Last frame": f"{repeat:.0f}",
+        "Empty background": f"{empty:.0f}",
+        "Of last frame": f"{forecast / (repeat + 1e-9):.2f}",
+        "Of empty": f"{forecast / (empty + 1e-9):.2f}",
+        "Mark": "ok" if forecast <= MOST_OF_REPEAT * repeat and forecast < empty else "MISS",
+    }
+
+
+def _cells(views: Any) -> Any:
+    """Three views of one size, scaled to fit their cells, side by side."""
+    import cv2
+    import numpy as np
+
+    (height, width), cells = views[0].shape[:2], np.full((3, CELL[1] + 4, CELL[0] + 4, 3), 255, np.uint8)
+    scale = min(CELL[0] / width, CELL[1] / height)
+    size = max(int(width * scale), 1), max(int(height * scale), 1)
+    for cell, view in zip(cells, views):
+        cell[: size[1], : size[0]] = cv2.resize(view, size, interpolation=cv2.INTER_AREA)
+    return np.pad(np.hstack(list(cells)), [(0, 0), (0, 16), (0, 0)], constant_values=255)

@@ -1,0 +1,16 @@
+"""The settings of future frames. Free of NumPy, so that the command line can read them quickly."""
+
+from dataclasses import dataclass
+
+from fastobj_predictor.settings import check_fields, setting
+
+
+@dataclass(frozen=True)
+class FutureOptions:
+    """What a future frame shows."""
+
+    lookahead: float = setting(0.1, "How far ahead frames are shown, in seconds; at most `horizon`.", limits=(0.0, 5.0))
+    sharp: bool = setting(False, "Draw objects without their motion blur.")
+
+    def __post_init__(self) -> None:
+        check_fields(self)

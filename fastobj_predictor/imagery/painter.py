@@ -1,0 +1,117 @@
+"""Future frames: each object is removed from where it is, and drawn where its forecast puts it."""
+
+from collections import deque
+
+import cv2
+import numpy as np
+
+from fastobj_predictor.arrays import Array, Image
+from fastobj_predictor.frame import Frame
+from fastobj_predictor.imagery.clearing import clearest
+from fastobj_predictor.imagery.look import Look, pixels_near
+from fastobj_predictor.perception.decoder import window
+from fastobj_predictor.result import Result, Status, TrackedObject
+
+SCENES_KEPT = 5  # an object is reported within this many frames of coming into view
+HALO, HALO_PX = 1.3, 3.0  # its glow, compression's ringing and the track's error reach to HALO radii plus HALO_PX
+STRETCH = 1.2  # a streak's ends are known less well than its sides
+LEAST_CONFIDENCE = 0.5  # a hidden object that is less likely than this to be there at all is not drawn
+LARGEST_RADIUS = 0.25  # of the picture's longer side; a larger one is a forecast that passes through the camera
+_EXPOSURE = np.linspace(-0.5, 0.5, 5)
+
+
+class Painter:
+    """Follows one camera's frames with their results. It is compiled once constructed."""
+
+    def __init__(self) -> None:
+        Look.plain(np.zeros(3)).draw(np.zeros((4, 4, 3), np.uint8), np.ones((1, 2)), 1.0)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the scene and the looks."""
+        self._scenes: deque[Image] = deque(maxlen=SCENES_KEPT)
+        self.looks: dict[int, Look] = {}
+        """Of the objects in the last result, by id."""
+
+    @property
+    def scene(self) -> Image:
+        """The last frame without its objects, in BGR. Copy it before drawing on it."""
+        return self._scenes[-1]
+
+    def see(self, frame: Frame, result: Result) -> None:
+        """Take in the next frame. If it has no result of its own, give the last one: its forecasts stand in."""
+        image = bgr(frame.image)
+        self._result, self._age = result, (frame.stamp_ns - result.stamp_ns) / 1e9
+        if self._scenes and ((result.status is Status.RESET and not self._age) or image.shape != self.scene.shape):
+            self.reset()
+        known, scene = self.looks, image.copy()
+        self.looks = {found.id: known.get(found.id) or Look.plain(found.colour) for found in result.objects}
+        if result.status is Status.REPEATED and self._scenes and not self._age:
+            return  # the tracks have moved on, but the picture has not
+        visible = [found for found in result.objects if found.seen and self._scenes]
+        for found in visible:
+            path, radius = self.path_of(found, 0.0) if self._age else (found.streak, found.radius)
+            self._remove(scene, path, radius, found.id in known)
+        for found in [] if self._age else visible:
+            self.looks[found.id].learn(image, scene, found.streak, found.radius)
+        self._scenes.append(scene)
+
+    def future(self, lookahead: float, sharp: bool = False) -> Image:
+        """The last frame as it will be `lookahead` seconds after its stamp, in BGR.
+
+        An object whose forecast ends before then is left out.
+        """
+        picture = self.scene.copy()
+        drawn = [(*self.path_of(found, lookahead, sharp), self.looks[found.id]) for found in self.foreseen(lookahead)]
+        for path, radius, look in sorted(drawn, key=lambda entry: entry[1]):  # the larger one is the nearer
+            if radius < LARGEST_RADIUS * max(picture.shape):
+                look.draw(picture, path, radius)
+        return picture
+
+    def foreseen(self, lookahead: float) -> list[TrackedObject]:
+        """The objects that a future frame shows."""
+        likely = (found for found in self._result.objects if found.seen or found.confidence > LEAST_CONFIDENCE)
+        return [found for found in likely if reaches(found, self._age + lookahead)]
+
+    def path_of(self, found: TrackedObject, lookahead: float, sharp: bool = False) -> tuple[Array, float]:
+        """An object's path through the exposure that lies `lookahead` after the last frame's, and its radius."""
+        exposure = self._result.exposure_s
+        if exposure is None:
+            exposure = np.hypot(*np.diff(found.streak, axis=0).T).sum() / (np.hypot(found.vx, found.vy) + 1.0)
+        places = forecast_at(found, self._age + lookahead + (np.zeros(1) if sharp else exposure * _EXPOSURE))
+        return places[:, :2], max(float(places[len(places) // 2, 2]), 0.5)
+
+    def _remove(self, scene: Image, path: Array, radius: float, known: bool) -> None:
+        """Put back what was last seen there. Before an object was reported, earlier scenes still showed it."""
+        middle, reach = path.mean(0), HALO * radius + HALO_PX
+        path = middle + STRETCH * (path - middle)
+        x, y = pixels_near(path, reach, scene)
+        if known or not len(x):
+            scene[y, x] = self.scene[y, x]
+            return
+        left, top, width, height = window(path, 2 * reach, scene)
+        doubtful = np.zeros((height, width), bool)
+        doubtful[y - top, x - left] = True
+        parts = [earlier[top : top + height, left : left + width] for earlier in (*self._scenes, scene)]
+        scene[y, x] = clearest(parts, doubtful, 2 * reach)[y - top, x - left]
+
+
+def reaches(found: TrackedObject, t: float) -> bool:
+    """Whether a forecast goes as far as `t` seconds, to within half of its step."""
+    return bool(len(found.future.t)) and t <= found.future.t[-1] + found.future.t[0] / 2
+
+
+def forecast_at(found: TrackedObject, times: Array) -> Array:
+    """Rows of x, y and radius at some seconds after the stamp: a parabola through the forecast's nearest three points."""
+    future = found.future
+    t = np.append(0.0, future.t)
+    rows = np.vstack([(found.x, found.y, found.radius), np.column_stack([future.pixels, future.radius])])
+    count = min(len(t), 3)
+    nearest = np.clip(np.abs(times[:, None] - t).argmin(1) - 1, 0, len(t) - count)[:, None] + np.arange(count)
+    powers = (t[nearest] - times[:, None])[..., None] ** np.arange(count)
+    return np.asarray(np.linalg.solve(powers, rows[nearest])[:, 0])
+
+
+def bgr(image: Image) -> Image:
+    """A mono picture with three channels, or a BGR one as it is."""
+    return image if image.shape[2:] == (3,) else np.asarray(cv2.cvtColor(image, cv2.COLOR_GRAY2BGR), np.uint8)
