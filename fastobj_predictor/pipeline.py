@@ -15,10 +15,12 @@ from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import MAX_SIDE_PX, MIN_SIDE_PX, Frame
 from fastobj_predictor.model import load_model
 from fastobj_predictor.optics import Optics
-from fastobj_predictor.perception.background import CUT_SHARE, Background, KnnBackground
+from fastobj_predictor.perception.background import CUT_SHARE, Background, KnnBackground, View
 from fastobj_predictor.perception.detector import Detector, blob_streaks
 from fastobj_predictor.perception.reduce import read_only
+from fastobj_predictor.perception.samples import unmoved
 from fastobj_predictor.perception.steadier import Steadier
+from fastobj_predictor.perception.streak import COLUMNS, LOGIT
 from fastobj_predictor.prediction.tracker import Tracker
 from fastobj_predictor.prediction.venue import Venue
 from fastobj_predictor.prediction.venue_file import load_venue, save_venue
@@ -27,6 +29,8 @@ from fastobj_predictor.settings import Settings
 from fastobj_predictor.warm_up import warm_up
 
 STAGES = ("background", "detection", "tracking", "forecast")
+REPEAT_SHARE = 0.1  # of the new cells; compression changes a few even in a repeated picture
+MOST_REPEATS = 3  # in a row; after that the object has really stopped
 
 
 class Pipeline:
@@ -57,16 +61,16 @@ class Pipeline:
         marks.append(time.perf_counter())
 
         expected = optics.streaks(tracker.look_ahead(now, clock.period), steady=False)
-        if background.repeated and any(track.id and not track.misses for track in tracker.tracks):
+        if self._repeats(view, background):
             status = Status.REPEATED
             marks += [time.perf_counter()] * 2
         else:
-            streaks, overloaded = self._detect(view, background.mask, expected)
+            self._streaks, overloaded = self._detect(view, background.mask, expected)
             background.learn(view)
             status = Status.OVERLOADED if overloaded else status
             marks.append(time.perf_counter())
 
-            tracker.update(optics.streaks(streaks, steady=True), now)
+            tracker.update(optics.streaks(self._streaks, steady=True), now)
             marks.append(time.perf_counter())
         return self._result(frame, status, report.report(tracker, optics, clock.now, clock.period), marks)
 
@@ -118,11 +122,19 @@ class Pipeline:
         if restart:
             self.reset()
 
+    def _repeats(self, view: View, background: Background) -> bool:
+        """Whether this is the last picture again: next to nothing has changed, and no object has moved."""
+        last = self._streaks[self._streaks[:, LOGIT] > 0] if background.changed_share < REPEAT_SHARE else ()
+        again = len(last) > 0 and self._repeated < MOST_REPEATS and all(unmoved(view, streak) for streak in last)
+        self._repeated = self._repeated + 1 if again else 0
+        return again
+
     def _begin(self, image: Image) -> Status:
         """Start afresh from this picture."""
         status = Status.RESET if self._background else Status.PROCESSED
         self._background = (KnnBackground if self.settings.background == "knn" else Background)(image)
         self._steadier, self._optics = Steadier(), Optics(self.camera)
+        self._streaks, self._repeated = np.empty((0, COLUMNS)), 0
         self._tracker.restart(self.camera, image.shape[1], image.shape[0])
         return status
 

@@ -20,7 +20,6 @@ LEARNING_RATE = 0.06  # per frame
 STILL_FRAMES = 5  # what stands still for this long has become background
 REFRESH_FRAMES = 8  # the full-size background is refreshed one row of cells in this many per frame
 GAIN_SAMPLES = 400
-REPEAT_SHARE = 0.02  # with less of what is new changed since the last frame, it is that frame again
 CUT_SHARE = 0.4  # with more of the picture new than this, it is another scene
 
 
@@ -60,7 +59,7 @@ class Background:
         self._gain = np.ones(3, np.float32)
         self._still[:] = self._variance[:] = self.mask[:] = 0
         self._frames, self._noise, self._refresh_all = 0, 0.0, False
-        self.new_share, self.repeated = 0.0, False
+        self.new_share = self.changed_share = 0.0
 
     def subtract(self, image: Image) -> View:
         """Fill `mask` for this picture, and learn from the cells that show nothing new."""
@@ -76,7 +75,7 @@ class Background:
         )
         # A sudden rise of the noise, as in a key frame, counts at once.
         new, changed = _compare(view, max(noise, self._noise), rate, self._variance, self.mask)
-        self.new_share, self.repeated = new / self._still.size, new > 0 and changed < REPEAT_SHARE * new
+        self.new_share, self.changed_share = new / self._still.size, changed / max(new, 1)
         return view
 
     def follow(self, view: Array, image: Image) -> None:

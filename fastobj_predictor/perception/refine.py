@@ -40,11 +40,11 @@ def refine(view: View, streak: Array, others: Array, steps: int) -> None:
     sheet, start = np.empty(SIZE, np.float32), streak.copy()
     numbers = streak[: s.FITTED].copy()
     for _ in range(3):
-        count, before = samples.gather(view, streak, others, sheet), streak.copy()
+        (count, stride), before = samples.gather(view, streak, others, sheet), streak.copy()
         if count < 12:
             streak[s.GAIN] = 0
             return
-        outlier = _read_colour(sheet, count, numbers)
+        outlier = _read_colour(sheet, count, numbers, streak[s.BEHIND :])
         scales = np.array([outlier, 2 * (view.noise + 0.5) ** 2])
         cost, covariance, figures = _fit(sheet, count, _SHAPES[0], numbers, start, scales, steps)
         best = 0
@@ -56,7 +56,7 @@ def refine(view: View, streak: Array, others: Array, steps: int) -> None:
                 if outcome[0] < cost:
                     best, numbers, (cost, covariance, figures) = shape, trial, outcome
         _write(streak, numbers, covariance, _READOUTS[best], steps > 0)
-        streak[s.MISFIT], streak[s.GAIN] = figures[0], figures[1]
+        streak[s.MISFIT], streak[s.GAIN] = figures[0], figures[1] * stride**2
         moved = abs(streak[s.RADIUS] - before[s.RADIUS])
         for k in (s.MEAN, s.SLOPE):
             moved += np.hypot(streak[k] - before[k], streak[k + 1] - before[k + 1])
@@ -77,23 +77,24 @@ def _mind_border(streak: Array, width: int, height: int) -> None:
 
 
 @kernel
-def _read_colour(sheet: Array, count: int, numbers: Array) -> float:
+def _read_colour(sheet: Array, count: int, numbers: Array, behind: Array) -> float:
     """Solve for the colour, in which the model is linear. Returns the squared error beyond which a pixel is foreign."""
     decoder.sweep(sheet, count, _SHAPES[0], numbers)
-    squares = covered = 0.0
+    squares, covered = 0.0, 1e-6
+    for i in range(count):
+        covered += sheet[decoder.COVERAGE + i]
     for c in range(3):
-        weight = moment = energy = np.float32(0)
+        weight = moment = energy = hidden = np.float32(0)
         for i in range(count):
             cover, levels = sheet[decoder.COVERAGE + i], sheet[samples.WEIGHT + c * decoder.SHEET + i]
             change = sheet[samples.CHANGE + c * decoder.SHEET + i]
             weight += (cover * levels) ** 2
             moment += cover * levels * levels * (change + cover * sheet[samples.BEHIND + c * decoder.SHEET + i])
+            hidden += cover * sheet[samples.BEHIND + c * decoder.SHEET + i]
             energy += cover * (change * levels) ** 2
         numbers[s.COLOUR + c] = min(max(moment / (weight + 1e-6), 0.0), 1.5)
-        squares += energy
-    for i in range(count):
-        covered += sheet[decoder.COVERAGE + i]
-    return 0.25 * squares / (covered + 1e-6) + 60
+        squares, behind[c] = squares + energy, hidden / covered
+    return 0.25 * squares / covered + 60
 
 
 @kernel

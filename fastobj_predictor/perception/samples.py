@@ -14,7 +14,7 @@ BEHIND, CHANGE, WEIGHT = (decoder.SHEET_SIZE + 3 * SHEET * i for i in range(3))
 SIZE = WEIGHT + 3 * SHEET
 
 # The slope of the gamma curve, which is where a camera's noise is even. It is capped in the blacks, as cameras' is.
-_LEVELS_PER_LIGHT = (255 / GAMMA * (np.maximum(np.arange(256), 30) / 255) ** (1 - GAMMA)).astype(np.float32)
+LEVELS_PER_LIGHT = (255 / GAMMA * (np.maximum(np.arange(256), 30) / 255) ** (1 - GAMMA)).astype(np.float32)
 
 
 @inlined
@@ -40,8 +40,8 @@ def _span(ex: float, ey: float, half_length: float, half_width: float, y: float)
 
 
 @kernel
-def gather(view: View, streak: Array, others: Array, sheet: Array) -> int:
-    """Fill the sheet, with the streaks `others` drawn into the background. Returns the number of samples."""
+def gather(view: View, streak: Array, others: Array, sheet: Array) -> tuple[int, int]:
+    """Fill the sheet, with the streaks `others` drawn into the background. Returns the samples' count and stride."""
     f32, u64 = np.float32, np.uint64
     height, width = view.image.shape[:2]
     image, behind = view.image.reshape(-1), view.behind.reshape(-1)
@@ -77,7 +77,7 @@ def gather(view: View, streak: Array, others: Array, sheet: Array) -> int:
                 )
             usual = min(usual * gain, f32(1))
             sheet[BEHIND + c * SHEET + i], sheet[CHANGE + c * SHEET + i] = usual, now - usual
-            sheet[WEIGHT + c * SHEET + i] = _LEVELS_PER_LIGHT[level >> u64(1)]
+            sheet[WEIGHT + c * SHEET + i] = LEVELS_PER_LIGHT[level >> u64(1)]
     for k in range(len(others)):
         other = others[k]
         if overlap(streak, other):
@@ -87,7 +87,7 @@ def gather(view: View, streak: Array, others: Array, sheet: Array) -> int:
                     added = sheet[COVERAGE + i] * f32(other[s.COLOUR + c] - sheet[BEHIND + c * SHEET + i])
                     sheet[BEHIND + c * SHEET + i] += added
                     sheet[CHANGE + c * SHEET + i] -= added
-    return count
+    return count, stride
 
 
 @kernel
@@ -120,6 +120,22 @@ def distance_to(streak: Array, x: float, y: float) -> float:
         ax, ay = path[leg, 0], path[leg, 1]
         least = min(least, _square_distance(x - ax, y - ay, path[leg + 1, 0] - ax, path[leg + 1, 1] - ay))
     return np.sqrt(least)
+
+
+@kernel
+def unmoved(view: View, streak: Array) -> bool:
+    """Whether the last frame's streak is still there, just as it was."""
+    (_, rows, columns), (ex, ey, length) = view.small.shape, s.axis_of(streak)
+    shown = changed = 0.0
+    for along in range(-6, 7):
+        for across in range(-1, 2):
+            u, v = along / 6 * (length + streak[s.RADIUS]), 0.7 * across * streak[s.RADIUS]
+            x = min(max(int((streak[s.MEAN] + u * ex - v * ey + 0.5) / view.factor), 0), columns - 1)
+            y = min(max(int((streak[s.MEAN + 1] + u * ey + v * ex + 0.5) / view.factor), 0), rows - 1)
+            for c in range(3):
+                shown += (view.small[c, y, x] - view.gain[c] * view.mean[c, y, x]) ** 2
+                changed += (view.small[c, y, x] - view.gain_before[c] * view.before[c, y, x]) ** 2
+    return changed < 0.02 * shown
 
 
 @kernel

@@ -25,7 +25,8 @@ MISFIT = 15  # the share of the change in the pixels that the blur model leaves 
 GAIN = 16  # the squared error that it explains
 CENTRE = 17  # x and y at mid-exposure
 STD = 19  # standard deviations in pixels: mean, slope and bend, each along and across the streak, then the radius
-COLUMNS = 26
+BEHIND = 26  # the mean colour of what it covers, in linear light
+COLUMNS = 29
 
 SHARP_EDGE_PX = 1.0
 

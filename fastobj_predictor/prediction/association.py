@@ -29,7 +29,7 @@ def expected_streak(belief: Array, time: float, last: Array, world: World) -> tu
 
 
 @kernel
-def _likeness(a: Array, b: Array) -> float:
+def likeness(a: Array, b: Array) -> float:
     """Of size and colour. Each is bounded, because a streak that is partly hidden gets them wrong."""
     doubt = 0.015 + (a[s.STD + 6] / a[s.RADIUS]) ** 2 + (b[s.STD + 6] / b[s.RADIUS]) ** 2
     size = np.log(a[s.RADIUS] / b[s.RADIUS]) ** 2 / doubt
@@ -67,8 +67,33 @@ def track_scores(
         if unseen_s < LONGEST_UNSEEN_TURN_S:
             away = ((streak[0] - last[0]) ** 2 + (streak[1] - last[1]) ** 2) / reach**2
             unforeseen = np.log(TURN_CHANCE / (2 * np.pi * reach**2)) - 4 * np.log(1 + away / 6) - 8 * unseen_s
-        scores[i] = np.log(area) + max(foreseen, unforeseen) + _likeness(expected, streak)
+        scores[i] = np.log(area) + max(foreseen, unforeseen) + likeness(expected, streak)
     return scores
+
+
+@kernel
+def doubt_if_hidden(streak: Array, expected: Array, covariance: Array) -> bool:
+    """Whether a streak is only a piece of the expected one, the rest being hidden. If so, its error bars are widened.
+
+    A bounce also shortens a streak, but leaves all of its light in it.
+    """
+    ex, ey, length = s.axis_of(expected)
+    dx, dy, radius = streak[s.MEAN] - expected[s.MEAN], streak[s.MEAN + 1] - expected[s.MEAN + 1], expected[s.RADIUS]
+    slack = min(2 * np.sqrt(covariance[0, 0] + covariance[1, 1]), radius) + 0.3 * radius
+    reach = abs(streak[s.SLOPE] * ex + streak[s.SLOPE + 1] * ey) + streak[s.RADIUS]
+    missing = length + radius - reach
+    inside = abs(dy * ex - dx * ey) < slack + 0.3 * radius and abs(dx * ex + dy * ey) < missing + slack
+    shown, whole = 0.0, 1e-6
+    for c in range(3):
+        contrast = expected[s.COLOUR + c] - streak[s.BEHIND + c]
+        shown, whole = shown + contrast * (streak[s.COLOUR + c] - streak[s.BEHIND + c]), whole + contrast**2
+    hidden = min(1 - shown / whole * (streak[s.RADIUS] / radius) ** 2, 1.0)
+    if not (inside and missing > 0.06 * (length + radius) + 0.5 and hidden > 0.25 * missing / (length + radius)):
+        return False
+    s.doubt_length(streak, 2 * missing)
+    for k in (1, 3, 5, 6):
+        streak[s.STD + k] = np.hypot(streak[s.STD + k], 0.6 * radius * hidden**2)
+    return True
 
 
 @kernel
@@ -95,7 +120,7 @@ def pair_scores(first: Array, seconds: float, streaks: Array, area: float, world
         agreement -= 3 * np.log(1 + ((along - length) ** 2 / along_doubt + across**2 / across_doubt) / 4)
         # Any speed is as likely as any other, in ratio.
         nearness = np.log(area / (30 * (travel**2 + radius**2)))
-        scores[i] = nearness + max(agreement + arrows / 2, -4.0) + _likeness(first, streak)
+        scores[i] = nearness + max(agreement + arrows / 2, -4.0) + likeness(first, streak)
     return scores
 
 

@@ -27,7 +27,10 @@ def expect(belief: Array, world: World) -> tuple[Array, Array]:
     # Legendre's coefficients of a parabola, and of a ramp that lasts for w of the exposure's two halves.
     w = min(max(2 - (notes[x.CLOCK] - notes[x.KICK_TIME]) / h, 0.0), 2.0)
     by_kick = (h * w * w / 4, h * w * w * (w - 3) / 4, h * 5 / 16 * (w * (w - 2)) ** 2)
-    by_position, by_velocity, by_push = (1.0, 0.0, 0.0), (-h, h, 0.0), (2 * h * h / 3, -h * h, h * h / 3)
+    # A string turns the ball appreciably within one exposure, which the next two terms of the series account for.
+    turn = state[x.SPRING] * h * h
+    by_position, by_velocity = (1.0, 0.0, 0.0), (h * (turn / 3 - 1), h * (1 - 0.6 * turn), h * turn / 3)
+    by_push = (h * h * (2 / 3 - turn * 2 / 15), h * h * (turn * 4 / 15 - 1), h * h * (1 / 3 - turn * 4 / 21))
     for k in range(3):
         for i in range(3):
             row, terms[3 * k + i] = by_state[3 * k + i], by_push[k] * a[i]

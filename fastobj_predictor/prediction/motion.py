@@ -15,12 +15,12 @@ _STRAY = np.array(
     [
         # m/s, share of speed, m/s² of gravity, share of the acceleration, spin, size, share of the spring
         [0.03, 0.006, 0.0, 0.0, 0.25, 0.0, 0.0],
-        [0.2, 0.08, 1.0, 0.25, 0.0, 0.15, 0.0],
-        [0.2, 0.3, 1.0, 0.25, 0.0, 0.4, 0.15],
+        [0.15, 0.06, 0.7, 0.15, 0.0, 0.3, 0.0],
+        [0.2, 0.45, 1.0, 0.25, 0.0, 0.4, 0.2],
     ]
 )
 AIR_STRAY = 0.04  # √s: the air's push is less even than the model's
-_DEPTH_STRAY = (1.0, 0.3, 0.1)
+_DEPTH_STRAY = (1.0, 0.15, 0.1)
 
 
 @inlined

@@ -42,6 +42,7 @@ class Track:
         self.promises: deque[tuple[float, int, list[float]]] = deque()  # forecasts yet to be checked
         self.above: set[Surface] = set()
         self.launch: Array | None = None  # its belief of free flight, before the first bounce
+        self._probation: tuple[Array, int, float] | None = None
         self._smooth_run = 0
         self._before_bounce: Array | None = None
 
@@ -55,7 +56,7 @@ class Track:
         """Whether to report it. Once reported, it takes more to lose that than it took to gain it."""
         return self.sightings > 1 and self.evidence > (0.0 if self.id else REPORTED_FROM)
 
-    def see(self, streak: Array, time: float, world: World) -> tuple[float, Contact | None]:
+    def see(self, streak: Array, time: float, partial: bool, world: World) -> tuple[float, Contact | None]:
         """Take a sighting whose mid-exposure is at `time`. Returns its surprise, and a bounce that is now measured."""
         last, seconds = self.streak, time - self.seen_at
         if self.sightings == 1:
@@ -65,20 +66,36 @@ class Track:
                 last if growth > 0 else streak, 1.5 * max(abs(growth) - 0.04 * s.axis_of(last)[2] - 0.4, 0.0)
             )
             self.beliefs = update.begin(self.priors, last, streak, seconds, world)
-        earlier = self.beliefs.copy()
-        story, surprise = update.update(self.beliefs, self.best, streak, time + world.half_exposure - self.born, world)
-        self.best = update.best_of(self.beliefs)
+        earlier, story, surprise = self._update(streak, time + world.half_exposure - self.born, world)
         travel = math.hypot(streak[s.MEAN] - last[s.MEAN], streak[s.MEAN + 1] - last[s.MEAN + 1])
         pace = max(travel - 0.3, 0.0) / max(streak[s.RADIUS], 4.0) / seconds
         self._pace = max(pace, self._pace * math.exp(-seconds / PACE_MEMORY_S))
         self.moved_at = time if pace > RESTING_RADII_PER_S else self.moved_at
         slowness = 2 * max(math.log(BRISK_RADII_PER_S / (self._pace + 0.5)), 0.0) * (2 if self.sightings == 1 else 1)
         self.evidence = EVIDENCE_MEMORY * self.evidence + _weight(streak) - slowness - 1.5 * (story == update.HIT)
-        colour = slice(s.COLOUR, s.FITTED)
-        self.streak = streak.copy()
-        self.streak[colour] = 0.6 * last[colour] + 0.4 * streak[colour]
+        self.streak, kept = streak.copy(), slice(s.RADIUS, s.FITTED) if partial else slice(s.COLOUR, s.FITTED)
+        self.streak[kept] = last[kept] if partial else 0.6 * last[kept] + 0.4 * streak[kept]
         self.seen_at, self.sightings, self.misses = time, self.sightings + 1, 0
         return surprise, self._follow_bounce(story in (update.BOUNCED, update.HIT), earlier, world)
+
+    def _update(self, streak: Array, until: float, world: World) -> tuple[Array, int, float]:
+        """Returns the beliefs that it started from, the story and the surprise.
+
+        A surprising sighting is on probation: if the next fits better without it, it was a misreading, and is undone.
+        """
+        earlier = self.beliefs.copy()
+        story, surprise, likelihood = update.update(self.beliefs, self.best, streak, until, world)
+        if self._probation is not None and surprise > update.SURPRISE:
+            without, best, credit = self._probation
+            trial = without.copy()
+            outcome = update.update(trial, best, streak, until, world)
+            if outcome[2] > likelihood + credit:
+                earlier, self.beliefs, (story, surprise, likelihood) = without, trial, outcome
+        # What the sighting would be worth as a misreading: anything of about its size, about there.
+        misreading = -6 * math.log(0.4 * streak[s.RADIUS] + 1) - 5
+        self._probation = (earlier, self.best, likelihood - misreading) if surprise > update.SURPRISE else None
+        self.best = update.best_of(self.beliefs)
+        return earlier, story, surprise
 
     def _follow_bounce(self, turned: bool, earlier: Array, world: World) -> Contact | None:
         if not turned:

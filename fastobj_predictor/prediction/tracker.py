@@ -1,13 +1,14 @@
 """Keeps the tracks: matches streaks to them, ends them, and passes on what they teach."""
 
 import itertools
+import math
 
 import numpy as np
 
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.perception import streak as s
-from fastobj_predictor.prediction import association
+from fastobj_predictor.prediction import association, update
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.correction import no_correction
 from fastobj_predictor.prediction.habits import Habits
@@ -21,6 +22,7 @@ HIDDEN_S = 0.6  # how long an object that is not seen is kept
 LOB_S = 2.5  # time above the picture does not count, up to this long: what goes up will come down
 UNPROVEN_MISSES = 2  # frames for which a track that was never reported is kept
 LESSON_SIGHTINGS = (6, 45)  # a flight teaches the venue when it ends with at least the first, or reaches the second
+NEW_STREAK_LOG_DENSITY = -5.0  # of the slope, bend and radius of an unrelated object, on the filter's scale
 GUESSED_SHUTTER = 0.6
 
 
@@ -121,21 +123,36 @@ class Tracker:
 
     def _continue(self, track: Track, streak: Array, now: float) -> None:
         habits, middle = self.habits, max(self.row_time(streak, now), track.seen_at + 1e-4)
-        if not track.misses and min(streak[s.LOGIT], track.streak[s.LOGIT]) > 2:
+        partial = track.sightings > 1 and association.doubt_if_hidden(streak, *self._expected[track])
+        if not track.misses and not partial and min(streak[s.LOGIT], track.streak[s.LOGIT]) > 2:
             habits.learn_exposure(track.streak, streak, middle - track.seen_at)
             self.world = self._world()
-        surprise, contact = track.see(streak, middle, self.world)
+        surprise, contact = track.see(streak, middle, partial, self.world)
         if not track.credible:
             return
-        track.id = track.id or next(self._ids)
-        if track.sightings > 3:
+        track.id = track.id or self._lost_id(streak, middle) or next(self._ids)
+        if track.sightings > 3 and not partial:
             habits.learn_scatter(surprise)
         while track.promises and track.promises[0][0] < middle + self._period / 4:
             due, kind, point = track.promises.popleft()
-            if due > middle - self._period / 4:
+            if due > middle - self._period / 4 and not partial:
                 habits.learn_coverage(kind, point, streak)
         self._teach(track, contact, track.sightings >= LESSON_SIGHTINGS[1])
         self._watch_surfaces(track)
+
+    def _lost_id(self, streak: Array, time: float) -> int:
+        """The id of a hidden object that has come out as this new one, after a bounce or a hit that was not seen."""
+        best, heir_to = -math.log(self._size[0] * self._size[1]) + NEW_STREAK_LOG_DENSITY, None
+        for track in self.tracks:
+            if track.id and track.misses and self._in_view(self._expected[track][0], 0):
+                until = time + self.world.half_exposure - track.born
+                likelihood = update.update(track.beliefs.copy(), track.best, streak, until, self.world)[2]
+                if (score := likelihood + association.likeness(track.streak, streak)) > best:
+                    best, heir_to = score, track
+        if heir_to is None:
+            return 0
+        ident, heir_to.id = heir_to.id, 0
+        return ident
 
     def _watch_surfaces(self, track: Track) -> None:
         """Notice a ball that has gone through a surface."""

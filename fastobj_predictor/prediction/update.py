@@ -26,25 +26,26 @@ _USUAL_SURFACE[x.RESTITUTION : x.TRUST] = 0.75, 0.15, 0.05, 0.15, 0.15
 
 
 @kernel
-def update(beliefs: Array, best: int, streak: Array, until: float, world: World) -> tuple[int, float]:
-    """Returns the story of the belief that is now the best, and the sighting's squared distance from its forecast."""
+def update(beliefs: Array, best: int, streak: Array, until: float, world: World) -> tuple[int, float, float]:
+    """Returns, for the belief that is now the best: its story, the sighting's squared distance and log likelihood."""
     noise, stories, surprises = noise_of(streak, world), np.empty(x.KINDS, np.int64), np.empty(x.KINDS)
+    likelihoods = np.empty(x.KINDS)
     leading = beliefs[best, x.NOTES, x.SCORE]
     for kind in range(x.KINDS):
         belief = beliefs[kind]
         score = max(belief[x.NOTES, x.SCORE] - leading, -HOPELESS)
         likelihood, stories[kind], surprises[kind] = _update(belief, streak, noise, until, world)
-        belief[x.NOTES, x.SCORE] = MEMORY * score + likelihood
+        belief[x.NOTES, x.SCORE], likelihoods[kind] = MEMORY * score + likelihood, score + likelihood
     _move_anchor(beliefs[x.SWING])
     best = best_of(beliefs)
-    return stories[best], surprises[best]
+    return stories[best], surprises[best], likelihoods[best]
 
 
 @kernel
 def best_of(beliefs: Array) -> int:
     """The kind to forecast with. The simpler ones have a head start."""
     best, lead = 0, -np.inf
-    for kind, start in enumerate((2.5, 0.0, -1.0)):
+    for kind, start in enumerate((2.5, 0.0, -4.0)):
         if beliefs[kind, x.NOTES, x.SCORE] + start > lead:
             best, lead = kind, beliefs[kind, x.NOTES, x.SCORE] + start
     return best

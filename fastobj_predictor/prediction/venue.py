@@ -87,14 +87,14 @@ class Venue:
         beliefs = np.zeros((x.KINDS, x.BELIEF_ROWS, x.STATES))
         beliefs[:, x.NOTES, x.KIND] = range(x.KINDS)
         stds = np.zeros((x.KINDS, x.STATES))
-        stds[:, x.VELOCITY + 2] = self.depth_speed_std, 1.5, 0.3
+        stds[:, x.VELOCITY + 2] = self.depth_speed_std, self.depth_speed_std if self.flights else 0.3, 0.3
         stds[x.FLIGHT, x.SPIN : x.SPIN + 3] = self.spin_std
-        stds[x.LOOSE, x.SHARED], stds[x.SWING, x.SHARED] = (7, 12, 4, 0.1, 0.01), (150, 150, 5, 0, 0.01)
-        stds[x.SWING, x.SPRING] = 300
+        stds[x.LOOSE, x.SHARED], stds[x.SWING, x.SHARED] = (7, 12, 0.7, 0.1, 0.01), (150, 150, 5, 0, 0.01)
+        stds[x.SWING, x.SPRING] = 450
         beliefs[:, range(x.STATES), range(x.STATES)] = stds**2
         beliefs[x.FLIGHT, x.SHARED, x.SHARED] = self.covariance + np.diag(FLIGHT_SPREAD**2)
-        beliefs[:, x.MEAN, x.SHARED] = self.mean * np.array([[1] * 5, [0.7, 0.7, 0.7, 1, 1], [0, 0, 0, 0, 1]])
-        beliefs[x.SWING, x.MEAN, x.SPRING] = 150
+        beliefs[:, x.MEAN, x.SHARED] = self.mean * np.array([[1] * 5, [1] * 5, [0, 0, 0, 0, 1]])
+        beliefs[x.SWING, x.MEAN, x.SPRING] = 250
         return beliefs
 
     def learn_flight(self, track: Track) -> None:
