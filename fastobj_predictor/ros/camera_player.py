@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
@@ -21,7 +20,7 @@ from fastobj_predictor.ros.diagnostics import steady_timer
 from fastobj_predictor.ros.options import PlayerOptions
 
 NAP_S = 0.05  # the longest that services and Ctrl-C are kept waiting
-SETTLE_S = 0.5  # after the first subscriber appears, for it to match this camera's reliability
+SETTLE_S = 0.5  # for a new subscriber to match this camera's reliability, and for the last frames to be handled
 CATCH_UP = 0.5  # after a stall, frames follow at this share of their interval: a burst would only be skipped
 LONGEST_GAP_S = 5.0  # a longer gap between stamps is a jump of the recorder's clock, and is not waited out
 
@@ -86,7 +85,6 @@ class CameraPlayer(Node):
                 self._infos.publish(messages.info_message(header, self._footage.camera))
             self._images.publish(image)
         yield from _until(time.monotonic() + SETTLE_S)
-        self._images.wait_for_all_acked(Duration(seconds=LONGEST_GAP_S))
         self.get_logger().info(f"played {played} frames")
         raise SystemExit
 

@@ -1,8 +1,10 @@
 """One real node over DDS, which must live through everything here."""
 
+import dataclasses
 import math
+import re
 import signal
-from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -13,7 +15,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from fastobj_predictor.msg import Intercepts, Predictions, TrackedObjects
 from fastobj_predictor.srv import VenueFile
 from geometry_msgs.msg import PointStamped
-from nav_msgs.msg import Path
+from nav_msgs.msg import Path as PathMessage
 from rcl_interfaces.srv import DescribeParameters
 from ros_samples import xyz
 from sensor_msgs.msg import CameraInfo, Image
@@ -23,7 +25,7 @@ from visualization_msgs.msg import MarkerArray
 from fastobj_predictor import Pipeline, Settings
 from fastobj_predictor.io.encodings import Decoder, stamp_ns
 from fastobj_predictor.io.wire import Header
-from fastobj_predictor.ros import messages
+from fastobj_predictor.ros import messages, reference
 from fastobj_predictor.ros.harness.feed import Feed
 from fastobj_predictor.ros.harness.rig import Rig
 
@@ -99,6 +101,22 @@ def test_every_image_is_answered_as_the_library_answers_it(bench, clip):
     assert not any("libtorch" in part.path for part in psutil.Process(bench.process.pid).memory_maps())
 
 
+def test_the_docs_list_the_nodes_topics_services_and_diagnostics(bench):
+    page = (Path(__file__).parents[2] / "docs/nodes.md").read_text()
+    section, node, namespace = page.split(f"## {NODE}")[1].split("\n## ")[0], bench.rig.node, bench.rig.namespace
+    offered = [
+        (name.removeprefix(f"{namespace}/").replace(f"{NODE}/", "~/"), types[0])
+        for query in ("subscriber", "publisher", "service")
+        for name, types in getattr(node, f"get_{query}_names_and_types_by_node")(NODE, namespace)
+        if not types[0].startswith(("rcl_interfaces", "type_description_interfaces"))  # every node has those
+    ]
+    assert set(re.findall(r"^\| `(\S+)` \| `(\w+/\w+/\w+)`", section, re.M)) == set(offered)
+    assert [key for key in bench.rig.counts() if f"`{key}`" not in section] == []
+    names = [field.name for group in reference.NODES[NODE] for field in dataclasses.fields(group)]
+    described = bench.rig.call(f"{NODE}/describe_parameters", DescribeParameters, names=names).descriptors
+    assert [descriptor.name for descriptor in described if descriptor.description] == names
+
+
 def padded_rgba(message, image):
     rows = np.pad(cv2.cvtColor(image, cv2.COLOR_BGR2RGBA), ((0, 0), (0, 3), (0, 0)))
     message.encoding, message.step, message.data = "rgba8", rows[0].size, rows.tobytes()
@@ -120,7 +138,7 @@ def test_with_calibration_and_a_ball_every_topic_has_metres(bench, scene, clip):
     kinds = {
         "intercepts": Intercepts,
         "point": PointStamped,
-        "path": Path,
+        "path": PathMessage,
         "markers": MarkerArray,
         "debug_image": Image,
     }
@@ -147,7 +165,7 @@ def test_with_calibration_and_a_ball_every_topic_has_metres(bench, scene, clip):
 
 
 def test_a_calibration_that_does_not_fit_gives_pixels_and_a_warning(bench, scene, clip):
-    info = messages.info_message(Header(0, ""), replace(scene.camera, width=1280, height=960))
+    info = messages.info_message(Header(0, ""), dataclasses.replace(scene.camera, width=1280, height=960))
     bench.calibrate(info, ball="tennis")
     assert not bench.play(clip[:1])[0].metric
     assert bench.says("it is for 1280x960").level == DiagnosticStatus.WARN
