@@ -22,6 +22,7 @@ COMMANDS = {
     "simulate paper": "Make the first paper's drifting balls (FDB) or thrown ball (FTB).",
     "simulate inbetween": "Make the second paper's 2D Shapes or Moving MNIST.",
     "train encoder": "Train the motion encoder on simulated clips.",
+    "train correction": "Train the prediction network on what the physics leaves out of simulated flights.",
     "train paper": "Train the first paper's model, which predicts frames of drifting or thrown balls.",
     "train inbetween": "Train the second paper's model, which infers missing frames of shapes or digits.",
     "benchmark future": "Hold future frames of labelled recordings against the frames that came.",

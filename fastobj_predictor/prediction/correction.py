@@ -1,5 +1,6 @@
 """The paper's prediction network (four dense layers), as a correction to the acceleration that physics gives."""
 
+import itertools
 from collections.abc import Mapping
 
 import numpy as np
@@ -19,7 +20,7 @@ SIZES = (FEATURES, WIDTH, WIDTH, WIDTH, OUTPUTS)
 def pack(weights: Mapping[str, Array]) -> Array:
     """Torch's `layers.N.weight` and `.bias`, as one array (layer, inputs and bias, outputs)."""
     packed = no_correction()
-    for i, (inputs, outputs) in enumerate(zip(SIZES, SIZES[1:])):
+    for i, (inputs, outputs) in enumerate(itertools.pairwise(SIZES)):
         try:
             packed[i, :inputs, :outputs] = weights[f"layers.{i}.weight"].T
             packed[i, WIDTH, :outputs] = weights[f"layers.{i}.bias"]
