@@ -21,11 +21,11 @@ class Model:
 
 
 def load_model(name: str) -> Model:
-    """A shipped model by its name, or a folder by its path. Only the encoder is required."""
+    """A shipped model by its name, or a folder by its path. One without an encoder shares the default model's."""
     folder = open_model(name, KIND)
     files = {file for part in folder.parts.values() for file in part.files}
     return Model(
-        encoder.Encoder(folder.file(encoder.FILE)),
+        encoder.Encoder((folder if encoder.FILE in files else open_model("default", KIND)).file(encoder.FILE)),
         correction.pack(folder.weights(correction.PART))
         if correction.PART in folder.parts
         else correction.no_correction(),

@@ -15,7 +15,7 @@ from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import MAX_SIDE_PX, MIN_SIDE_PX, Frame
 from fastobj_predictor.model import load_model
 from fastobj_predictor.optics import Optics
-from fastobj_predictor.perception.background import CUT_SHARE, Background, KnnBackground, View
+from fastobj_predictor.perception.background import Background, KnnBackground, View
 from fastobj_predictor.perception.detector import Detector, blob_streaks
 from fastobj_predictor.perception.reduce import read_only
 from fastobj_predictor.perception.samples import unmoved
@@ -55,8 +55,10 @@ class Pipeline:
 
         image = self._steadier.steady(image, background)
         view = background.subtract(image)
-        if background.new_share > CUT_SHARE:
-            return self._result(frame, self._begin(self._checked(frame.image)), (), marks)
+        self._cuts = self._cuts + 1 if background.cut else 0
+        if background.cut:  # one cut is a new scene; one in every frame is noise, or a camera that whirls
+            self._begin(self._checked(frame.image))
+            return self._result(frame, Status.OVERLOADED if self._cuts > 1 else Status.RESET, (), marks)
         optics = self._optics = Optics(self.camera, self._steadier.anchor, self._steadier.view)
         marks.append(time.perf_counter())
 
@@ -77,7 +79,7 @@ class Pipeline:
     def reset(self) -> None:
         """Forget the background and the tracks, but not the venue."""
         self._background: Background | None = None
-        self._clock, self._optics = Clock(), Optics(self.camera)
+        self._clock, self._optics, self._cuts = Clock(), Optics(self.camera), 0
 
     def forget_venue(self) -> None:
         """Reset, and go back to knowing only what the settings and the model say of the venue."""

@@ -26,6 +26,8 @@ def report(tracker: Tracker, optics: Optics, stamp: float, period: float) -> tup
     if not tracks:
         return ()
     settings = tracker.settings
+    if len(tracks) > settings.max_objects:
+        tracks = sorted(tracks, key=lambda track: track.misses)[: settings.max_objects]
     times = _times(settings.horizon, period)
     plane = _unit_plane(settings.plane) if settings.plane and tracker.venue.metric else _NO_PLANE
     turn = optics.rotation()

@@ -21,6 +21,7 @@ STILL_FRAMES = 5  # what stands still for this long has become background
 REFRESH_FRAMES = 8  # the full-size background is refreshed one row of cells in this many per frame
 GAIN_SAMPLES = 400
 CUT_SHARE = 0.4  # with more of the picture new than this, it is another scene
+CUT_LEVELS = 30.0  # and so it is if the typical cell is off by this much, which no sensor's noise is
 
 
 class View(NamedTuple):
@@ -59,13 +60,14 @@ class Background:
         self._gain = np.ones(3, np.float32)
         self._still[:] = self._variance[:] = self.mask[:] = 0
         self._frames, self._noise, self._refresh_all = 0, 0.0, False
-        self.new_share = self.changed_share = 0.0
+        self.cut, self.changed_share = False, 0.0
 
     def subtract(self, image: Image) -> View:
         """Fill `mask` for this picture, and learn from the cells that show nothing new."""
         self._small, self._before, gain_before = self._before, self._small, self._gain
         shrink(image, self.factor, self._small)
         self._gain, noise = _gain_and_noise(self._small, self._mean)
+        unlike = noise > (min(4 * self._noise + 8, CUT_LEVELS) if self._frames else CUT_LEVELS)
         self._frames += 1
         rate = max(LEARNING_RATE, 1 / (self._frames + 1))
         self._noise += (noise - self._noise) * max(rate, 1 / self._frames)
@@ -75,7 +77,7 @@ class Background:
         )
         # A sudden rise of the noise, as in a key frame, counts at once.
         new, changed = _compare(view, max(noise, self._noise), rate, self._variance, self.mask)
-        self.new_share, self.changed_share = new / self._still.size, changed / max(new, 1)
+        self.cut, self.changed_share = unlike or new > CUT_SHARE * self._still.size, changed / max(new, 1)
         return view
 
     def follow(self, view: Array, image: Image) -> None:

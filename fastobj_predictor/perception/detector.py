@@ -14,9 +14,9 @@ from fastobj_predictor.perception.refine import MOST_STEPS, refine
 from fastobj_predictor.perception.samples import distance_to, mark_explained, overlap
 
 ROUNDS = 3
-SPARE_LOOKS = 16  # candidates examined in a frame, beyond one for each object; this bounds a frame's time
-LEAST_LOGIT = -1.0  # a doubtful streak may still continue a track
-LEAST_EXPECTED_LOGIT = -2.5  # and where a track expects one, a more doubtful one
+SPARE_LOOKS = 12  # candidates examined in a frame, beyond one for each object; this bounds a frame's time
+LEAST_LOGIT = 0.5
+LEAST_EXPECTED_LOGIT = -2.5  # where a track expects a streak, a doubtful one will do
 LEAST_GAIN = 30.0  # in squared noise levels; a fit to noise alone explains less
 LEAST_SHARE = 0.2  # a streak that overlaps another must explain this share as much, or it is a piece of it
 
@@ -79,7 +79,7 @@ def _next_boxes(mask: Array, factor: int, again: Array, tried: Array, looks: int
     now_tried = np.empty((len(tried) + count - len(again), c.COLUMNS))
     assign(now_tried, tried)
     assign(now_tried[len(tried) :], boxes[len(again) : count])
-    return boxes[:count], now_tried, overloaded or len(blobs) > 8 * SPARE_LOOKS + len(again)
+    return boxes[:count], now_tried, overloaded or len(blobs) > 10 * SPARE_LOOKS + len(again)
 
 
 @kernel
@@ -127,7 +127,7 @@ def _repeats(streak: Array, found: Array) -> bool:
         x, y, length = s.axis_of(other)
         dx, dy, radius = streak[s.MEAN] - other[s.MEAN], streak[s.MEAN + 1] - other[s.MEAN + 1], other[s.RADIUS]
         aside = abs(dy * x - dx * y) + 0.5 * abs(streak[s.SLOPE + 1] * x - streak[s.SLOPE] * y)
-        if aside < 0.6 * radius and abs(dx * x + dy * y) < 0.6 * radius + 0.4 * length:
+        if aside < 0.8 * radius and abs(dx * x + dy * y) < 0.6 * radius + 0.4 * length:
             return True
     return False
 
@@ -142,7 +142,7 @@ def _admit(view: View, streak: Array, found: Array, count: int, steps: int) -> b
         return False
     for k in range(count):
         other = found[k]
-        if new[s.GAIN] < LEAST_SHARE * other[s.GAIN] and overlap(new, other):
+        if (new[s.GAIN] < LEAST_SHARE * other[s.GAIN] or new[s.MISFIT] > 0.55) and overlap(new, other):
             if new[s.MISFIT] > 0.4 or distance_to(other, new[s.MEAN], new[s.MEAN + 1]) < 1.2 * other[s.RADIUS]:
                 return False
     for i in range(count):

@@ -74,6 +74,8 @@ def _mind_border(streak: Array, width: int, height: int) -> None:
         room = min(room, middle - reach, size - 1 - middle - reach)
     cut = min(max(1 - room / streak[s.RADIUS], 0.0), 1.0)
     s.doubt_length(streak, cut * (s.axis_of(streak)[2] + 0.2 * streak[s.RADIUS]))
+    for k in (1, 3, 6):
+        streak[s.STD + k] = np.hypot(streak[s.STD + k], 0.2 * cut**2 * streak[s.RADIUS])
 
 
 @kernel

@@ -11,7 +11,8 @@ from fastobj_predictor.prediction.forecast import present
 from fastobj_predictor.prediction.measurement import expect
 from fastobj_predictor.prediction.state import World
 
-TURN_CHANCE = 0.08  # that the object has bounced or been hit, unforeseen
+TURN_CHANCE = 0.25  # the odds that an object has bounced or been hit unforeseen, against a new one appearing
+FAINTEST_SHARE = 0.1  # of the last streak's strength; a doubtful one that is fainter is noise, where a ball has gone
 LONGEST_UNSEEN_TURN_S = 0.3
 FASTEST_RADII_PER_S = 2500  # a smashed shuttlecock
 
@@ -67,13 +68,16 @@ def track_scores(
         if unseen_s < LONGEST_UNSEEN_TURN_S:
             away = ((streak[0] - last[0]) ** 2 + (streak[1] - last[1]) ** 2) / reach**2
             unforeseen = np.log(TURN_CHANCE / (2 * np.pi * reach**2)) - 4 * np.log(1 + away / 6) - 8 * unseen_s
+        if streak[s.LOGIT] < 1 and streak[s.GAIN] < FAINTEST_SHARE * last[s.GAIN]:
+            foreseen = unforeseen = -np.inf
         scores[i] = np.log(area) + max(foreseen, unforeseen) + likeness(expected, streak)
     return scores
 
 
 @kernel
-def doubt_if_hidden(streak: Array, expected: Array, covariance: Array) -> bool:
-    """Whether a streak is only a piece of the expected one, the rest being hidden. If so, its error bars are widened.
+def doubt_if_mixed(streak: Array, expected: Array, covariance: Array) -> bool:
+    """Whether a streak is a piece of the expected one, the rest being hidden, or is that one and more, such as its
+    reflection. If so, its error bars are widened.
 
     A bounce also shortens a streak, but leaves all of its light in it.
     """
@@ -82,17 +86,18 @@ def doubt_if_hidden(streak: Array, expected: Array, covariance: Array) -> bool:
     slack = min(2 * np.sqrt(covariance[0, 0] + covariance[1, 1]), radius) + 0.3 * radius
     reach = abs(streak[s.SLOPE] * ex + streak[s.SLOPE + 1] * ey) + streak[s.RADIUS]
     missing = length + radius - reach
-    inside = abs(dy * ex - dx * ey) < slack + 0.3 * radius and abs(dx * ex + dy * ey) < missing + slack
+    inside = abs(dy * ex - dx * ey) < slack + 0.3 * radius and abs(dx * ex + dy * ey) < abs(missing) + slack
     shown, whole = 0.0, 1e-6
     for c in range(3):
         contrast = expected[s.COLOUR + c] - streak[s.BEHIND + c]
         shown, whole = shown + contrast * (streak[s.COLOUR + c] - streak[s.BEHIND + c]), whole + contrast**2
     hidden = min(1 - shown / whole * (streak[s.RADIUS] / radius) ** 2, 1.0)
-    if not (inside and missing > 0.06 * (length + radius) + 0.5 and hidden > 0.25 * missing / (length + radius)):
+    share = missing / (length + radius)
+    if not (inside and ((share > 0.08 and hidden > max(0.25 * share, 0.1)) or (share < -0.25 and missing < -3))):
         return False
-    s.doubt_length(streak, 2 * missing)
+    s.doubt_length(streak, 2 * abs(missing))
     for k in (1, 3, 5, 6):
-        streak[s.STD + k] = np.hypot(streak[s.STD + k], 0.6 * radius * hidden**2)
+        streak[s.STD + k] = np.hypot(streak[s.STD + k], 0.6 * radius * max(hidden, min(-share, 0.7)) ** 2)
     return True
 
 

@@ -27,13 +27,17 @@ def bounce(belief: Array, surface: Array, time_std: float, timed_by_plane: bool)
         for c in range(x.KICK):
             kick[i] += row[c] * state[c]
     approach, speed = min(dot(n, state[x.VELOCITY :]), -1e-3), np.sqrt(dot(state[x.VELOCITY :], state[x.VELOCITY :]))
+    for i in range(3 if timed_by_plane else 0):
+        # Starting higher, it lands later: behind the mean path, and faster.
+        faster = dot(jump[x.KICK + i, x.VELOCITY :], state[x.GRAVITY :])
+        for c in range(3):
+            jump[x.POSITION + i, x.POSITION + c] += kick[i] * n[c] / approach
+            jump[x.KICK + i, x.POSITION + c] = -faster * n[c] / approach
     for i in range(3):
         j, k = (i + 1) % 3, (i + 2) % 3
         for c in range(x.KICK):
             jump[x.VELOCITY + i, c] += jump[x.KICK + i, c]
             jump[x.SPIN + i, c] -= twist * (n[j] * jump[x.KICK + k, c] - n[k] * jump[x.KICK + j, c])
-        for c in range(3 if timed_by_plane else 0):
-            jump[x.POSITION + i, x.POSITION + c] += kick[i] * n[c] / approach
         state[x.VELOCITY + i] += kick[i]
         state[x.SPIN + i] -= twist * (n[j] * kick[k] - n[k] * kick[j])
         state[x.KICK + i] = kick[i]

@@ -9,7 +9,7 @@ from fastobj_predictor.perception.decoder import GAMMA
 from fastobj_predictor.perception.streak import COLOUR
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.measurement import NEAREST_M
-from fastobj_predictor.prediction.motion import dot, glide, learned_for
+from fastobj_predictor.prediction.motion import dot, glide, learned_for, scatter, transform
 from fastobj_predictor.prediction.physics import BOUNCING, FORECASTING, advance, record
 from fastobj_predictor.prediction.state import World
 
@@ -31,9 +31,13 @@ def present(belief: Array, time: float, world: World) -> Array:
         return moved
     glide(moved, back, learned_for(belief, world.correction), np.zeros(3))
     before_kick = belief[x.NOTES, x.KICK_TIME] - time
-    for i in range(3 if before_kick > 0 else 0):
-        moved[x.MEAN, x.POSITION + i] += state[x.KICK + i] * before_kick
-        moved[x.MEAN, x.VELOCITY + i] -= state[x.KICK + i]
+    if before_kick > 0:
+        undo = np.eye(x.STATES)
+        for i in range(3):
+            moved[x.MEAN, x.POSITION + i] += state[x.KICK + i] * before_kick
+            moved[x.MEAN, x.VELOCITY + i] -= state[x.KICK + i]
+            undo[x.POSITION + i, x.KICK + i], undo[x.VELOCITY + i, x.KICK + i] = before_kick, -1
+        transform(moved, undo)
     return moved
 
 
@@ -112,6 +116,8 @@ def describe(belief: Array, time: float, last: Array, world: World) -> tuple[Arr
         moment = time + world.half_exposure * (2 * i / (STREAK_POINTS - 1) - 1)
         project(middle if 2 * i + 1 == STREAK_POINTS else present(belief, moment, world), world.lens, 1.0, point)
         streak[i, 0], streak[i, 1] = point[PIXEL], point[PIXEL + 1]
+    if belief[x.NOTES, x.KICK_TIME] > time - world.half_exposure:  # just when it turned is not known
+        scatter(middle, np.concatenate((belief[x.MEAN, x.KICK :], np.zeros(x.KICK))), (0.2 * world.half_exposure) ** 2)
     project(middle, world.lens, 1.0, point)
     state, colour = middle[x.MEAN], np.empty(3)
     depth = max(state[2], NEAREST_M)

@@ -22,6 +22,8 @@ BRISK_RADII_PER_S = 40.0  # heads and hands are mostly slower than this, so a sl
 PACE_MEMORY_S = 0.6  # an object that slows at an apex is still credited with its speed before
 RESTING_RADII_PER_S = 2.0
 RESTING_S = 0.4  # after this long at rest, it has stopped being an object
+VAGUE_RADII = 0.4
+LONGEST_PROBATION_S = 0.12
 SETTLING_SIGHTINGS = 4  # after a bounce, before its outcome is measured
 
 
@@ -39,6 +41,7 @@ class Track:
         self.best, self.sightings, self.misses = x.FLIGHT, 1, 0
         self.evidence, self._pace = _weight(streak), 0.0
         self.taught = False
+        self.left = False  # when last lost, it was leaving the picture and not going behind something
         self.promises: deque[tuple[float, int, list[float]]] = deque()  # forecasts yet to be checked
         self.above: set[Surface] = set()
         self.launch: Array | None = None  # its belief of free flight, before the first bounce
@@ -81,7 +84,7 @@ class Track:
     def _update(self, streak: Array, until: float, world: World) -> tuple[Array, int, float]:
         """Returns the beliefs that it started from, the story and the surprise.
 
-        A surprising sighting is on probation: if the next fits better without it, it was a misreading, and is undone.
+        A surprising or vague sighting is on probation: if the next fits better without it, it was a misreading, and is undone.
         """
         earlier = self.beliefs.copy()
         story, surprise, likelihood = update.update(self.beliefs, self.best, streak, until, world)
@@ -93,7 +96,12 @@ class Track:
                 earlier, self.beliefs, (story, surprise, likelihood) = without, trial, outcome
         # What the sighting would be worth as a misreading: anything of about its size, about there.
         misreading = -6 * math.log(0.4 * streak[s.RADIUS] + 1) - 5
-        self._probation = (earlier, self.best, likelihood - misreading) if surprise > update.SURPRISE else None
+        if surprise > update.SURPRISE:
+            self._probation = (earlier, self.best, likelihood - misreading)
+        elif streak[s.STD] < VAGUE_RADII * streak[s.RADIUS]:
+            self._probation = None
+        elif self._probation is None or until - self._probation[0][0, x.NOTES, x.CLOCK] > LONGEST_PROBATION_S:
+            self._probation = (earlier, self.best, 0.0)
         self.best = update.best_of(self.beliefs)
         return earlier, story, surprise
 

@@ -95,6 +95,9 @@ class Tracker:
         for track, index in zip(self.tracks, chosen):
             if index < 0:
                 track.misses += 1
+                if track.misses == 1 and track.sightings > 1:
+                    expected = self._expected[track][0]
+                    track.left = not self._in_view(expected, -expected[s.RADIUS])
             else:
                 self._continue(track, streaks[index], now)
         self.tracks = [track for track in self.tracks if self._keep(track, now)]
@@ -116,14 +119,14 @@ class Tracker:
                 continue
             expected, covariance = self._expected[track]
             # What has left the picture for good cannot have turned back unseen.
-            seconds = seconds if self._in_view(expected, 0) or track.misses < 3 else np.inf
+            seconds = np.inf if track.left and track.misses > 2 else seconds
             row[:] = association.track_scores(expected, covariance, track.streak, seconds, streaks, area, self.world)
             row -= 0.5 * min(track.misses, 4) + (0 if track.id else 1.5)
         return list(association.match(scores).tolist())
 
     def _continue(self, track: Track, streak: Array, now: float) -> None:
         habits, middle = self.habits, max(self.row_time(streak, now), track.seen_at + 1e-4)
-        partial = track.sightings > 1 and association.doubt_if_hidden(streak, *self._expected[track])
+        partial = track.sightings > 1 and association.doubt_if_mixed(streak, *self._expected[track])
         if not track.misses and not partial and min(streak[s.LOGIT], track.streak[s.LOGIT]) > 2:
             habits.learn_exposure(track.streak, streak, middle - track.seen_at)
             self.world = self._world()
@@ -144,7 +147,7 @@ class Tracker:
         """The id of a hidden object that has come out as this new one, after a bounce or a hit that was not seen."""
         best, heir_to = -math.log(self._size[0] * self._size[1]) + NEW_STREAK_LOG_DENSITY, None
         for track in self.tracks:
-            if track.id and track.misses and self._in_view(self._expected[track][0], 0):
+            if track.id and track.misses and not track.left and time - track.seen_at < HIDDEN_S:
                 until = time + self.world.half_exposure - track.born
                 likelihood = update.update(track.beliefs.copy(), track.best, streak, until, self.world)[2]
                 if (score := likelihood + association.likeness(track.streak, streak)) > best:

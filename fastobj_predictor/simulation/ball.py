@@ -40,6 +40,8 @@ def sport_look(rng: np.random.Generator) -> Look:
 def random_look(rng: np.random.Generator) -> Look:
     """Anything that might be thrown."""
     colour = sport_look(rng).colour * rng.uniform(0.6, 1.25) if rng.random() < 0.55 else random_colour(rng)
+    if rng.random() < 0.2:  # dark, as many balls are against a white wall
+        colour = rng.uniform(0, 130, 3) * rng.uniform(0.4, 1)
     odd = rng.random() < 0.15
     return Look(
         colour=colour,

@@ -42,7 +42,8 @@ class Person:
 
     def __init__(self, rng: np.random.Generator, width: int, height: int, tall_px: float, blend: Array) -> None:
         self._tall = tall_px
-        self._bones = _BONES[: len(_BONES) - rng.choice([0, 1, 2, 2, 2])]
+        self._bones = _BONES[: len(_BONES) - rng.choice([0, 0, 1, 2, 2])]
+        self._strings = rng.uniform(0.05, 0.5) if len(self._bones) == len(_BONES) and rng.random() < 0.6 else 0.0
         count = len(self._bones)
         self._girth = rng.uniform(0.75, 1.4) * rng.uniform(0.85, 1.15, count)
         self._rates, self._phases = rng.uniform(0.3, 1, count) * rng.choice([2, 5, 12]), rng.uniform(0, 7, count)
@@ -54,9 +55,9 @@ class Person:
         colours[_SKIN] = skin if rng.random() < 0.8 else colours[_SHIRT]
         colours[_SLEEVE] = colours[rng.choice([_SKIN, _SHIRT])]
         colours[_HAIR] = colours[_SKIN] * rng.choice([0.25, 1])
-        check = random_colour(rng)
+        check = self._frame = random_colour(rng)
         relief, strokes = rng.uniform(0, 0.3), []
-        for i, (_, length, width, _, _, material) in enumerate(self._bones):
+        for i, (_, length, width, _, _, material) in enumerate(self._bones[: -1 if self._strings else None]):
             girth, colour = width * self._girth[i], colours[material]
             side = girth / length
             strokes.append((i, [0, 0, 1, 0], girth, colour * (1 - relief)))
@@ -71,6 +72,7 @@ class Person:
         shown = self._joints(0.0)[_HAND if tall_px > height else 0, 1]
         self._home = complex(*rng.uniform(0.1, 0.9, 2) * [width, height]) - shown
         self._shadow = complex(*rng.normal(0, 0.15, 2)) * tall_px if rng.random() < 0.5 else None
+        self._on_floor = rng.random() < 0.4
 
     def _joints(self, t: float) -> Array:
         """(bones, start and end), as x + iy."""
@@ -87,14 +89,28 @@ class Person:
 
     def paint(self, picture: Image, t: float) -> None:
         """Draw the sharp figure as it is at time t."""
-        bones = self._joints(t)[self._owners]
+        joints = self._joints(t)
+        if self._strings:  # a racket: a thin frame around a face that can be seen through
+            (start, end), face = joints[-1], picture.copy()
+            outline = (
+                (end.real, end.imag),
+                (0.15 * self._tall, 0.11 * self._tall),
+                np.degrees(cmath.phase(end - start)),
+            )
+            cv2.ellipse(face, outline, (230, 230, 230), -1, cv2.LINE_AA)
+            cv2.ellipse(face, outline, self._frame.tolist(), max(1, round(0.01 * self._tall)), cv2.LINE_AA)
+            cv2.addWeighted(face, self._strings, picture, 1 - self._strings, 0, dst=picture)
+        bones = joints[self._owners]
         _draw(picture, bones[:, :1] + self._ends * np.diff(bones), self._pens)
 
     def cast_shadow(self, shade: Image, t: float) -> None:
-        """Draw its silhouette on the wall, if it has one, into a mask."""
+        """Draw its silhouette on the wall or the floor, if it has one, into a mask."""
         if self._shadow is not None:
             pens = [([255.0], max(1, round(self._tall * bone[2]))) for bone in self._bones]
-            _draw(shade, self._joints(t) + self._shadow, pens)
+            joints = self._joints(t)
+            if self._on_floor:  # squashed towards the feet
+                joints.imag += 0.85 * (joints.imag.max() - joints.imag)
+            _draw(shade, joints + self._shadow * (0.2 if self._on_floor else 1), pens)
 
     def decoys(self, t: float) -> Array:
         """Rows of x, y and radius: its parts that look most like a ball."""

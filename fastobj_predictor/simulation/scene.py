@@ -139,7 +139,9 @@ class Scene:
         pause = rng.uniform(-3, 3) / spec.fps if spec.motion == "wander" else rng.uniform(0.15, 0.5)
         shadow = None
         if spec.varied and rng.random() < 0.45:
-            shadow = np.array([*rng.normal(0, rng.choice([1.2, 4, 7]), 2), rng.uniform(0.9, 1.4), rng.uniform(0.1, 0.8)])
+            shadow = np.array(
+                [*rng.normal(0, rng.choice([1.2, 4, 7]), 2), rng.uniform(0.9, 1.4), rng.uniform(0.1, 0.65)]
+            )
         look = ball.random_look(rng) if spec.varied else ball.sport_look(rng)
         return _Flight(ident, now + pause, path, look, shadow)
 
@@ -201,9 +203,9 @@ class Scene:
 
 
 def _darken(picture: Image, discs: Array, times: Array, shadow: Array, look: ball.Look) -> None:
-    """Cast an object's soft shadow."""
-    radius, black = discs[0, 2], np.zeros(3)
-    silhouette = replace(look, colour=black, marking=black, softness_px=2 + radius * (shadow[2] - 0.75))
+    """Cast an object's soft shadow or, for the largest of them, its dim reflection."""
+    radius, tint = discs[0, 2], look.colour * (shadow[2] > 1.33)
+    silhouette = replace(look, colour=tint, marking=tint, softness_px=2 + radius * (shadow[2] - 0.7))
     shaded = picture.copy()
     ball.paint(shaded, silhouette, discs[::2].copy(), times[::2])
     cv2.addWeighted(picture, 1 - 0.7 * shadow[3], shaded, 0.7 * shadow[3], 0, dst=picture)

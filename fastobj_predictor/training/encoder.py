@@ -54,7 +54,7 @@ def export_encoder(network: EncoderNetwork, folder: Path) -> None:
 class EncoderTask(Task):
     """The paper's encoder losses (position, direction, speed, shutter), with radius and objectness added."""
 
-    kind, part, steps = "streak", "encoder", 60_000
+    kind, part, steps = "streak", "encoder", 72_000
     peak_rate, max_gradient_norm = 3e-3, 5.0
 
     def __init__(self, examples: int, seed: int) -> None:

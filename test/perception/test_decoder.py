@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+
+from fastobj_predictor.perception import decoder
+from fastobj_predictor.perception import streak as s
+from fastobj_predictor.simulation.ball import Look, paint
+
+
+def random_path(rng):
+    streak = np.zeros(s.COLUMNS)
+    streak[: s.RADIUS] = *rng.uniform(58, 62, 2), *rng.normal(0, rng.choice([0.01, 3, 12]), 2), *rng.normal(0, 2, 2)
+    return s.path_of(streak, 5)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_coverage_adds_up_to_the_discs_area_whatever_the_path(seed):
+    rng = np.random.default_rng(seed)
+    path, radius = random_path(rng), rng.uniform(2.5, 15)
+    covered = decoder.coverage(path, radius, 1.0, 0, 0, 120, 120)
+    assert covered.sum() == pytest.approx(np.pi * radius**2, rel=0.01)
+    centroid = [(covered.sum(axis) * np.arange(120)).sum() / covered.sum() for axis in (0, 1)]
+    assert centroid == pytest.approx((path[1:] + path[:-1]).mean(0) / 2, abs=0.03)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_closed_form_matches_adding_up_sharp_frames(seed):
+    rng = np.random.default_rng(seed)
+    path, radius, white = random_path(rng), rng.uniform(4, 12), np.full(3, 255.0)
+    steps = (np.arange(400) + 0.5) / 100
+    discs = np.column_stack([*(np.interp(steps, range(5), axis) for axis in path.T), np.full(400, radius)])
+    picture = np.zeros((120, 120, 3), np.uint8)
+    paint(picture, Look(white, white, shading=0.0), discs, steps)
+    assert np.abs(decoder.LINEAR[picture[..., 0]] - decoder.coverage(path, radius, 0.5, 0, 0, 120, 120)).max() < 0.03
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_gradient_is_that_of_the_coverage(seed):
+    rng = np.random.default_rng(seed)
+    numbers = np.array([0, 0, *rng.normal(0, 10, 2), *rng.normal(0, 2, 2), rng.uniform(4, 9), 1.5])
+    sheet = np.zeros(decoder.SHEET_SIZE, np.float32)
+    sheet[: decoder.COVERAGE] = rng.uniform(-20, 20, decoder.COVERAGE)
+
+    def rows(at):
+        decoder.sweep(sheet, decoder.SHEET, decoder.ARC, at)
+        return sheet[decoder.COVERAGE :].reshape(-1, decoder.SHEET).copy()
+
+    for exact, step in zip(rows(numbers)[1:], 0.01 * np.eye(8)):
+        measured = (rows(numbers + step)[0] - rows(numbers - step)[0]) / 0.02
+        assert np.abs(measured - exact).mean() < 0.02 * np.abs(exact).mean() + 1e-5
+
+
+def test_legendre_undoes_path_of():
+    streak = np.random.default_rng(0).normal(0, 9, s.COLUMNS)
+    assert s.legendre(s.path_of(streak, 9)).ravel() == pytest.approx(streak[: s.RADIUS])

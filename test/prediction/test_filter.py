@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+import torch
+
+from fastobj_predictor.algebra import invert
+from fastobj_predictor.prediction import correction
+from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction.measurement import expect
+from fastobj_predictor.prediction.physics import BOUNCING, advance
+from fastobj_predictor.prediction.surface import Surface
+from fastobj_predictor.training.correction import CorrectionNetwork
+
+FLOOR = Surface(np.array([0, -1.0, 0]), np.array([0, 0.5, 3]), stated=True, tilt_std=1e-4, point_std=1e-4)
+WORLD = x.World(
+    np.array([500.0, 510, 320, 240, 0.03]), 0.01, 0.02, 1.0, np.inf, FLOOR.row()[None], correction.no_correction()
+)
+
+
+def random_belief(seed):
+    rng, belief = np.random.default_rng(seed), np.zeros((x.BELIEF_ROWS, x.STATES))
+    belief[x.MEAN, : x.SPRING] = [0, 0, 3, 0, 2, 0, 0, 9.8, 0, 0.05, 0, 0, 0, 0] + rng.normal(0, 1, 14) * (
+        [0.3, 0.1, 0.3, 3, 0.5, 1, 1, 1, 1, 0.01, 0.01, 1, 1, 1]
+    )
+    return belief
+
+
+def moved(belief, seconds):
+    belief = belief.copy()
+    advance(belief, seconds, WORLD, BOUNCING, np.full(x.EVENT_COLUMNS, np.nan))
+    return belief
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_inversion_agrees_with_numpy(seed):
+    root = np.random.default_rng(seed).normal(0, 1, (7, 9))
+    matrix = root @ root.T
+    inverse = matrix.copy()
+    assert invert(inverse) == pytest.approx(np.linalg.slogdet(matrix)[1])
+    assert inverse @ matrix == pytest.approx(np.eye(7), abs=1e-8)
+    assert invert(-matrix) == np.inf
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_covariance_through_a_bounce_is_that_of_many_flights(seed):
+    belief, rng = random_belief(seed), np.random.default_rng(seed)
+    stds = np.array([0.01] * 3 + [0.05] * 3 + [0.1] * 3 + [0.003, 0] + [0.1] * 3 + [0] * 4)
+    ends = []
+    for _ in range(400):
+        one = belief.copy()
+        one[x.MEAN] += stds * rng.normal(0, 1, x.STATES)
+        ends.append(moved(one, 0.35)[x.MEAN, :3])
+    certain = moved(belief, 0.35)
+    belief[: x.STATES] = np.diag(stds**2)
+    added = (moved(belief, 0.35) - certain)[:3, :3]
+    assert certain[x.NOTES, x.KICK_TIME] > 0
+    assert np.sqrt(added.diagonal()) == pytest.approx(np.std(ends, 0), rel=0.2)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_measurements_derivatives_are_right(seed):
+    belief = random_belief(seed)
+    belief[x.MEAN, x.KICK :], belief[x.NOTES, x.KICK_TIME] = (0.5, -4, 0.2), -0.002 * (seed + 1)
+    slopes = expect(belief, WORLD)[1]
+    for column in (*range(x.SPRING), *range(x.KICK, x.STATES)):
+        nudged = belief.copy()
+        nudged[x.MEAN, column] += 1e-6
+        measured = (expect(nudged, WORLD)[0] - expect(belief, WORLD)[0]) / 1e-6
+        assert measured[[0, 1, 2, 3, 6]] == pytest.approx(slopes[[0, 1, 2, 3, 6], column], abs=0.01, rel=0.01)
+
+
+def test_the_filter_runs_the_network_that_torch_trains():
+    torch.manual_seed(0)
+    network, state = CorrectionNetwork(), random_belief(0)[x.MEAN]
+    torch.nn.init.normal_(network.layers[-1].weight)
+    weights = correction.pack({name: value.numpy() for name, value in network.state_dict().items()})
+    expected = network(torch.tensor(correction.features(state)[: correction.FEATURES]).float()).detach().numpy()
+    assert correction.correct(weights, state)[: correction.OUTPUTS] == pytest.approx(expected, abs=1e-5)
