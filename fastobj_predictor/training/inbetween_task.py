@@ -21,7 +21,7 @@ from fastobj_predictor.training.options import InbetweenOptions
 from fastobj_predictor.training.task import Task, save_weights
 
 CRITIC_STEPS = {"published": 5, "short": 1}  # for each step of the generator
-STEPS = {"published": 600_000, "short": 10_000}  # the paper states no length
+STEPS = {"published": 600_000, "short": 7000}  # the paper states no length
 BATCH, CRITIC_BATCH, DRAWS = 12, 4, 12
 CRITIC_RATE_SCALE = 0.1
 PUBLISHED_RATE = 5e-4  # the critic's is then the Wasserstein GAN's own 5e-5

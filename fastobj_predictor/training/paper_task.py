@@ -23,7 +23,7 @@ WEIGHTS = {"encoder": 10.0, "predictor": 100.0, "decoder": 100.0}  # the paper's
 PUBLISHED_RATE, PUBLISHED_BATCH, HELD_EPOCHS, LAST_EPOCH = 2e-4, 32, 40, 2000
 PUBLISHED_EPOCHS = {"fdb": 700, "ftb": 140}
 # The short one, for a few minutes of one core.
-SHORT_STEPS = {"fdb": 14000, "ftb": 5000}
+SHORT_STEPS = {"fdb": 14000, "ftb": 3500}
 SHORT_BATCH = 12
 SHORT_PATHS = 20000
 SHORT_STATES = 256  # for the prediction network in each step: they need no pictures, so they cost little
