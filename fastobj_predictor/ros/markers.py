@@ -34,8 +34,9 @@ def markers_message(
         markers = [marker for rank, found in enumerate(ranked) for marker in _object(found, radius_m, rank < TUBES)]
         for index, surface in enumerate(surfaces):
             if surface.corners is not None:
-                both_faces = points(surface.corners[[0, 1, 2, 0, 2, 3, 2, 1, 0, 3, 2, 0]])
-                markers.append(_marker("surface", index, Marker.TRIANGLE_LIST, _GREY, 0.3, 1.0, points=both_faces))
+                face, edge = points(surface.corners[[0, 1, 2, 0, 2, 3]]), points(surface.corners[[0, 1, 2, 3, 0]])
+                markers.append(_marker("surface", index, Marker.TRIANGLE_LIST, _GREY, 0.3, 1.0, points=face))
+                markers.append(_marker("surface_edge", index, Marker.LINE_STRIP, _GREY, 1.0, radius_m / 4, points=edge))
     stamped = header_message(header)
     for marker in markers:
         marker.header = stamped
@@ -67,7 +68,7 @@ def _object(found: TrackedObject, radius_m: float, with_tube: bool) -> Iterator[
     yield _marker("path", found.id, Marker.LINE_STRIP, colour, opacity, radius_m / 3, points=here + points(path))
     if with_tube and len(path) > 1:
         corners = points(tube(path, covariances))
-        yield _marker("uncertainty", found.id, Marker.TRIANGLE_LIST, colour, 0.25, 1.0, points=corners)
+        yield _marker("uncertainty", found.id, Marker.TRIANGLE_LIST, colour, 0.4, 1.0, points=corners)
     for name, event in (("intercept", found.intercept), ("bounce", found.bounce)):
         if event and event.position is not None and event.velocity is not None:
             ends = points(np.array([event.position - ARROW_S * event.velocity, event.position]))

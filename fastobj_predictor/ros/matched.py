@@ -9,6 +9,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from fastobj_predictor.ros.diagnostics import steady_timer
 
 POLL_S = 0.2
+_UNKNOWN_GAP = 2**30  # Fast DDS reports the largest int32 as lost for a gap whose start it has not seen
 
 
 def type_name(message_type: Any) -> str:
@@ -84,4 +85,5 @@ class MatchedSubscription:
         )
 
     def _count_lost(self, event: Any) -> None:
-        self.lost += event.total_count_change
+        if 0 < event.total_count_change < _UNKNOWN_GAP:
+            self.lost += event.total_count_change

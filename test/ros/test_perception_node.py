@@ -225,7 +225,6 @@ def test_a_camera_that_stops_is_missed_and_may_return_with_other_qos(bench):
     assert other.topic_name in silence.message
     for reliable, name in ((False, "best-effort"), (True, "reliable")):
         bench.feed.change_reliability(reliable)
-        bench.feed.connect()
         assert bench.rig.counts()["reliability"] == name
     assert bench.rig.status(NODE, lambda status: status.level == DiagnosticStatus.OK).message == "OK"
 

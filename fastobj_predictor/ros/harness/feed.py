@@ -44,9 +44,16 @@ class Feed:
         self.forget()
 
     def change_reliability(self, reliable: bool) -> None:
-        """As a driver does that is restarted with other settings."""
+        """As a driver does that is restarted with other settings. Returns when every subscriber has followed."""
         self._rig.node.destroy_publisher(self._images)
-        self._images = self._advertise(reliable)
+        self._images = images = self._advertise(reliable)
+
+        def followed() -> bool:
+            subscribers = self._rig.node.get_subscriptions_info_by_topic(images.topic_name)
+            return {info.qos_profile.reliability for info in subscribers} == {images.qos_profile.reliability}
+
+        self._rig.wait(followed, "the subscribers to change their reliability")
+        self.connect()
 
     def describe(self, camera: Camera) -> None:
         self._infos.publish(messages.info_message(Header(0, FRAME_ID), camera))

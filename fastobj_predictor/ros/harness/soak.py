@@ -75,13 +75,12 @@ class _Soak:
             self.stamp_ns += self.period_ns
             self.feed.send(next(self.clip), self.stamp_ns)
         self.node.send_signal(signal.SIGCONT)
-        self.rig.pause(0.5)
+        self.feed.connect()  # best-effort images are still lost for a moment
 
     def camera_restart(self) -> None:
         self.rig.pause(SILENCE_S + 1)
         self.reliable = not self.reliable
         self.feed.change_reliability(self.reliable)
-        self.feed.connect()
 
     def stalled_consumer(self) -> None:
         consumer = self.rig.start(["-m", empty_node.__name__], ["image:=debug_image", "predictions:=unused"])
