@@ -10,5 +10,5 @@ from launch import LaunchDescription
 def generate_launch_description() -> LaunchDescription:
     """The entry that `ros2 launch` calls."""
     perception = str(Path(__file__).with_name("perception.launch.py"))
-    arguments = {"simulate": "true", "ball": "tennis"}
+    arguments = {"simulate": "true", "ball": "tennis", "future_frames": "true"}
     return LaunchDescription([IncludeLaunchDescription(perception, launch_arguments=arguments.items())])

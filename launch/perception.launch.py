@@ -23,6 +23,7 @@ ARGUMENTS = {
     "simulate": ("false", "Play the simulator as the camera."),
     "loop": ("false", "Play the bag again and again."),
     "use_sim_time": ("false", "Follow /clock. It is implied by bag."),
+    "future_frames": ("", "Also run future_frames_node; empty to do so when RViz is open."),
     "rviz": ("false", "Open RViz."),
     "fixed_frame": ("camera_link", "RViz's fixed frame."),
 }
@@ -56,8 +57,12 @@ def nodes(context: LaunchContext) -> list[Node]:
 
     # Without its perception node the launch is of no use, and a wrong setting should end it.
     actions = [node(PACKAGE, "perception_node", parameters=[given["params_file"], overrides], on_exit=Shutdown())]
+    painted = flag("future_frames" if given["future_frames"] else "rviz")
+    if painted:
+        own = clock | ({"skip_late": False} if given["bag"] else {})
+        actions.append(node(PACKAGE, "future_frames_node", parameters=[given["params_file"], own]))
     if played:
-        player = {"source": text("bag"), "topic": text("bag_topic"), "loop": flag("loop")}
+        player = {"source": text("bag"), "topic": text("bag_topic"), "loop": flag("loop"), "subscribers": 1 + painted}
         player |= {"recorded_time": bool(given["bag"])} | ({"frame_id": "camera"} if flag("rviz") else {})
         ending = None if flag("rviz") else Shutdown()
         actions.append(node(PACKAGE, "camera_player", parameters=[given["params_file"], player], on_exit=ending))

@@ -21,6 +21,7 @@ from fastobj_predictor.result import Result, Status
 from fastobj_predictor.ros import messages, parameters
 from fastobj_predictor.ros.calibration_input import CalibrationInput
 from fastobj_predictor.ros.diagnostics import Diagnostics
+from fastobj_predictor.ros.first_start import compile_apart
 from fastobj_predictor.ros.image_input import ImageInput
 from fastobj_predictor.ros.markers import NO_METRES, markers_message
 from fastobj_predictor.ros.options import OutputOptions
@@ -46,6 +47,7 @@ class PerceptionNode(Node):
     """A thin caller of the pipeline, which is compiled and warm before the first subscription is made."""
 
     def __init__(self) -> None:
+        compile_apart()
         super().__init__("perception_node")
         self._diagnostics = diagnostics = Diagnostics(self)
         self._latencies_ms: deque[float] = deque(maxlen=LATENCIES_KEPT)

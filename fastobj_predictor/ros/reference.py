@@ -4,11 +4,13 @@ import dataclasses
 import json
 from typing import Any
 
+from fastobj_predictor.imagery.options import FutureOptions
 from fastobj_predictor.ros.options import InputOptions, OutputOptions, PlayerOptions
 from fastobj_predictor.settings import Settings
 
 NODES: dict[str, tuple[Any, ...]] = {
     "perception_node": (Settings, InputOptions, OutputOptions),
+    "future_frames_node": (FutureOptions, InputOptions),
     "camera_player": (PlayerOptions,),
 }
 _HEAD = """# Parameters

@@ -1,0 +1,88 @@
+"""Images and their forecasts in; future frames out."""
+
+import os
+import time
+from collections import deque
+
+from rclpy.node import Node
+from sensor_msgs.msg import Image
+
+from fastobj_predictor.frame import Frame
+from fastobj_predictor.imagery.options import FutureOptions
+from fastobj_predictor.imagery.painter import Painter
+from fastobj_predictor.io.wire import NS_PER_S, Header
+from fastobj_predictor.msg import Predictions
+from fastobj_predictor.result import Result
+from fastobj_predictor.ros import messages, parameters
+from fastobj_predictor.ros.diagnostics import Diagnostics
+from fastobj_predictor.ros.image_input import DEPTH_KEEPING, ImageInput
+
+NICENESS = 10  # where cores are few, perception goes first
+MOST_WAITING = 16  # images; perception skips at most half as many in a row
+STAND_IN_S = 0.25  # for this long, an earlier image's forecasts serve for one that perception skipped
+SILENCE_S = 2.0
+
+
+class FutureFramesNode(Node):
+    """Pairs each image with its predictions by their header's stamp, whichever comes first."""
+
+    def __init__(self) -> None:
+        super().__init__("future_frames_node")
+        self._diagnostics = diagnostics = Diagnostics(self)
+        self._images: deque[tuple[Header, Frame]] = deque()
+        self._results: deque[Result] = deque(maxlen=DEPTH_KEEPING)
+        self._last: Result | None = None
+        self._paired_at = time.monotonic()
+        self._output = self.create_publisher(Image, "future_image", 10)
+        with diagnostics.starting():
+            self._options = parameters.declare(self, FutureOptions)
+            self._painter = Painter()
+            self.create_subscription(Predictions, "predictions", self._on_predictions, DEPTH_KEEPING)
+            ImageInput(self, diagnostics, self._on_frame)
+        parameters.on_change(self, lambda: self._options, lambda new: setattr(self, "_options", new))
+        diagnostics.counts.update(painted=0, unpaired=0)
+        os.nice(NICENESS)
+        self.get_logger().info(f"ready, on {self.resolve_topic_name('image')}")
+
+    def _on_frame(self, header: Header, frame: Frame) -> None:
+        self._images.append((header, frame))
+        if len(self._images) > MOST_WAITING:
+            self._images.popleft()
+            self._diagnostics.counts["unpaired"] += 1
+        if len(self._images) > 1 and time.monotonic() - self._paired_at > SILENCE_S:
+            topic = self.resolve_topic_name("predictions")
+            self._diagnostics.warn(
+                "unpaired", f"no predictions on {topic} for these images: is perception_node running?"
+            )
+        self._pair()
+
+    def _on_predictions(self, message: Predictions) -> None:
+        self._results.append(messages.result_from(message))
+        self._pair()
+
+    def _pair(self) -> None:
+        """Both topics keep their order, so whatever lies before a pair will never have a partner."""
+        while True:
+            stamps = [header.stamp_ns for header, _ in self._images]
+            result = next((result for result in self._results if result.stamp_ns in stamps), None)
+            if result is None:
+                return
+            while self._results.popleft() is not result:
+                pass
+            for _ in range(stamps.index(result.stamp_ns)):
+                self._answer(*self._images.popleft(), self._last)
+            self._last, self._paired_at = result, time.monotonic()
+            self._answer(*self._images.popleft(), result)
+
+    def _answer(self, header: Header, frame: Frame, result: Result | None) -> None:
+        if result is None or not 0 <= header.stamp_ns - result.stamp_ns <= STAND_IN_S * NS_PER_S:
+            self._diagnostics.counts["unpaired"] += 1
+            return
+        painter, lookahead = self._painter, self._options.lookahead
+        painter.see(Frame(frame.image, header.stamp_ns), result)
+        if len(painter.foreseen(lookahead)) < len(painter.foreseen(0.0)):
+            self._diagnostics.warn("horizon", "objects are left out: lookahead is beyond perception_node's horizon")
+        if self._output.get_subscription_count():
+            shown = Header(frame.stamp_ns + round(lookahead * NS_PER_S), header.frame_id)
+            self._output.publish(messages.image_message(shown, painter.future(lookahead, self._options.sharp)))
+            self._diagnostics.counts["painted"] += 1
