@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fastobj_predictor.cli import options
+from fastobj_predictor.cli.needs_ros import require_ros
 from fastobj_predictor.cli.tables import print_table
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.imagery.options import FutureOptions
@@ -15,7 +16,11 @@ SHOWN, CELL = 3, (200, 150)  # moments of each recording in the picture, and a v
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "inputs", nargs="+", type=Path, metavar="INPUT", help="A recording, with labels in a .csv of the same name."
+        "inputs",
+        nargs="*",
+        type=Path,
+        metavar="INPUT",
+        help="A recording, with labels in a .csv of the same name. With none, the node is timed at 720p and 50 Hz.",
     )
     parser.add_argument("--picture", type=Path, metavar="F.png", help="Draw present, forecast and truth, a few times.")
     options.add_fields(parser, FutureOptions, skip=["sharp"])
@@ -24,14 +29,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    return _score(args) if args.inputs else _time_node()
+
+
+def _time_node() -> int:
+    require_ros()
+    from fastobj_predictor.ros.harness.future_rate import measure
+    from fastobj_predictor.simulation.scene import Scene, SceneSpec
+
+    print_table("Two balls at 1280×720, through DDS", measure(Scene(SceneSpec(1280, 720, 50.0, objects=2))))
+    return 0
+
+
+def _score(args: argparse.Namespace) -> int:
     import numpy as np
 
     from fastobj_predictor.evaluation.future_frames import median_picture, moments
     from fastobj_predictor.evaluation.labels import read_labels
-    from fastobj_predictor.imagery.replayed import outcomes, with_horizon
+    from fastobj_predictor.imagery.replayed import outcomes, replayed_for
     from fastobj_predictor.io.clips import write_png
-    from fastobj_predictor.pipeline import Pipeline
-    from fastobj_predictor.replay import replay
 
     settings, lookahead = (
         options.settings_from(args),
@@ -43,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
     for path, labels in [(path, read_labels(path.with_suffix(".csv"))) for path in args.inputs]:
         source = options.source_from(args, path, settings)
         frames = max(round(lookahead * source.fps), 1)
-        replayed = replay(Pipeline(with_horizon(settings, frames, source.fps), source.camera), source, progress=True)
+        replayed = replayed_for(source, settings, frames)
         scored = moments(outcomes(replayed, frames, source.fps), labels, median_picture(source, source.count or 0))
         kept = [(moment.errors, moment.pixels, _cells(moment.views) if args.picture else None) for moment in scored]
         if not kept:

@@ -24,11 +24,12 @@ def run(args: argparse.Namespace) -> None:
     from fastobj_predictor.io.video import VideoWriter
     from fastobj_predictor.ros.harness.demo import watch
 
-    options.check_distinct([args.input], [args.out])
+    ahead = args.out.with_name(f"{args.out.stem}_future{args.out.suffix}")
+    options.check_distinct([args.input], [args.out, ahead])
     fps = open_source(args.input).fps if args.input else DEFAULT_FPS
     player: dict[str, Any] = {"source": str(args.input)} if args.input else SIMULATED
-    with VideoWriter(args.out, fps) as video:
-        watched = watch(player, {} if args.input else {"ball": BALL, "plane": PLANE}, video)
+    with VideoWriter(args.out, fps) as video, VideoWriter(ahead, fps) as future:
+        watched = watch(player, {} if args.input else {"ball": BALL, "plane": PLANE}, video, future)
 
     figures = watched.figures
     print(f"\nRate            {watched.rate_hz:.1f} Hz; {figures['frames']} of {watched.received} images answered")
@@ -41,3 +42,4 @@ def run(args: argparse.Namespace) -> None:
             error = f"{figures[name]:.1f} px from where it was seen {ahead} s later; {yardstick}"
         print(f"Forecast error  {error}")
     print(f"Video           {args.out}")
+    print(f"Future frames   {ahead}")

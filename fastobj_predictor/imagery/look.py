@@ -1,19 +1,19 @@
 """What an object looks like, how that is learned from its streaks, and how it is drawn along a path.
 
 A look is a sum of four patterns on the decoder's disc: even, a dome, and a tilt to the right and downwards. A ball's
-markings turn with it and smear away, but its shading stays, and these hold that. Blur is linear, so a streak is the same
-sum of the four patterns, each blurred by the decoder.
+markings turn with it and smear away, but its shading stays, and these hold that. Blur is linear, so a streak is the
+same sum of the four patterns, each blurred by the decoder.
 """
 
 from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 
 from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.compiled import kernel
 from fastobj_predictor.perception import decoder
 from fastobj_predictor.perception.decoder import GAMMA, LINEAR, SHEET
+from fastobj_predictor.perception.samples import _square_distance
 from fastobj_predictor.perception.streak import SHARP_EDGE_PX
 
 PATTERNS = 4
@@ -66,22 +66,49 @@ class Look:
 
 
 def pixels_near(path: Array, reach: float, image: Image) -> tuple[Array, Array]:
-    """The columns and rows of the picture's pixels that lie within `reach` of a path, and a few more."""
-    if not np.abs(path).max() + reach < FAR_PX:
-        return np.empty(0, np.int64), np.empty(0, np.int64)
-    left, top, width, height = decoder.window(path, reach, image)
-    mask = np.zeros((height, width), np.uint8)
-    if mask.size:
-        corners = np.rint(np.vstack([path[:1], path]) - (left, top)).astype(np.int32)
-        cv2.polylines(mask, [corners], False, 1, min(2 * int(reach + 2), 2**15 - 1))
-    y, x = np.divmod(np.flatnonzero(mask.view(bool)), max(width, 1))
-    return x + left, y + top
+    """The columns and rows of the picture's pixels that lie within `reach` of a path."""
+    return _near(np.array(path, float), float(reach), image.shape[1], image.shape[0])
+
+
+@kernel
+def _near(path: Array, reach: float, width: int, height: int) -> tuple[Array, Array]:
+    left, top, right, bottom = _bounds(path, reach, width, height)
+    mask, count = np.zeros((bottom - top, right - left), np.bool_), 0
+    for leg in range(max(len(path) - 1, 1)):
+        a, b = path[leg], path[min(leg + 1, len(path) - 1)]
+        x0, y0, x1, y1 = _bounds(path[leg : leg + 2], reach, width, height)
+        for y in range(max(y0, top), min(y1, bottom)):
+            for x in range(max(x0, left), min(x1, right)):
+                if (
+                    not mask[y - top, x - left]
+                    and _square_distance(x - a[0], y - a[1], b[0] - a[0], b[1] - a[1]) < reach**2
+                ):
+                    mask[y - top, x - left], count = True, count + 1
+    columns, rows, count = np.empty(count, np.int64), np.empty(count, np.int64), 0
+    for y in range(top, bottom):
+        for x in range(left, right):
+            if mask[y - top, x - left]:
+                columns[count], rows[count], count = x, y, count + 1
+    return columns, rows
+
+
+@kernel
+def _bounds(path: Array, reach: float, width: int, height: int) -> tuple[int, int, int, int]:
+    """Left, top, right and bottom within the picture; nothing for a path that has broken down."""
+    left, top, right, bottom = float(width), float(height), 0.0, 0.0
+    for i in range(len(path)):
+        x, y = path[i, 0], path[i, 1]
+        if not abs(x) + abs(y) + reach < FAR_PX:
+            return 0, 0, 0, 0
+        left, right = min(left, max(x - reach, 0.0)), max(right, min(x + reach + 1, width))
+        top, bottom = min(top, max(y - reach, 0.0)), max(bottom, min(y + reach + 1, height))
+    return int(left), int(top), int(max(left, right)), int(max(top, bottom))
 
 
 @kernel
 def patterns(x: Array, y: Array, corners: Array, radius: float, softness: float) -> Array:
     """The blurred patterns at some pixels. A row of `corners` is a time from -1 to 1, and the centre then."""
-    # With the unit vectors for coefficients, a corner's weights are its position; the third coefficient shifts them all.
+    # With the unit vectors for coefficients, a corner's weights are its position; the third one shifts them all.
     shape = np.ones((len(corners), 4))
     for i in range(len(corners)):
         shape[i, 0], shape[i, 1], shape[i, 2] = corners[i, 0], corners[i, 1], corners[i, 2]

@@ -83,17 +83,22 @@ class Painter:
 
     def _remove(self, scene: Image, path: Array, radius: float, known: bool) -> None:
         """Put back what was last seen there. Before an object was reported, earlier scenes still showed it."""
-        middle, reach = path.mean(0), HALO * radius + HALO_PX
-        path = middle + STRETCH * (path - middle)
-        x, y = pixels_near(path, reach, scene)
+        x, y = around(path, radius, scene)
         if known or not len(x):
             scene[y, x] = self.scene[y, x]
             return
-        left, top, width, height = window(path, 2 * reach, scene)
+        reach = HALO * radius + HALO_PX
+        left, top, width, height = window(np.column_stack([x, y]), reach, scene)
         doubtful = np.zeros((height, width), bool)
         doubtful[y - top, x - left] = True
         parts = [earlier[top : top + height, left : left + width] for earlier in (*self._scenes, scene)]
         scene[y, x] = clearest(parts, doubtful, 2 * reach)[y - top, x - left]
+
+
+def around(path: Array, radius: float, image: Image) -> tuple[Array, Array]:
+    """The columns and rows of the pixels that must be replaced to remove a streak."""
+    middle = path.mean(0)
+    return pixels_near(middle + STRETCH * (path - middle), HALO * radius + HALO_PX, image)
 
 
 def reaches(found: TrackedObject, t: float) -> bool:
@@ -102,7 +107,7 @@ def reaches(found: TrackedObject, t: float) -> bool:
 
 
 def forecast_at(found: TrackedObject, times: Array) -> Array:
-    """Rows of x, y and radius at some seconds after the stamp: a parabola through the forecast's nearest three points."""
+    """Rows of x, y and radius at some seconds after the stamp: a parabola through the nearest three points."""
     future = found.future
     t = np.append(0.0, future.t)
     rows = np.vstack([(found.x, found.y, found.radius), np.column_stack([future.pixels, future.radius])])

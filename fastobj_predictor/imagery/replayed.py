@@ -5,13 +5,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from fastobj_predictor.arrays import Image
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
-from fastobj_predictor.imagery.painter import Painter, bgr
+from fastobj_predictor.future import SUB_STEP_TIMES, Future, check_count, padded
+from fastobj_predictor.imagery.painter import Painter, bgr, forecast_at
+from fastobj_predictor.io.frames import Source
+from fastobj_predictor.pipeline import Pipeline
+from fastobj_predictor.replay import replay
 from fastobj_predictor.result import Result, Status
 from fastobj_predictor.settings import Settings
 
+Replayed = Iterable[tuple[Frame | None, Result]]
 LOST_FRAMES = 3  # so many may be missing between a forecast and its truth
 
 
@@ -26,15 +33,10 @@ class Outcome(NamedTuple):
     truth: Frame
 
 
-def outcomes(
-    replayed: Iterable[tuple[Frame | None, Result]], frames: int, fps: float, sharp: bool = False
-) -> Iterator[Outcome]:
+def outcomes(replayed: Replayed, frames: int, fps: float, sharp: bool = False) -> Iterator[Outcome]:
     """The forecast `frames` frames ahead, for every frame that has one so much later."""
     painter, waiting = Painter(), deque[tuple[int, Frame, Result]]()
-    for index, (frame, result) in enumerate(replayed):
-        if frame is None or result.status is Status.DROPPED:
-            continue
-        frame = Frame(bgr(frame.image), frame.stamp_ns)
+    for index, frame, result in _usable(replayed):
         waiting.append((index, frame, result))
         if len(waiting) > frames:
             made, present, known = waiting.popleft()
@@ -45,9 +47,29 @@ def outcomes(
             yield Outcome(made, index, present.image, painter.scene, painter.future(lookahead, sharp), frame)
 
 
-def with_horizon(settings: Settings, frames: int, fps: float) -> Settings:
-    """Settings whose forecasts reach so many frames ahead."""
+def after_end(replayed: Replayed, frames: int, fps: float, sharp: bool = False) -> Future:
+    """The frames that would follow the last one, as one clip."""
+    painter = Painter()
+    for _, frame, result in _usable(replayed):
+        check_count(frames, 3 * frame.image.shape[0] * frame.image.shape[1])
+        painter.see(frame, result)
+    due = np.arange(1, frames + 1)
+    pictures = np.array([[painter.future(step / fps, sharp)[..., ::-1] for step in due]])
+    times = (due[:, None] + SUB_STEP_TIMES).ravel() / fps
+    paths = [forecast_at(found, times)[:, :2] for found in painter.foreseen(frames / fps)]
+    return Future(pictures, padded([paths], frames))
+
+
+def replayed_for(source: Source, settings: Settings, frames: int) -> Replayed:
+    """A recording through a pipeline whose forecasts reach so many frames ahead."""
     try:
-        return replace(settings, horizon=max(settings.horizon, (frames + LOST_FRAMES) / fps))
+        settings = replace(settings, horizon=max(settings.horizon, (frames + LOST_FRAMES) / source.fps))
     except InputError as error:
-        raise InputError(f"{frames} frames at {fps:g} a second are too far ahead: {error}") from None
+        raise InputError(f"{frames} frames at {source.fps:g} a second are too far ahead: {error}") from None
+    return replay(Pipeline(settings, source.camera), source, progress=True)
+
+
+def _usable(replayed: Replayed) -> Iterator[tuple[int, Frame, Result]]:
+    for index, (frame, result) in enumerate(replayed):
+        if frame is not None and result.status is not Status.DROPPED:
+            yield index, Frame(bgr(frame.image), frame.stamp_ns), result

@@ -1,7 +1,6 @@
 """The first paper's model at work: recognise, reconstruct and mask each object, then predict and decode."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,6 +8,7 @@ from torch import Tensor
 
 from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.future import Future, check_clips
 from fastobj_predictor.model_folder import open_model
 from fastobj_predictor.papers.future_networks import FutureNetworks, State
 from fastobj_predictor.papers.tensors import load_weights, to_images, to_tensor
@@ -24,19 +24,8 @@ from fastobj_predictor.simulation.paper_balls import (
 
 KIND = "paper"
 MAX_OBJECTS = 3  # the most that the paper's data holds
-MAX_FRAMES = 1000
-MAX_OUTPUT_BYTES = 2**32
 MASK_LEVELS = (0.03, 0.08)  # the mask rises from 0 to 1 between these; a streak's middle is about 0.3
 CLIPS_AT_ONCE = 128
-
-
-class Future(NamedTuple):
-    """What `fastobj predict` writes to an .npz file."""
-
-    frames: Image
-    """(clips, N, H, W, RGB)."""
-    positions: Array
-    """(clips, objects, N, sub-steps, xy), NaN where a clip has fewer objects."""
 
 
 def erase(picture: Tensor, streak: Tensor) -> Tensor:
@@ -83,12 +72,7 @@ class PaperModel:
 
     def predict(self, clips: Image, frames: int, objects: int | None = None) -> Future:
         """The next frames after each of the clips (clips, 2, H, W, RGB). Objects are counted unless given."""
-        if clips.dtype != np.uint8 or clips.ndim != 5 or (clips.shape[1], clips.shape[4]) != (2, 3) or not len(clips):
-            raise InputError(f"frames must be uint8 and (clips, 2, H, W, 3), not {clips.dtype} and {clips.shape}")
-        if not 1 <= frames <= MAX_FRAMES or clips[:, 0].size * frames > MAX_OUTPUT_BYTES:
-            raise InputError(
-                f"frames must be from 1 to {MAX_FRAMES} and fit {MAX_OUTPUT_BYTES >> 30} GiB, not {frames}"
-            )
+        check_clips(clips, frames)
         if objects is not None and not 1 <= objects <= MAX_OBJECTS:
             raise InputError(f"objects must be from 1 to {MAX_OBJECTS}, not {objects}")
         networks = self.networks_for(clips.shape[3], clips.shape[2])

@@ -1,10 +1,11 @@
-"""The camera player and the perception node at work, watched from outside as a user's node would."""
+"""The camera player and the two nodes at work, watched from outside as a user's node would."""
 
 import statistics
 import time
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from sensor_msgs.msg import Image
@@ -31,8 +32,8 @@ class Watched:
     figures: dict[str, Any]  # the Scorer's
 
 
-def watch(player: dict[str, Any], perception: dict[str, Any], video: VideoWriter) -> Watched:
-    """Run the two nodes with these parameters until the footage ends, and write `debug_image` to the video."""
+def watch(player: dict[str, Any], perception: dict[str, Any], video: VideoWriter, future: VideoWriter) -> Watched:
+    """Run the nodes with these parameters until the footage ends. Write `debug_image` and `future_image` as videos."""
     scorer, decoder = Scorer(), Decoder()
     arrivals: list[tuple[int, int]] = []
     writing: deque[Future[None]] = deque()
@@ -43,16 +44,18 @@ def watch(player: dict[str, Any], perception: dict[str, Any], video: VideoWriter
             arrivals.append((now_ns, now_ns - result.stamp_ns))
             scorer.add(result)
 
-        def on_picture(data: bytes) -> None:
+        def on_picture(writer: VideoWriter, data: bytes) -> None:
             header, fields = read_image(data, compressed=False)
-            writing.append(encoder.submit(video.write, decoder.decode(fields), header.stamp_ns))
+            writing.append(encoder.submit(writer.write, decoder.decode(fields), header.stamp_ns))
             while writing and (writing[0].done() or len(writing) > BACKLOG):
                 writing.popleft().result()
 
         rig.node.create_subscription(Predictions, "predictions", on_predictions, BACKLOG)
-        rig.node.create_subscription(Image, "debug_image", on_picture, BACKLOG, raw=True)
+        for topic, writer in (("debug_image", video), ("future_image", future)):
+            rig.node.create_subscription(Image, topic, partial(on_picture, writer), BACKLOG, raw=True)
         rig.start("perception_node", **perception)
-        camera = rig.start("camera_player", **player)
+        rig.start("future_frames_node")
+        camera = rig.start("camera_player", subscribers=2, **player)
         rig.wait(lambda: arrivals, "the first predictions", START_S)
         rig.wait(lambda: camera.poll() == 0, "the end of the footage", float("inf"))
         received = int(rig.counts()["received"])

@@ -1,0 +1,1 @@
+"""Forecasts from two frames alone: whole flights, bounces included, are fitted to the pixels of both."""
