@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -61,7 +63,13 @@ def test_labels_give_true_errors_and_requirements_set_the_exit_code(bag, tmp_pat
 def test_variants_run_in_parallel_and_give_what_they_give_alone(bag, tmp_path):
     (tmp_path / "short.yaml").write_text("horizon: 0.1")
     words = [bag, "--compare", tmp_path / "short.yaml", "--compare", "refine=false", "--compare", "default"]
-    apart, together = (evaluated(tmp_path, *words, "--jobs", jobs)[0]["runs"] for jobs in (1, 2))
+    # Code that numba has just compiled may round otherwise than the same code from its cache. So the first run fills
+    # the cache, and both of those that are compared are in new processes.
+    evaluated(tmp_path, *words, "--jobs", 1)
+    command = [sys.executable, "-m", "fastobj_predictor", "evaluate", *words, "--jobs", "1", "--out", tmp_path]
+    subprocess.run(command, check=True, capture_output=True)
+    apart = json.loads((tmp_path / "evaluation.json").read_text())["runs"]
+    together = evaluated(tmp_path, *words, "--jobs", 2)[0]["runs"]
     assert [run["against_sightings"] for run in apart] == [run["against_sightings"] for run in together]
     own, short, unrefined, same = (run["figures"] for run in together)
     assert own["near_px"] == same["near_px"] != unrefined["near_px"]
