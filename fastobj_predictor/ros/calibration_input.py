@@ -33,10 +33,10 @@ class CalibrationInput:
                 self._fault = str(error)
         camera, fault = self._camera, self._fault
         if camera and (camera.width, camera.height) != (width, height):
-            camera, fault = None, f"it is for {camera.width}x{camera.height}, and the images are {width}x{height}"
+            fault = f"it is for {camera.width}x{camera.height}, and the images are {width}x{height}"
         if fault:
             self._diagnostics.warn("calibration", f"camera_info is not used, so there are no metres: {fault}")
-        return camera
+        return None if fault else camera
 
     def _on_message(self, data: bytes) -> None:
         self._data = data

@@ -84,5 +84,6 @@ class FutureFramesNode(Node):
             self._diagnostics.warn("horizon", "objects are left out: lookahead is beyond perception_node's horizon")
         if self._output.get_subscription_count():
             shown = Header(frame.stamp_ns + round(lookahead * NS_PER_S), header.frame_id)
-            self._output.publish(messages.image_message(shown, painter.future(lookahead, self._options.sharp)))
+            picture = painter.future(lookahead, self._options.sharp, self._options.fade)
+            self._output.publish(messages.image_message(shown, picture))
             self._diagnostics.counts["painted"] += 1

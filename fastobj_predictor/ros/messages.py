@@ -95,9 +95,9 @@ def result_from(predictions: Predictions) -> Result:
 def _object_from(path: PredictedPath) -> TrackedObject:
     rows = np.array([(point.t, point.x, point.y, *point.cov, point.radius) for point in path.future]).reshape(-1, 7)
     plain = {name: getattr(path, name) for name in ("id", "x", "y", "vx", "vy", "radius", "confidence", "seen")}
+    plain |= dict.fromkeys(("position", "velocity", "covariance", "intercept", "bounce"))
     return TrackedObject(
         **plain,
-        **dict.fromkeys(("position", "velocity", "covariance", "intercept", "bounce")),
         streak=np.reshape(path.streak, (-1, 2)),
         colour=path.colour,
         future=Forecast(rows[:, 0], rows[:, 1:3], rows[:, 3:6], rows[:, 6], None, None),

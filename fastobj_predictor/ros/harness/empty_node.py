@@ -1,5 +1,7 @@
 """The yardstick for latency: an ordinary rclpy node that answers each image with empty predictions."""
 
+from typing import Any
+
 import rclpy
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image
@@ -16,7 +18,11 @@ def main() -> None:
         settle_memory()
     qos = QoSProfile(depth=1, reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT)
     publisher = node.create_publisher(Predictions, "predictions", 10)
-    node.create_subscription(Image, "image", lambda image: publisher.publish(Predictions(header=image.header)), qos)
+
+    def answer(image: Any) -> None:
+        publisher.publish(Predictions(header=image.header))
+
+    node.create_subscription(Image, "image", answer, qos)
     try:
         rclpy.spin(node)
     except KeyboardInterrupt:
