@@ -26,20 +26,22 @@ def run(args: argparse.Namespace) -> None:
 
     ahead = args.out.with_name(f"{args.out.stem}_future{args.out.suffix}")
     options.check_distinct([args.input], [args.out, ahead])
-    fps = open_source(args.input).fps if args.input else DEFAULT_FPS
+    source = open_source(args.input) if args.input else None
+    # Counted, since a file may declare more frames than it holds.
+    fps, frames = (source.fps, sum(1 for _ in source)) if source else (DEFAULT_FPS, SIMULATED["frames"])
     player: dict[str, Any] = {"source": str(args.input)} if args.input else SIMULATED
     with VideoWriter(args.out, fps) as video, VideoWriter(ahead, fps) as future:
         watched = watch(player, {} if args.input else {"ball": BALL, "plane": PLANE}, video, future)
 
     figures = watched.figures
-    print(f"\nRate            {watched.rate_hz:.1f} Hz; {figures['frames']} of {watched.received} images answered")
+    print(f"\nRate            {watched.rate_hz:.1f} Hz; {figures['frames']} of {frames} images answered")
     print(f"Latency         {figures['ms_p50']:.2f} ms in the pipeline; {watched.latency_ms:.1f} ms since the stamp")
     print(f"Objects         {figures['flights']} followed")
-    for name, ahead in (("near_px", 0.1), ("far_px", 0.3)):
-        error = f"none: no object stayed in view for {ahead} s"
+    for name, seconds in (("near_px", 0.1), ("far_px", 0.3)):
+        error = f"none: no object stayed in view for {seconds} s"
         if figures[name] is not None:
             yardstick = f"a constant-velocity Kalman filter has {figures[f'kalman_{name}']:.1f} px"
-            error = f"{figures[name]:.1f} px from where it was seen {ahead} s later; {yardstick}"
+            error = f"{figures[name]:.1f} px from where it was seen {seconds} s later; {yardstick}"
         print(f"Forecast error  {error}")
     print(f"Video           {args.out}")
     print(f"Future frames   {ahead}")

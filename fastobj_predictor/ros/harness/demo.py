@@ -1,5 +1,6 @@
 """The camera player and the two nodes at work, watched from outside as a user's node would."""
 
+import os
 import statistics
 import time
 from collections import deque
@@ -20,13 +21,13 @@ from fastobj_predictor.ros.harness.rig import START_S, Rig
 from fastobj_predictor.ros.messages import result_from
 
 BACKLOG = 60  # pictures that may wait for the video's encoder
+ENCODER_NICENESS = 10  # of its thread, so that making the video does not slow the nodes that it shows
 
 
 @dataclass(frozen=True)
 class Watched:
     """What came out of the node."""
 
-    received: int  # images, by its own count
     rate_hz: float
     latency_ms: float  # the median, from an image's stamp to the arrival of its predictions
     figures: dict[str, Any]  # the Scorer's
@@ -37,7 +38,7 @@ def watch(player: dict[str, Any], perception: dict[str, Any], video: VideoWriter
     scorer, decoder = Scorer(), Decoder()
     arrivals: list[tuple[int, int]] = []
     writing: deque[Future[None]] = deque()
-    with Rig() as rig, ThreadPoolExecutor(1) as encoder:
+    with Rig() as rig, ThreadPoolExecutor(1, initializer=os.nice, initargs=(ENCODER_NICENESS,)) as encoder:
 
         def on_predictions(message: Predictions) -> None:
             now_ns, result = time.time_ns(), result_from(message)
@@ -58,10 +59,9 @@ def watch(player: dict[str, Any], perception: dict[str, Any], video: VideoWriter
         camera = rig.start("camera_player", subscribers=2, **player)
         rig.wait(lambda: arrivals, "the first predictions", START_S)
         rig.wait(lambda: camera.poll() == 0, "the end of the footage", float("inf"))
-        received = int(rig.counts()["received"])
         for written in writing:
             written.result()
     if len(arrivals) < 2:
         raise InputError("the node answered only one image, which is too few to show anything")
     rate_hz = (len(arrivals) - 1) * 1e9 / (arrivals[-1][0] - arrivals[0][0])
-    return Watched(received, rate_hz, statistics.median(age for _, age in arrivals) / 1e6, scorer.summary()["figures"])
+    return Watched(rate_hz, statistics.median(age for _, age in arrivals) / 1e6, scorer.summary()["figures"])
