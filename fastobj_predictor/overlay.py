@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from fastobj_predictor.arrays import Array, Image
+from fastobj_predictor.inferred import InferredObject
 from fastobj_predictor.result import Event, Result, SurfacePatch, TrackedObject
 
 CHI2_90 = 4.605  # the squared Mahalanobis radius that holds 90 % of a 2D Gaussian
@@ -76,7 +77,7 @@ def _draw_object(picture: Image, found: TrackedObject) -> None:
     clear = found.radius + 2 * scale  # the outline leaves the object itself in view
     outline = _outline(found.streak, clear) if found.seen and len(found.streak) else ring((found.x, found.y), clear)
     lines(picture, [outline], colour, closed=True)
-    text = f"#{found.id}" + ("" if found.seen else " unseen")
+    text = f"#{found.id}" + ("" if found.seen else " inferred" if isinstance(found, InferredObject) else " unseen")
     if found.velocity is not None and found.seen:
         text += f" {np.linalg.norm(found.velocity):.1f} m/s"
     caption(picture, text, found.x + clear, found.y - clear - 6 * scale, colour)

@@ -25,6 +25,11 @@ PICTURE_CLIPS = 2  # for each model
 class Trial:
     """Which clips to measure on."""
 
+    on: str = setting(
+        "all", "The paper's sprites, flights with frames cut out, or both.", choices=("all", "sprites", "flights")
+    )
+    rooms: int = setting(4, "Simulated rooms to cut frames out of.", limits=(1, 100))
+    passes: int = setting(2, "Runs over each flight, with the cuts in other places.", limits=(1, 8))
     clips: int = setting(0, "Clips of each kind; 0 for as many as the paper tests on.", limits=(0, 10_000))
     digits: str = setting("", "MNIST's pictures, if the model was trained on a file of them.")
     seed: int = setting(0, "Chooses the clips.", limits=(0, 2**31 - 1))
@@ -35,17 +40,36 @@ class Trial:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--model", action="append", metavar="NAME", help="A model to measure; repeatable. Default: shapes and mnist."
+        "inputs",
+        nargs="*",
+        type=Path,
+        metavar="INPUT",
+        help="A recording, with labels in a .csv of the same name, to measure on in place of anything simulated.",
     )
-    parser.add_argument("--picture", type=Path, metavar="F.png", help="Also draw the first open-ended clips.")
+    parser.add_argument(
+        "--model", action="append", metavar="NAME", help="A model of sprites; repeatable. Default: shapes and mnist."
+    )
+    parser.add_argument(
+        "--picture", type=Path, metavar="F.png", help="Also draw the first clips: sprites, if measured."
+    )
     options.add_fields(parser, Trial)
+    options.add_source(parser)
+    options.add_settings(parser, skip=["model"])
 
 
 def run(args: argparse.Namespace) -> int:
     trial = Trial(**options.given_fields(args, Trial))
     if args.picture and args.picture.suffix.lower() != ".png":
         raise InputError(f"cannot write {args.picture}: the picture's name must end in .png")
-    return 0 if _sprites(args.model or ["shapes", "mnist"], trial, args.picture) else 1
+    on = "flights" if args.inputs else "sprites" if args.model else trial.on
+    if trial.on not in ("all", on) or (args.inputs and args.model):
+        raise InputError("INPUT is for flights, and --model for sprites")
+    held = on == "flights" or _sprites(args.model or ["shapes", "mnist"], trial, args.picture)
+    if on != "sprites":
+        from fastobj_predictor.cli.benchmark_gaps import measure
+
+        held &= measure(args, trial.rooms, trial.passes, trial.seed, args.picture if on == "flights" else None)
+    return 0 if held else 1
 
 
 def _sprites(names: list[str], trial: Trial, picture: Path | None) -> bool:

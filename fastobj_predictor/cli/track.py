@@ -20,6 +20,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--video", type=Path, metavar="F.mp4", help="Write an annotated .mp4, .gif or lossless .mkv.")
     parser.add_argument("--save-venue", type=Path, metavar="F.yaml", help="Save the venue as learned by the end.")
+    parser.add_argument(
+        "--smooth",
+        action="store_true",
+        help="With hindsight, infer where objects were while hidden or in lost frames. Such points are marked.",
+    )
     options.add_source(parser)
     options.add_settings(parser)
 
@@ -44,17 +49,25 @@ def run(args: argparse.Namespace) -> None:
         from fastobj_predictor.pipeline import Pipeline
         from fastobj_predictor.replay import replay
 
-        pipeline, ids = Pipeline(settings, source.camera), set[int]()
+        pipeline, ids, count = Pipeline(settings, source.camera), set[int](), 0
         if not pipeline.metric and (settings.radius_m or settings.plane):
             lacking = "--object-radius or --ball" if source.camera else "a calibration (--camera-info)"
             log.warning("there are no metres or intercepts without %s", lacking)
-        for index, (frame, result) in enumerate(replay(pipeline, source, progress=True)):
+        results = (
+            ((number, frame, pipeline.surfaces()) if video else (number, None, []), result)
+            for number, (frame, result) in enumerate(replay(pipeline, source, progress=True))
+        )
+        if args.smooth:
+            from fastobj_predictor.gaps.smoothing import smoothed
+        for recorded, result in smoothed(pipeline, results, source.fps) if args.smooth else results:
+            index, frame, surfaces = recorded or (None, None, [])
+            count += recorded is not None
             ids.update(found.id for found in result.objects)
             if write:
                 write(index, result)
             if video and frame:
-                video.write(overlay.draw(frame.image, result, pipeline.surfaces()))
+                video.write(overlay.draw(frame.image, result, surfaces))
         if venue:
             pipeline.save_venue(venue)
     units = "metres and pixels" if pipeline.metric else "pixels only"
-    print(f"{args.input}: {index + 1} frames, {len(ids)} objects, in {units}", file=sys.stderr)
+    print(f"{args.input}: {count} frames, {len(ids)} objects, in {units}", file=sys.stderr)

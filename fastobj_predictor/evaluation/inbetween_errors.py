@@ -1,4 +1,4 @@
-"""How well several guesses at missing frames cover the true ones, and the two usual ways to make one guess."""
+"""How well several guesses at missing frames cover the true ones."""
 
 import cv2
 import numpy as np
@@ -10,33 +10,6 @@ from fastobj_predictor.simulation.sprites import Clip
 SAME_LEVELS = 48  # of 255; a pixel this close to a sprite's colour shows the sprite, and one a quarter faded does not
 WHOLE_SHARE = 0.9  # of the pixels of a sprite that the true frame shows
 TURN_PX = 2  # more than rounding to whole pixels explains
-
-
-def _times(frames: int) -> Array:
-    return np.arange(1, frames + 1) / (frames + 1)
-
-
-def cross_fade(start: Image, end: Image, frames: int) -> Image:
-    """(frames, H, W, C)."""
-    return np.stack([np.rint((1 - time) * start + time * end) for time in _times(frames)]).astype(np.uint8)
-
-
-def flow_interpolation(start: Image, end: Image, frames: int) -> Image:
-    """(frames, H, W, C): both ends, warped along OpenCV's DIS flow and blended as in Super SloMo's linear model."""
-    a, b = (np.rint(image.mean(axis=2)).astype(np.uint8) for image in (start, end))
-    dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    forward, backward = dis.calc(a, b, None), dis.calc(b, a, None)  # type: ignore[call-overload]
-    pixels = np.indices(a.shape)[::-1].transpose(1, 2, 0)
-
-    def warped(image: Image, flow: Array) -> Array:
-        x, y = (pixels + flow).astype(np.float32).transpose(2, 0, 1)
-        return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE).reshape(image.shape)
-
-    pictures = []
-    for time in _times(frames):
-        back = time * backward - (1 - time) * forward
-        pictures.append((1 - time) * warped(start, time * back) + time * warped(end, (time - 1) * back))
-    return np.rint(pictures).astype(np.uint8)
 
 
 def sample_errors(samples: Image, truth: Image) -> dict[str, float]:

@@ -36,6 +36,7 @@ class Label:
     radius: float | None = None  # px
     speed: float = 0.0  # px/s
     position: Array | None = None  # m, in the optical frame
+    bounces: int | None = None  # so far in its flight
 
 
 UNLABELLED = (Label(0, False),)
@@ -54,7 +55,7 @@ class LabelFile:
 
 def from_truth(truths: Iterable["Truth"]) -> list[Label]:
     """The simulator's truth about one frame, as labels."""
-    return [Label(t.id, t.visible, (t.x, t.y), t.radius, math.hypot(t.vx, t.vy), t.position) for t in truths]
+    return [Label(t.id, t.visible, (t.x, t.y), t.radius, math.hypot(t.vx, t.vy), t.position, t.bounces) for t in truths]
 
 
 def write_truth(file: TextIO, index: int, truths: Iterable["Truth"]) -> None:
@@ -124,7 +125,8 @@ def _label(row: dict[str, str], table: Table) -> Label:
         raise InputError(f"radius must be above 0, not {radius}")
     speed = math.hypot(*numbers("vx", "vy")) if "vx" in row else 0.0
     position = np.array(numbers("X", "Y", "Z")) if row.keys() & {"X", "Y", "Z"} else None
-    return Label(identity, status == "visible", (x, y), radius, speed, position)
+    bounces = to_integer(numbers("bounces")[0], "bounces") if "bounces" in row else None
+    return Label(identity, status == "visible", (x, y), radius, speed, position, bounces)
 
 
 def _tracknet_label(row: dict[str, str], table: Table) -> Label | None:

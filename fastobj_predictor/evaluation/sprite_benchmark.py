@@ -7,7 +7,8 @@ import numpy as np
 from tqdm import tqdm
 
 from fastobj_predictor.arrays import Image
-from fastobj_predictor.evaluation.inbetween_errors import cross_fade, flow_interpolation, sample_errors, sprite_figures
+from fastobj_predictor.evaluation.inbetween_errors import sample_errors, sprite_figures
+from fastobj_predictor.imagery.blending import cross_fade, flow_interpolation
 from fastobj_predictor.papers.inbetween_model import InbetweenModel, infer
 from fastobj_predictor.simulation.sprites import FRAMES, Clip
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from fastobj_predictor.arrays import Array
+from fastobj_predictor.inferred import InferredObject
 from fastobj_predictor.result import Event, Result, TrackedObject
 
 VERSION = 1
@@ -13,8 +14,8 @@ Record = dict[str, Any]
 _PX, _METRES, _SECONDS, _PX2, _METRES2 = 3, 5, 6, 6, 10
 
 
-def to_record(index: int, result: Result) -> Record:
-    """The line for frame number `index`."""
+def to_record(index: int | None, result: Result) -> Record:
+    """The line for frame number `index`; None for a frame that the recording has lost."""
     return {
         "version": VERSION,
         "frame": index,
@@ -42,6 +43,7 @@ def _object(found: TrackedObject) -> Record:
             _PX, x=found.x, y=found.y, vx=found.vx, vy=found.vy, radius=found.radius, confidence=found.confidence
         ),
         "seen": bool(found.seen),
+        "inferred": isinstance(found, InferredObject),
         **_rounded(_METRES, position=found.position, velocity=found.velocity),
         **_rounded(_METRES2, covariance=found.covariance),
         **{name: _event(event) for name, event in events.items() if event},

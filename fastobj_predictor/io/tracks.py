@@ -5,17 +5,19 @@ import csv
 import json
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.inferred import InferredObject
 from fastobj_predictor.io import wire
 from fastobj_predictor.io.output import replacing
 from fastobj_predictor.io.records import Record, to_record
 from fastobj_predictor.result import Result, Status
 
-Write = Callable[[int, Result], object]
-"""Takes a frame's number and its result."""
+Write = Callable[[int | None, Result], object]
+"""Takes a frame's number, None if it was lost, and its result."""
 
 _PACKAGE = "fastobj_predictor/msg/"
 _TOPICS = {
@@ -23,10 +25,11 @@ _TOPICS = {
     "/predictions": ("Predictions", wire.pack_predictions),
     "/intercepts": ("Intercepts", wire.pack_intercepts),
 }
+_INFERRED_TOPIC = "/inferred"  # apart, so that nothing takes hindsight for what the node knew
 _SPACE = ("X", "Y", "Z", "VX", "VY", "VZ")
 CSV_COLUMNS = (
     *("frame", "stamp", "stamp_ns", "status", "latency_ms"),
-    *("id", "seen", "confidence", "x", "y", "radius", "vx", "vy", *_SPACE),
+    *("id", "seen", "inferred", "confidence", "x", "y", "radius", "vx", "vy", *_SPACE),
     *(f"{event}_{name}" for event in ("intercept", "bounce") for name in ("t", "t_std", "x", "y", *_SPACE)),
     "version",
 )
@@ -62,10 +65,15 @@ def _bag(path: Path, frame_id: str, metric: Callable[[], bool]) -> Iterator[Writ
     files = (Path(__file__).parents[1] / "definitions").glob("*.msg")
     with writing_bag(path, {_PACKAGE + file.stem: file.read_text(encoding="utf-8") for file in files}) as bag:
 
-        def write(_index: int, result: Result) -> None:
+        def write(_index: int | None, result: Result) -> None:
+            header = wire.Header(result.stamp_ns, frame_id)
+            inferred = tuple(found for found in result.objects if isinstance(found, InferredObject))
+            if inferred:
+                data = wire.pack_objects(header, replace(result, objects=inferred), metric())
+                bag.write_bytes(_INFERRED_TOPIC, _PACKAGE + "TrackedObjects", result.stamp_ns, data)
+                result = replace(result, objects=tuple(o for o in result.objects if not isinstance(o, InferredObject)))
             for topic, (kind, pack) in _TOPICS.items() if result.status is not Status.DROPPED else ():
-                data = pack(wire.Header(result.stamp_ns, frame_id), result, metric())
-                bag.write_bytes(topic, _PACKAGE + kind, result.stamp_ns, data)
+                bag.write_bytes(topic, _PACKAGE + kind, result.stamp_ns, pack(header, result, metric()))
 
         yield write
 
@@ -79,7 +87,7 @@ def _rows(file: TextIO) -> Write:
     table = csv.DictWriter(file, CSV_COLUMNS, extrasaction="ignore")
     table.writeheader()
 
-    def write(index: int, result: Result) -> None:
+    def write(index: int | None, result: Result) -> None:
         record = to_record(index, result)
         table.writerows(record | _flat(found) for found in record["objects"] or [{}])
 

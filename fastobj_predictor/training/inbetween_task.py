@@ -10,7 +10,8 @@ from torch.func import functional_call
 from torch.nn.functional import mse_loss
 
 from fastobj_predictor.arrays import Array
-from fastobj_predictor.evaluation.inbetween_errors import cross_fade, sample_errors
+from fastobj_predictor.evaluation.inbetween_errors import sample_errors
+from fastobj_predictor.imagery.blending import cross_fade
 from fastobj_predictor.papers.inbetween_model import CHANNELS, KIND, PART, infer
 from fastobj_predictor.papers.inbetween_networks import EMPTY, INSPIRATION, Critic, Generator, Layers, Motion, composite
 from fastobj_predictor.papers.matching import likely_shifts, shifted

@@ -2,7 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from fastobj_predictor.evaluation.inbetween_errors import cross_fade, flow_interpolation, sample_errors, sprite_figures
+from fastobj_predictor.evaluation.inbetween_errors import sample_errors, sprite_figures
+from fastobj_predictor.imagery.blending import cross_fade, flow_interpolation
 from fastobj_predictor.simulation.sprites import Clip
 
 

@@ -1,0 +1,128 @@
+"""The missing frames themselves: the scene is blended across the gap, and each object is drawn along its sample."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from fastobj_predictor.arrays import Array, Image
+from fastobj_predictor.errors import InputError
+from fastobj_predictor.future import MAX_OUTPUT_BYTES
+from fastobj_predictor.gaps.links import Crossing, crossings
+from fastobj_predictor.gaps.moments import Moment
+from fastobj_predictor.gaps.path import Path
+from fastobj_predictor.gaps.sampler import sample_paths
+from fastobj_predictor.imagery.blending import flow_interpolation, shares
+from fastobj_predictor.imagery.look import Look
+from fastobj_predictor.imagery.painter import LARGEST_RADIUS, around
+from fastobj_predictor.perception import streak as s
+from fastobj_predictor.perception.decoder import to_levels
+from fastobj_predictor.prediction.state import World
+from fastobj_predictor.prediction.track import VAGUE_RADII
+
+_EXPOSURE = np.linspace(-1, 1, 9)  # enough to keep a bounce's corner
+_MIDDLE = len(_EXPOSURE) // 2
+
+
+class Edge(NamedTuple):
+    """The frame on one side of a gap, in BGR."""
+
+    image: Image
+    scene: Image  # without the objects that the pipeline reported as seen
+
+
+@dataclass(frozen=True)
+class Gap:
+    """So many frames, evenly spaced between two runs of frames that were seen."""
+
+    frames: int
+    before: Sequence[Moment]
+    after: Sequence[Moment]
+    edges: tuple[Edge, Edge]
+    worlds: Sequence[World] = ()  # see `sample_paths`
+
+
+class Filled(NamedTuple):
+    """Samples of a gap, the likeliest first."""
+
+    frames: Image  # (samples, frames, H, W, BGR)
+    probability: Array  # (samples,) that every object went the way that it goes in this sample
+    ids: Array  # (objects,)
+    ways: Array  # (samples, objects) of sampler.WAYS
+    positions: Array  # (samples, objects, frames, xy) at mid-exposure
+
+
+def fill(gap: Gap, samples: int = 8, seed: int = 0) -> Filled:
+    """Infer the frames."""
+    start, end = (edge.scene.copy() for edge in gap.edges)
+    if start.shape != end.shape:
+        sizes = (f"{picture.shape[1]}x{picture.shape[0]}" for picture in (start, end))
+        raise InputError("the picture before the gap is {}, and the one after it {}".format(*sizes))
+    if samples * gap.frames * start.size > MAX_OUTPUT_BYTES:
+        raise InputError(f"{samples} samples of {gap.frames} such frames exceed {MAX_OUTPUT_BYTES >> 30} GiB")
+    span, rng = (gap.before[-1].time, gap.after[0].time), np.random.default_rng(seed)
+    objects = [
+        (crossing, paths)
+        for crossing in crossings(gap.before, gap.after, start.size / 3)
+        if (paths := sample_paths(crossing, span, (span[1] - span[0]) / (gap.frames + 1), samples, rng, gap.worlds))
+    ]
+    looks = [_take_out(gap, crossing, paths[0].path, (start, end)) for crossing, paths in objects]
+    scenes = flow_interpolation(start, end, gap.frames, cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+    frames, positions = np.repeat(scenes[None], samples, 0), np.empty((samples, len(objects), gap.frames, 2))
+    for index, pictures in enumerate(frames):
+        streaks = [_streaks(gap, paths[index].path, shares(gap.frames)) for _, paths in objects]
+        positions[index] = np.reshape([centres[:, _MIDDLE] for centres, _ in streaks], positions.shape[1:])
+        for at, picture in enumerate(pictures):
+            for look, (centres, radii) in sorted(zip(looks, streaks), key=lambda pair: pair[1][1][at]):  # far to near
+                if radii[at] < LARGEST_RADIUS * max(picture.shape):
+                    look[at].draw(picture, centres[at], radii[at])
+    chosen = [[paths[index] for _, paths in objects] for index in range(samples)]
+    return Filled(
+        frames,
+        np.array([[one.probability for one in row] for row in chosen]).prod(1),
+        np.array([crossing.id for crossing, _ in objects], int),
+        np.array([[one.way for one in row] for row in chosen], str),
+        positions,
+    )
+
+
+def _streaks(gap: Gap, path: Path, through: Array) -> tuple[Array, Array]:
+    """The centres (frames, exposure, xy) and radii, in the frames that lie `through` the gap, from 0 to 1."""
+    start, end = gap.before[-1], gap.after[0]
+    times = start.time + through * (end.time - start.time)
+    times = np.array([end.row_time(centre, time) for centre, time in zip(path.discs(times)[0], times)])
+    centres, radii = path.discs(times[:, None] + path.world.half_exposure * _EXPOSURE)
+    if not (start.optics.plain and end.optics.plain):
+        share = through[:, None, None]
+        centres = (1 - share) * start.optics.to_frame(centres) + share * end.optics.to_frame(centres)
+    return centres, np.maximum(radii[:, _MIDDLE], 0.5)
+
+
+def _take_out(gap: Gap, crossing: Crossing, likeliest: Path, scenes: tuple[Image, Image]) -> list[Look]:
+    """Remove an object from both scenes. Returns its look in each missing frame, as light and spin change it."""
+    ids = {sighting.trail.id for sighting in crossing.sightings}
+    centres, radii = _streaks(gap, likeliest, np.array([0.0, 1.0]))
+    places = [around(path, radius, scenes[0]) for path, radius in zip(centres, radii)]
+    still = gap.before[-1].optics.view is None and gap.after[0].optics.view is None
+    weights = []
+    softness = float(np.median([sighting.streak[s.SOFTNESS] for sighting in crossing.sightings]))
+    for side, moment in enumerate((gap.before[-1], gap.after[0])):
+        # The other side shows what was really behind it, where the painter may have had to guess.
+        if still or not any(found.seen and found.id in ids for found in moment.result.objects):
+            clear = ~np.isin(*(y * scenes[0].shape[1] + x for x, y in (places[side], places[1 - side])))
+            x, y = (values[clear] for values in places[side])
+            scenes[side][y, x] = scenes[1 - side][y, x]
+        if crossing[side]:
+            nearest = crossing.after[0] if side else crossing.before[-1]
+            look = Look(Look.plain(to_levels(nearest.streak[s.COLOUR : s.SHADING].clip(0, 1))).weights, softness)
+            if any(nearest is sighting for sighting in moment.sightings) and _whole(nearest.streak):
+                look.learn(gap.edges[side].image, scenes[side], centres[side], radii[side])
+            weights.append(look.weights)
+    return [Look((1 - share) * weights[0] + share * weights[-1], softness) for share in shares(gap.frames)]
+
+
+def _whole(streak: Array) -> bool:
+    """The tracker doubts the length of a streak that is partly hidden, and its pixels would teach too faint a look."""
+    return bool(streak[s.STD] < VAGUE_RADII * streak[s.RADIUS])

@@ -1,0 +1,81 @@
+"""Which object before a gap is which object after it."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fastobj_predictor.arrays import Array
+from fastobj_predictor.gaps.moments import Moment, Sighting, delayed
+from fastobj_predictor.prediction import association, update
+from fastobj_predictor.prediction.state import World
+from fastobj_predictor.prediction.tracker import NEW_STREAK_LOG_DENSITY
+from fastobj_predictor.result import Status
+
+BEFORE = 2  # sightings; the last one is read again, as what follows may show that the object turned in it
+AFTER = 3  # sightings; later ones say little about the gap, and may hold the next bounce
+ONE_OBJECT = 6.0  # the log odds, beforehand, against one object going and another coming in the same gap
+SAME_TRACK = 3.0  # what it adds that the tracker took them for one
+
+
+class Crossing(NamedTuple):
+    """One object's sightings next to a gap. One side is empty if it came or went in the gap."""
+
+    before: Sequence[Sighting]
+    after: Sequence[Sighting]
+
+    @property
+    def sightings(self) -> list[Sighting]:
+        return [*self.before, *self.after]
+
+    @property
+    def id(self) -> int:
+        """As the pipeline reports it; 0 if it never has."""
+        return next((sighting.trail.id for sighting in self.sightings if sighting.trail.id), 0)
+
+
+def by_object(moments: Sequence[Moment]) -> dict[object, list[Sighting]]:
+    """The sightings in some frames, in order."""
+    found: dict[object, list[Sighting]] = {}
+    for moment in moments:
+        for sighting in moment.sightings:
+            found.setdefault(sighting.trail.key, []).append(sighting)
+    return found
+
+
+def crossings(before: Sequence[Moment], after: Sequence[Moment], area: float) -> list[Crossing]:
+    """The likeliest pairs; then the objects that went or came, each alone."""
+    ends = {key: sightings[-BEFORE:] for key, sightings in by_object(before).items()}
+    starts = {key: sightings[:AFTER] for key, sightings in by_object(after[:AFTER]).items()}
+    found = []
+    if ends and starts and after[0].result.status is not Status.RESET:
+        odds = np.array([[_odds(Crossing(end, start), area) for start in starts.values()] for end in ends.values()])
+        keys, chosen = list(starts), association.match(odds)
+        found = [Crossing(ends.pop(key), starts.pop(keys[k])) for key, k in zip(list(ends), chosen) if k >= 0]
+    going, coming = by_object(before[-1:]), by_object(after[:1])
+    found += [Crossing(sightings, []) for key, sightings in ends.items() if key in going]
+    found += [Crossing([], sightings) for key, sightings in starts.items() if key in coming]
+    return [crossing for crossing in found if crossing.id and len(crossing.sightings) > 1]
+
+
+def beliefs_at(sighting: Sighting, following: Sighting, world: World) -> Array:
+    """Of each kind, at the end of a sighting's exposure."""
+    if sighting.beliefs is not None:
+        return sighting.beliefs.copy()
+    seconds = following.time - sighting.time
+    return delayed(
+        update.begin(sighting.trail.priors, sighting.streak, following.streak, seconds, world), sighting.time
+    )
+
+
+def _odds(crossing: Crossing, area: float) -> float:
+    """The log odds that both sides are one object, against the later being new."""
+    last, first = crossing.before[-1], crossing.after[0]
+    if not crossing.id or first.time <= last.time:
+        return -math.inf
+    beliefs, until = beliefs_at(last, first, first.world), first.time + first.world.half_exposure
+    likelihood = update.update(beliefs, last.best, first.streak, until, first.world)[2]
+    odds = likelihood + math.log(area) - NEW_STREAK_LOG_DENSITY + association.likeness(last.streak, first.streak)
+    # The tracker's own link stands unless a better one takes its place.
+    return max(odds + ONE_OBJECT, 0.0) + SAME_TRACK if last.trail.key == first.trail.key else odds + ONE_OBJECT

@@ -1,0 +1,81 @@
+"""Finds the gaps in a recording: those that its stamps show, or those that the caller cuts out."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from fastobj_predictor.errors import InputError
+from fastobj_predictor.frame import Frame
+from fastobj_predictor.gaps.filling import Edge, Gap, fill
+from fastobj_predictor.gaps.moments import MOMENTS_BEFORE, Moment, Recorder, lost_frames, with_next
+from fastobj_predictor.imagery.blending import shares
+from fastobj_predictor.imagery.painter import Painter, bgr
+from fastobj_predictor.io.frames import Source, Unreadable
+from fastobj_predictor.pipeline import Pipeline
+from fastobj_predictor.replay import replay
+from fastobj_predictor.result import Status
+
+LOOK_AHEAD = 6  # frames; a slow object that is seen next to a gap may take this long to be reported
+
+
+class Step(NamedTuple):
+    """A frame, and what lies between it and the one before."""
+
+    index: int  # in the recording
+    frame: Frame
+    gap: Gap | None  # of as many frames as the stamps say were lost, often 0; None at the first frame
+
+
+class _Without(Source):
+    """A recording less some of its pictures."""
+
+    def __init__(self, source: Source, missing: Callable[[int], bool]) -> None:
+        self._source, self._missing, self.index = source, missing, 0
+        self.path, self.count, self.camera = source.path, source.count, source.camera
+
+    def _read(self) -> Iterator[Frame | Unreadable]:
+        for index, entry in enumerate(self._source.entries()):
+            self.index, self.camera = index, self._source.camera
+            if isinstance(entry, Frame) and not self._missing(index):
+                yield entry
+
+
+def steps(pipeline: Pipeline, source: Source, missing: Callable[[int], bool] = lambda _: False) -> Iterator[Step]:
+    """Every usable frame. No stage sees those whose number is `missing`."""
+    before, edge = deque[Moment](maxlen=MOMENTS_BEFORE), None
+    for ahead in with_next(_watched(pipeline, _Without(source, missing)), LOOK_AHEAD):
+        after, (moment, index, frame, following) = [entry[0] for entry in ahead], ahead[0]
+        yield Step(index, frame, edge and Gap(lost_frames(list(before), after), list(before), after, (edge, following)))
+        edge = following
+        before.append(moment)
+
+
+def _watched(pipeline: Pipeline, source: _Without) -> Iterator[tuple[Moment, int, Frame, Edge]]:
+    recorder, painter = Recorder(pipeline), Painter()
+    for frame, result in replay(pipeline, source, progress=True):
+        if frame is not None and result.status is not Status.DROPPED:
+            painter.see(frame, result)
+            yield recorder.take(result), source.index, frame, Edge(bgr(frame.image), painter.scene)
+
+
+def cut_out(pipeline: Pipeline, source: Source, first: int, stop: int) -> Gap:
+    """The gap that frames `first` to `stop` - 1 leave. The recording is read no further than it takes."""
+    last = None
+    for index, _, gap in steps(pipeline, source, lambda index: first <= index < stop):
+        if index >= stop:
+            if gap is None or (last, index) != (first - 1, stop) or gap.after[0].time <= gap.before[-1].time:
+                raise InputError(f"{source.path}: frames {first - 1} and {stop} must be readable, and stamped in order")
+            return Gap(stop - first, gap.before, gap.after, gap.edges)
+        last = index
+    raise InputError(f"{source.path} has no frame {stop} to end the gap")
+
+
+def repaired(recording: Iterable[Step]) -> Iterator[tuple[Frame, bool]]:
+    """Every frame, with the likeliest ones put in where some were lost; and whether it is one of those."""
+    last_ns = 0
+    for _, frame, gap in recording:
+        if gap and gap.frames:
+            for picture, share in zip(fill(gap, 1).frames[0], shares(gap.frames)):
+                yield Frame(picture, last_ns + round(share * (frame.stamp_ns - last_ns))), True
+        yield frame, False
+        last_ns = frame.stamp_ns

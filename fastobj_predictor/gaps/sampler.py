@@ -1,0 +1,112 @@
+"""Samples of one object's path across a gap, the likeliest first."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fastobj_predictor.arrays import Array
+from fastobj_predictor.gaps.links import Crossing, beliefs_at
+from fastobj_predictor.gaps.moments import Sighting
+from fastobj_predictor.gaps.path import Path
+from fastobj_predictor.gaps.smoother import Smoother
+from fastobj_predictor.gaps.stories import Story, weigh
+from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction import update
+from fastobj_predictor.prediction.forecast import present
+from fastobj_predictor.prediction.physics import THROUGH
+from fastobj_predictor.prediction.state import World
+
+WAYS = DIRECT, BOUNCE, HIT = "direct", "bounce", "hit"
+WORTH_SHOWING = 0.02  # a way that is this likely gets a sample, if there are enough
+OTHER_KIND, UNLIKELY_KIND = -1.5, -8.0  # the most and least log chance of a kind of motion that has not fitted best
+MOST_KNOTS = 24
+UNKNOWN = (1.0, 1.0, 1.0, 10.0, 10.0, 0.0)  # m and m/s, of a new object; the venue knows how fast things approach
+
+
+class Sample(NamedTuple):
+    path: Path
+    way: str  # one of WAYS
+    probability: float  # that the object went this way
+
+
+def sample_paths(
+    crossing: Crossing,
+    span: tuple[float, float],
+    period: float,
+    count: int,
+    rng: np.random.Generator,
+    worlds: Sequence[World] = (),
+) -> list[Sample]:
+    """`count` paths through the time `span`, or none if the filter breaks down.
+
+    Each way's first sample is its likeliest path, and the others are drawn at random.
+    `worlds` are equally likely alternatives to the one that the pipeline knew at the last sighting.
+    """
+    worlds = worlds or [crossing.sightings[-1].world]
+    until = max(crossing.sightings[-1].time, span[1]) + max(world.half_exposure for world in worlds)
+    if crossing.before:
+        first, *sightings = crossing.sightings
+        beginnings = [story for world in worlds for story in _beginnings(first, sightings[0], world)]
+        stories = weigh(beginnings, sightings, until, period)
+    else:
+        sightings, stories = crossing.sightings, _arrival(crossing.after, span[0], period)
+    if not stories:
+        return []
+    stories.sort(key=lambda story: -story.chance)
+    chances = np.exp([story.chance - stories[0].chance for story in stories])
+    ways, step = np.array([_way(story, span) for story in stories]), max(period, (span[1] - span[0]) / MOST_KNOTS)
+    shares = {way: float(chances[ways == way].sum() / chances.sum()) for way in WAYS}
+    smoothers: dict[int, Smoother] = {}
+    samples = []
+    for way, number in _allotted(shares, count).items():
+        members = np.flatnonzero(ways == way)
+        for draw, index in enumerate([members[0], *members[_spread(chances[members], number - 1)]]):
+            if index not in smoothers:
+                smoothers[index] = Smoother(stories[index], sightings, until, span[1], step)
+            if not smoothers[index].finite:
+                return []
+            samples.append(Sample(smoothers[index].path(rng if draw else None), way, shares[way]))
+    return samples
+
+
+def _beginnings(first: Sighting, following: Sighting, world: World) -> list[Story]:
+    """One for each kind of motion that is in the running. Loose motion always is: an object may be caught."""
+    beliefs = beliefs_at(first, following, world)
+    chances = np.minimum(beliefs[:, x.NOTES, x.SCORE] - beliefs[first.best, x.NOTES, x.SCORE], 0) + OTHER_KIND
+    chances[x.SWING] += 2 * OTHER_KIND
+    chances[x.LOOSE], chances[first.best] = max(chances[x.LOOSE], UNLIKELY_KIND), 0
+    return [
+        Story(beliefs[kind], world, chances[kind]) for kind in np.argsort(-chances) if chances[kind] >= UNLIKELY_KIND
+    ]
+
+
+def _arrival(after: Sequence[Sighting], start: float, period: float) -> list[Story]:
+    """Of an object that was first seen after the gap, the one story is that it came straight from where it seems to."""
+    known = after[1]
+    belief = beliefs_at(known, known, known.world)[known.best]
+    belief[x.NOTES, x.KICK_TIME] = -np.inf
+    now = belief[x.NOTES, x.CLOCK]
+    for time in np.linspace(now, start, int((now - start) / period) + 2)[1:]:
+        belief = present(belief, time, known.world)
+    # The sightings will be taken in again, so what they have taught is forgotten.
+    belief[: x.STATES] = known.trail.priors[known.best, : x.STATES]
+    belief[range(x.GRAVITY), range(x.GRAVITY)] += np.square(UNKNOWN)
+    return [Story(belief, known.world, 0.0, THROUGH)]
+
+
+def _way(story: Story, span: tuple[float, float]) -> str:
+    kinds = [kind for time, kind in story.turns if span[0] < time < span[1]]
+    return HIT if update.HIT in kinds else BOUNCE if kinds else DIRECT
+
+
+def _allotted(shares: dict[str, float], count: int) -> dict[str, int]:
+    """How many samples each way gets, the likeliest way first."""
+    shown = sorted((way for way in shares if shares[way] >= WORTH_SHOWING), key=lambda way: -shares[way])[:count]
+    more = np.bincount(_spread(np.array([shares[way] for way in shown]), count - len(shown)), minlength=len(shown))
+    return dict(zip(shown, (1 + more).tolist()))
+
+
+def _spread(chances: Array, count: int) -> Array:
+    """`count` indices in rising order, each as often as its chance deserves."""
+    return np.searchsorted(np.cumsum(chances) / chances.sum(), (np.arange(count) + 0.5) / max(count, 1))

@@ -1,0 +1,43 @@
+"""The gap between two lone pictures: no background has been learned, and the exposure is not known."""
+
+import itertools
+
+import numpy as np
+
+from fastobj_predictor.arrays import Image
+from fastobj_predictor.errors import InputError
+from fastobj_predictor.frame import Frame
+from fastobj_predictor.gaps.filling import Edge, Gap
+from fastobj_predictor.gaps.moments import Moment, Sighting, Trail
+from fastobj_predictor.imagery.painter import bgr
+from fastobj_predictor.perception import streak as s
+from fastobj_predictor.pipeline import Pipeline
+from fastobj_predictor.two_frames.predictor import MAX_FPS, MIN_FPS
+from fastobj_predictor.two_frames.sightings import sight
+
+SHUTTERS = (0.05, 0.25, 0.45, 0.7, 1.0)  # the exposures that are tried, in frame times
+SHUTTER_DOUBT = 0.12  # of each, in frame times: half the way to the next
+
+
+def between(pipeline: Pipeline, start: Image, end: Image, frames: int, fps: float) -> Gap:
+    """So many frames, at a rate that gravity acts by. The pipeline is reset."""
+    if start.shape[:2] != end.shape[:2]:
+        raise InputError("the pictures differ in size: {1}x{0} and {3}x{2}".format(*start.shape[:2], *end.shape[:2]))
+    if not MIN_FPS <= fps <= MAX_FPS:
+        raise InputError(f"fps must be from {MIN_FPS:g} to {MAX_FPS:g}, not {fps}")
+    pipeline.reset()
+    result, tracker, optics = pipeline.process(Frame(start, 0)), pipeline._tracker, pipeline._optics
+    tracker.look_ahead(0.0, 1 / fps)
+    pair, ids, priors = np.array([bgr(start), bgr(end)]), itertools.count(1), tracker.venue.priors()
+    moments = []
+    for now, streaks in zip((0.0, (frames + 1) / fps), sight(pair, pipeline._detect, None).streaks):
+        sightings = [
+            Sighting(Trail(priors, next(ids)), tracker.row_time(streak, now), streak, tracker.world)
+            for streak in optics.streaks(streaks[streaks[:, s.LOGIT] > 0], steady=True)
+        ]
+        moments.append(Moment(now, result, sightings, optics, tracker.row_time))
+    worlds = [
+        tracker.world._replace(half_exposure=shutter / fps / 2, exposure_doubt=SHUTTER_DOUBT / shutter)
+        for shutter in SHUTTERS
+    ]
+    return Gap(frames, moments[:1], moments[1:], (Edge(pair[0], pair[0]), Edge(pair[1], pair[1])), worlds)

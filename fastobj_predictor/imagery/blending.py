@@ -1,0 +1,42 @@
+"""Pictures between two pictures, with no notion of objects. Both are (H, W, C), and the results (frames, H, W, C)."""
+
+import cv2
+import numpy as np
+
+from fastobj_predictor.arrays import Array, Image
+
+DIS_LEAST_PX = 48  # OpenCV's pyramid needs this much in both directions
+
+
+def shares(frames: int) -> Array:
+    """How far each of so many evenly spaced frames is from the start to the end."""
+    return np.arange(1, frames + 1) / (frames + 1)
+
+
+def cross_fade(start: Image, end: Image, frames: int) -> Image:
+    return np.stack([_mixed(start, end, time) for time in shares(frames).tolist()])
+
+
+def flow_interpolation(start: Image, end: Image, frames: int, preset: int = cv2.DISOPTICAL_FLOW_PRESET_MEDIUM) -> Image:
+    """Both ends, warped along OpenCV's DIS flow and blended as in Super SloMo's linear model."""
+    height, width, channels = start.shape
+    if min(height, width) < DIS_LEAST_PX:
+        return cross_fade(start, end, frames)
+    a, b = (cv2.transform(image, np.full((1, channels), 1 / channels)) for image in (start, end))
+    dis = cv2.DISOpticalFlow.create(preset)
+    forward, backward = dis.calc(a, b, None), dis.calc(b, a, None)  # type: ignore[call-overload]
+    pixels = cv2.merge(np.meshgrid(np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32)))
+
+    def warped(image: Image, flow: Array, share: float) -> Array:
+        places = cv2.scaleAdd(flow, share, pixels)
+        return cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload,no-any-return]
+
+    pictures = np.empty((frames, *start.shape), np.uint8)
+    for picture, time in zip(pictures, shares(frames).tolist()):
+        back = cv2.addWeighted(backward, time, forward, time - 1, 0)
+        picture[:] = _mixed(warped(start, back, time), warped(end, back, time - 1), time).reshape(start.shape)
+    return pictures
+
+
+def _mixed(start: Array, end: Array, time: float) -> Image:
+    return np.asarray(cv2.addWeighted(start, 1 - time, end, time, 0), np.uint8).reshape(start.shape)
