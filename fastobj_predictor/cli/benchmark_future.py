@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="A recording, with labels in a .csv of the same name. With none, the node is timed at 720p and 50 Hz.",
     )
     parser.add_argument("--picture", type=Path, metavar="F.png", help="Draw present, forecast and truth, a few times.")
-    options.add_fields(parser, FutureOptions, skip=["sharp"])
+    options.add_fields(parser, FutureOptions)
     options.add_source(parser)
     options.add_settings(parser)
 
@@ -49,29 +49,32 @@ def _score(args: argparse.Namespace) -> int:
     from fastobj_predictor.imagery.replayed import outcomes, replayed_for
     from fastobj_predictor.io.clips import write_png
 
-    settings, lookahead = (
-        options.settings_from(args),
-        FutureOptions(**options.given_fields(args, FutureOptions)).lookahead,
-    )
+    settings, style = options.settings_from(args), FutureOptions(**options.given_fields(args, FutureOptions))
     if args.picture and args.picture.suffix.lower() != ".png":
         raise InputError(f"cannot write {args.picture}: the picture's name must end in .png")
     errors, strips = {}, []
     for path, labels in [(path, read_labels(path.with_suffix(".csv"))) for path in args.inputs]:
         source = options.source_from(args, path, settings)
-        frames = max(round(lookahead * source.fps), 1)
+        frames = max(round(style.lookahead * source.fps), 1)
         replayed = replayed_for(source, settings, frames)
-        scored = moments(outcomes(replayed, frames, source.fps), labels, median_picture(source, source.count or 0))
-        kept = [(moment.errors, moment.pixels, _cells(moment.views) if args.picture else None) for moment in scored]
+        scored = moments(
+            outcomes(replayed, frames, source.fps, style), labels, median_picture(source, source.count or 0)
+        )
+        kept = [
+            (moment.errors, moment.pixels, _cells(moment.views) if args.picture else np.empty(0)) for moment in scored
+        ]
         if not kept:
-            raise InputError(f"{path}: no object is labelled for long enough to look {lookahead} s ahead")
+            raise InputError(f"{path}: no object is labelled for long enough to look {style.lookahead} s ahead")
         total = {name: sum(entry[0][name] for entry in kept) / sum(entry[1] for entry in kept) for name in kept[0][0]}
         errors[path.name] = (len(kept), total["forecast"], total["repeat"], min(total["scene"], total["median"]))
         strips.append([kept[(2 * i + 1) * len(kept) // (2 * SHOWN)][2] for i in range(SHOWN)])
     rows = [_row(name, *figures) for name, figures in errors.items()]
-    print_table(f"Mean squared error in levels around the object, {lookahead} s ahead", rows)
+    shares = np.mean([np.divide(figures[1], np.add(figures[2:], 1e-9)) for figures in errors.values()], axis=0)
+    rows.append({"Recording": "Mean", "Of last frame": f"{shares[0]:.2f}", "Of empty": f"{shares[1]:.2f}"})
+    print_table(f"Mean squared error in levels around the object, {style.lookahead} s ahead", rows)
     if args.picture:
         write_png(args.picture, np.vstack([np.hstack(strip) for strip in strips]))
-    return int(any(row["Mark"] == "MISS" for row in rows))
+    return int(any(row.get("Mark") == "MISS" for row in rows))
 
 
 def _row(name: str, count: int, forecast: float, repeat: float, empty: float) -> dict[str, object]:

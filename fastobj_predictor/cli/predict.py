@@ -63,6 +63,10 @@ def run(args: argparse.Namespace) -> None:
     print(f"{args.out}: {len(future.frames)} × {args.frames} frames", file=sys.stderr)
 
 
+def _style(args: argparse.Namespace) -> FutureOptions:
+    return FutureOptions(**options.given_fields(args, FutureOptions))
+
+
 def _two_frame_model(args: argparse.Namespace, settings: Settings, always: bool = False) -> Continue | None:
     """A model of one room, and the paper's, work from two frames. Any other follows a recording, if there is one."""
     from fastobj_predictor.model_folder import open_model
@@ -109,7 +113,7 @@ def _after_end(args: argparse.Namespace, settings: Settings, source: "Source") -
 
     if model := _two_frame_model(args, settings):
         return model(_clip([frame.image for frame in deque(source, 2)]), args.frames)
-    return after_end(replayed_for(source, settings, args.frames), args.frames, source.fps, bool(args.sharp))
+    return after_end(replayed_for(source, settings, args.frames), args.frames, source.fps, _style(args))
 
 
 def _write_video(args: argparse.Namespace, settings: Settings, source: "Source") -> None:
@@ -144,7 +148,7 @@ def _pairs(args: argparse.Namespace, settings: Settings, source: "Source") -> It
                 forecast = model(_clip([recent[0], recent[1]]), args.frames).frames[0, -1, ..., ::-1]
                 yield frame.stamp_ns, recent[-1], forecast
         return
-    for outcome in outcomes(replayed_for(source, settings, args.frames), args.frames, source.fps, bool(args.sharp)):
+    for outcome in outcomes(replayed_for(source, settings, args.frames), args.frames, source.fps, _style(args)):
         if outcome.forecast.shape == outcome.truth.image.shape:
             yield outcome.truth.stamp_ns, outcome.truth.image, outcome.forecast
 

@@ -149,7 +149,13 @@ def plot(runs: Runs, path: Path) -> None:
             axes.grid(alpha=0.25)
         column[0].set_title(data.upper())
         column[-1].set(xlabel="frames ahead", xticks=range(2, len(means) + 1, 2))
-    figure.legend(*axes.get_legend_handles_labels(), loc="upper center", bbox_to_anchor=(0.5, 0), ncol=3, frameon=False)
+    figure.legend(
+        *figure.axes[len(runs)].get_legend_handles_labels(),
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        ncol=3,
+        frameon=False,
+    )
     with replacing(path) as temporary:
         figure.savefig(temporary, dpi=90, bbox_inches="tight")
 

@@ -50,13 +50,13 @@ class Look:
             pull = PLAINNESS * np.diag([0.0, 1, 1, 1])
             self.weights = np.linalg.solve(self._products[:, :PATTERNS] + pull, self._products[:, PATTERNS:])
 
-    def draw(self, picture: Image, path: Array, radius: float) -> None:
+    def draw(self, picture: Image, path: Array, radius: float, opacity: float = 1.0) -> None:
         """Draw into a contiguous BGR picture. `path` (N, 2) is the centre at equal steps through the exposure.
 
         One point draws the object sharp.
         """
         x, y = pixels_near(path, radius + self.softness, picture)
-        _blend(picture, x, y, self.blurred(x, y, path, radius), self.weights, _LEVELS)
+        _blend(picture, x, y, self.blurred(x, y, path, radius), self.weights, float(opacity), _LEVELS)
 
     def blurred(self, x: Array, y: Array, path: Array, radius: float) -> Array:
         """The patterns (PATTERNS, pixels) along a path. The first is the coverage."""
@@ -138,12 +138,12 @@ def load_points(sheet: Array, x: Array, y: Array, first: int) -> int:
 
 
 @kernel
-def _blend(picture: Image, x: Array, y: Array, blurred: Array, weights: Array, levels: Array) -> None:
+def _blend(picture: Image, x: Array, y: Array, blurred: Array, weights: Array, opacity: float, levels: Array) -> None:
     for i in range(len(x)):
         cover = min(blurred[0, i], 1.0)
         for c in range(3 if cover > 1e-4 else 0):
             own = 0.0
             for k in range(PATTERNS):
                 own += blurred[k, i] * weights[k, c]
-            light = (1 - cover) * LINEAR[picture[y[i], x[i], c]] + max(own, 0.0)
+            light = (1 - opacity * cover) * LINEAR[picture[y[i], x[i], c]] + opacity * max(own, 0.0)
             picture[y[i], x[i], c] = levels[int(min(light, 1.0) * _LIGHT_STEPS + 0.5)]

@@ -11,6 +11,7 @@ class FutureOptions:
 
     lookahead: float = setting(0.1, "How far ahead frames are shown, in seconds; at most `horizon`.", limits=(0.0, 5.0))
     sharp: bool = setting(False, "Draw objects without their motion blur.")
+    fade: bool = setting(True, "Draw an object the fainter, the less sure it is to be there.")
 
     def __post_init__(self) -> None:
         check_fields(self)

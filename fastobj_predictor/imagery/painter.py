@@ -13,7 +13,7 @@ from fastobj_predictor.perception.decoder import window
 from fastobj_predictor.result import Result, Status, TrackedObject
 
 SCENES_KEPT = 5  # an object is reported within this many frames of coming into view
-HALO, HALO_PX = 1.3, 3.0  # its glow, compression's ringing and the track's error reach to HALO radii plus HALO_PX
+HALO, HALO_PX = 1.7, 3.0  # its dim side, compression's ringing and the track's error reach to HALO radii plus HALO_PX
 STRETCH = 1.2  # a streak's ends are known less well than its sides
 LEAST_CONFIDENCE = 0.5  # a hidden object that is less likely than this to be there at all is not drawn
 LARGEST_RADIUS = 0.25  # of the picture's longer side; a larger one is a forecast that passes through the camera
@@ -56,16 +56,17 @@ class Painter:
             self.looks[found.id].learn(image, scene, found.streak, found.radius)
         self._scenes.append(scene)
 
-    def future(self, lookahead: float, sharp: bool = False) -> Image:
+    def future(self, lookahead: float, sharp: bool = False, fade: bool = True) -> Image:
         """The last frame as it will be `lookahead` seconds after its stamp, in BGR.
 
         An object whose forecast ends before then is left out.
         """
         picture = self.scene.copy()
-        drawn = [(*self.path_of(found, lookahead, sharp), self.looks[found.id]) for found in self.foreseen(lookahead)]
-        for path, radius, look in sorted(drawn, key=lambda entry: entry[1]):  # the larger one is the nearer
+        drawn = [(*self.path_of(found, lookahead), found) for found in self.foreseen(lookahead)]
+        for path, radius, found in sorted(drawn, key=lambda entry: entry[1]):  # the larger one is the nearer
             if radius < LARGEST_RADIUS * max(picture.shape):
-                look.draw(picture, path, radius)
+                opacity = sureness(found, self._age + lookahead, path, radius) if fade else 1.0
+                self.looks[found.id].draw(picture, path[len(path) // 2, None] if sharp else path, radius, opacity)
         return picture
 
     def foreseen(self, lookahead: float) -> list[TrackedObject]:
@@ -73,12 +74,12 @@ class Painter:
         likely = (found for found in self._result.objects if found.seen or found.confidence > LEAST_CONFIDENCE)
         return [found for found in likely if reaches(found, self._age + lookahead)]
 
-    def path_of(self, found: TrackedObject, lookahead: float, sharp: bool = False) -> tuple[Array, float]:
+    def path_of(self, found: TrackedObject, lookahead: float) -> tuple[Array, float]:
         """An object's path through the exposure that lies `lookahead` after the last frame's, and its radius."""
         exposure = self._result.exposure_s
         if exposure is None:
             exposure = np.hypot(*np.diff(found.streak, axis=0).T).sum() / (np.hypot(found.vx, found.vy) + 1.0)
-        places = forecast_at(found, self._age + lookahead + (np.zeros(1) if sharp else exposure * _EXPOSURE))
+        places = forecast_at(found, self._age + lookahead + exposure * _EXPOSURE)
         return places[:, :2], max(float(places[len(places) // 2, 2]), 0.5)
 
     def _remove(self, scene: Image, path: Array, radius: float, known: bool) -> None:
@@ -104,6 +105,17 @@ def around(path: Array, radius: float, image: Image) -> tuple[Array, Array]:
 def reaches(found: TrackedObject, t: float) -> bool:
     """Whether a forecast goes as far as `t` seconds, to within half of its step."""
     return bool(len(found.future.t)) and t <= found.future.t[-1] + found.future.t[0] / 2
+
+
+def sureness(found: TrackedObject, t: float, path: Array, radius: float) -> float:
+    """The share of a drawn streak that is expected to lie on the true one, which is the opacity of least squared error.
+
+    Both are taken as Gaussian blobs, apart by the forecast's error.
+    """
+    xx, xy, yy = (np.interp(t, np.append(0, found.future.t), np.append(0, values)) for values in found.future.cov.T)
+    ends = path[-1] - path[0]
+    both = 2 * (radius**2 / 4 * np.eye(2) + np.outer(ends, ends) / 12)
+    return found.confidence * float(np.sqrt(np.linalg.det(both) / np.linalg.det(both + np.array([[xx, xy], [xy, yy]]))))
 
 
 def forecast_at(found: TrackedObject, times: Array) -> Array:

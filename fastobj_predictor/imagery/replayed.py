@@ -11,6 +11,7 @@ from fastobj_predictor.arrays import Image
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.future import SUB_STEP_TIMES, Future, check_count, padded
+from fastobj_predictor.imagery.options import FutureOptions
 from fastobj_predictor.imagery.painter import Painter, bgr, forecast_at
 from fastobj_predictor.io.frames import Source
 from fastobj_predictor.pipeline import Pipeline
@@ -33,7 +34,7 @@ class Outcome(NamedTuple):
     truth: Frame
 
 
-def outcomes(replayed: Replayed, frames: int, fps: float, sharp: bool = False) -> Iterator[Outcome]:
+def outcomes(replayed: Replayed, frames: int, fps: float, style: FutureOptions) -> Iterator[Outcome]:
     """The forecast `frames` frames ahead, for every frame that has one so much later."""
     painter, waiting = Painter(), deque[tuple[int, Frame, Result]]()
     for index, frame, result in _usable(replayed):
@@ -44,17 +45,19 @@ def outcomes(replayed: Replayed, frames: int, fps: float, sharp: bool = False) -
             # The true interval, as rates vary; the usual one across a jump of the clock.
             seconds = (frame.stamp_ns - present.stamp_ns) / 1e9
             lookahead = seconds if 0 < seconds <= (frames + LOST_FRAMES) / fps else frames / fps
-            yield Outcome(made, index, present.image, painter.scene, painter.future(lookahead, sharp), frame)
+            yield Outcome(
+                made, index, present.image, painter.scene, painter.future(lookahead, style.sharp, style.fade), frame
+            )
 
 
-def after_end(replayed: Replayed, frames: int, fps: float, sharp: bool = False) -> Future:
+def after_end(replayed: Replayed, frames: int, fps: float, style: FutureOptions) -> Future:
     """The frames that would follow the last one, as one clip."""
     painter = Painter()
     for _, frame, result in _usable(replayed):
         check_count(frames, 3 * frame.image.shape[0] * frame.image.shape[1])
         painter.see(frame, result)
     due = np.arange(1, frames + 1)
-    pictures = np.array([[painter.future(step / fps, sharp)[..., ::-1] for step in due]])
+    pictures = np.array([[painter.future(step / fps, style.sharp, style.fade)[..., ::-1] for step in due]])
     times = (due[:, None] + SUB_STEP_TIMES).ravel() / fps
     paths = [forecast_at(found, times)[:, :2] for found in painter.foreseen(frames / fps)]
     return Future(pictures, padded([paths], frames))

@@ -1,26 +1,26 @@
 """Images and their forecasts in; future frames out."""
 
 import os
-import time
 from collections import deque
 
 from rclpy.node import Node
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Image
 
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.imagery.options import FutureOptions
 from fastobj_predictor.imagery.painter import Painter
-from fastobj_predictor.io.wire import NS_PER_S, Header
+from fastobj_predictor.io.wire import NS_PER_S, Header, read_header
 from fastobj_predictor.msg import Predictions
 from fastobj_predictor.result import Result
 from fastobj_predictor.ros import messages, parameters
 from fastobj_predictor.ros.diagnostics import Diagnostics
 from fastobj_predictor.ros.image_input import DEPTH_KEEPING, ImageInput
+from fastobj_predictor.ros.matched import MatchedSubscription
 
 NICENESS = 10  # where cores are few, perception goes first
 MOST_WAITING = 16  # images; perception skips at most half as many in a row
 STAND_IN_S = 0.25  # for this long, an earlier image's forecasts serve for one that perception skipped
-SILENCE_S = 2.0
 
 
 class FutureFramesNode(Node):
@@ -30,14 +30,14 @@ class FutureFramesNode(Node):
         super().__init__("future_frames_node")
         self._diagnostics = diagnostics = Diagnostics(self)
         self._images: deque[tuple[Header, Frame]] = deque()
-        self._results: deque[Result] = deque(maxlen=DEPTH_KEEPING)
+        self._answers: deque[tuple[int, bytes]] = deque(maxlen=DEPTH_KEEPING)
         self._last: Result | None = None
-        self._paired_at = time.monotonic()
         self._output = self.create_publisher(Image, "future_image", 10)
         with diagnostics.starting():
             self._options = parameters.declare(self, FutureOptions)
             self._painter = Painter()
-            self.create_subscription(Predictions, "predictions", self._on_predictions, DEPTH_KEEPING)
+            topics = [(self.resolve_topic_name("predictions"), Predictions)]
+            self._predictions = MatchedSubscription(self, topics, self._on_predictions, DEPTH_KEEPING)
             ImageInput(self, diagnostics, self._on_frame)
         parameters.on_change(self, lambda: self._options, lambda new: setattr(self, "_options", new))
         diagnostics.counts.update(painted=0, unpaired=0)
@@ -49,29 +49,29 @@ class FutureFramesNode(Node):
         if len(self._images) > MOST_WAITING:
             self._images.popleft()
             self._diagnostics.counts["unpaired"] += 1
-        if len(self._images) > 1 and time.monotonic() - self._paired_at > SILENCE_S:
-            topic = self.resolve_topic_name("predictions")
-            self._diagnostics.warn(
-                "unpaired", f"no predictions on {topic} for these images: is perception_node running?"
-            )
+            topic = self._predictions.choice.topic
+            self._diagnostics.warn("unpaired", f"images have no predictions on {topic}: is perception_node running?")
         self._pair()
 
-    def _on_predictions(self, message: Predictions) -> None:
-        self._results.append(messages.result_from(message))
+    def _on_predictions(self, data: bytes | None) -> None:
+        """Take all that wait, unread: behind a backlog they would always be older than the newest image."""
+        while data:
+            self._answers.append((read_header(data).stamp_ns, data))
+            data = self._predictions.take()
         self._pair()
 
     def _pair(self) -> None:
         """Both topics keep their order, so whatever lies before a pair will never have a partner."""
         while True:
             stamps = [header.stamp_ns for header, _ in self._images]
-            result = next((result for result in self._results if result.stamp_ns in stamps), None)
-            if result is None:
+            found = next((index for index, (stamp_ns, _) in enumerate(self._answers) if stamp_ns in stamps), None)
+            if found is None:
                 return
-            while self._results.popleft() is not result:
-                pass
+            *_, (_, data) = (self._answers.popleft() for _ in range(found + 1))
+            result = messages.result_from(deserialize_message(data, Predictions))
             for _ in range(stamps.index(result.stamp_ns)):
                 self._answer(*self._images.popleft(), self._last)
-            self._last, self._paired_at = result, time.monotonic()
+            self._last = result
             self._answer(*self._images.popleft(), result)
 
     def _answer(self, header: Header, frame: Frame, result: Result | None) -> None:

@@ -32,8 +32,8 @@ def fit_room(clips: Mapping[str, Array], out: Path, command: str, seed: int) -> 
     background = np.asarray(np.median(frames[:BACKGROUND_CLIPS, [0, -1]], axis=(0, 1)), np.uint8)
     look, radius, offset, misfit = fit_look(frames[:LOOK_CLIPS, 0], background, paths)
     speeds = SUB_STEPS * np.median(np.linalg.norm(np.diff(positions[:, 0], axis=1), axis=2), axis=1)
-    ranges = (np.array([values.min(), values.max()]) for values in (speeds, open_.mean(1)))
-    scenery = Scenery(background, look.weights, radius, look.softness, offset, DEFAULT_FPS, *ranges)
+    habits = np.array([speeds.min(), speeds.max()]), float(open_.mean())
+    scenery = Scenery(background, look.weights, radius, look.softness, offset, DEFAULT_FPS, *habits)
     venue = fit_venue(positions.reshape(len(positions), -1, 2) + offset, scenery)
     figures = {"radius_px": round(radius, 3), "look_misfit": round(misfit, 4), "surfaces": len(venue.surfaces)}
     with replacing(out, f"{PART}.npz") as folder:

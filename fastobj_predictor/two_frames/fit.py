@@ -15,6 +15,7 @@ from fastobj_predictor.two_frames.flight import PIXEL, RADIUS, START, TIME, TURN
 
 SETTLED_PX = 0.04  # a step this small ends the fit
 LONGEST_STEP, LONGEST_SHUTTER_STEP = 0.8, 0.15  # in radii and frames; the derivatives hold no further
+LEAST_SHUTTER = 0.02  # of the frame time
 DAMPING = 1e-4  # keeps the equations solvable when two flights are one
 
 
@@ -27,7 +28,6 @@ class Evidence(NamedTuple):
     behind: Array  # (N, 3) in linear light
     weight: Array  # (N, 3) levels per unit of light
     softness: float  # px
-    shutters: tuple[float, float]  # the least and the most
 
 
 @kernel
@@ -58,7 +58,7 @@ def fit(
                 launches[k, i + i // 2] += share * move[4 * k + i, 0]
             fold(launches[k], air.world.surfaces, np.sqrt(dot(launches[k, 3:], launches[k, 3:])))
         shutter += min(max(share * move[-1, 0], -LONGEST_SHUTTER_STEP), LONGEST_SHUTTER_STEP)
-        shutter = min(max(shutter, seen.shutters[0]), seen.shutters[1])
+        shutter = min(max(shutter, LEAST_SHUTTER), 1.0)
         settled = largest * air.world.lens[4] * air.world.lens[0] < SETTLED_PX * launches[0, 2]
     cost = 0.0
     for n in range(len(left)):

@@ -3,7 +3,7 @@
 A launch is six numbers: the position in the venue's metres at the time START, and the velocity in metres a frame.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,15 +37,16 @@ def trace(air: Air, launch: Array, times: Array) -> Array:
     for i in range(3):
         belief[x.MEAN, x.POSITION + i], belief[x.MEAN, x.VELOCITY + i] = launch[i], launch[3 + i] / air.period
     corners, count = np.empty(((MOST_BOUNCES + 1) * len(times), COLUMNS)), 0
+    mode: Any = np.int64(BOUNCING)  # a literal would be compiled for separately
     for time in times:
         for left in range(MOST_BOUNCES, -1, -1):
             before, event = belief.copy(), np.full(x.EVENT_COLUMNS, np.nan)
-            advance(belief, (time - START) * air.period, air.world, np.int64(BOUNCING), event)
+            advance(belief, (time - START) * air.period, air.world, mode, event)
             bounced = left > 0 and event[x.TIME] < belief[x.NOTES, x.CLOCK] - 1e-7
             if bounced:
                 belief = before
                 until = max(event[x.TIME], belief[x.NOTES, x.CLOCK]) + 1e-7
-                advance(belief, until, air.world, np.int64(BOUNCING), event)
+                advance(belief, until, air.world, mode, event)
                 _deflect(turn, belief[x.MEAN, x.KICK :], event[x.ARRIVAL :])
             forecast.project(belief, air.world.lens, 1.0, point)
             row, scale = corners[count], air.world.lens[0] / max(belief[x.MEAN, 2], NEAREST_M)

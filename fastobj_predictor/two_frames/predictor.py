@@ -81,7 +81,7 @@ class ClipPredictor:
             look.weights = np.ascontiguousarray(look.weights[:, ::-1])
             drawn.append((look, _at(corners, due + (np.zeros(1) if sharp else exposure))))
             paths.append(_at(corners, due + SUB_STEP_TIMES)[..., :2] - (self._scenery.offset if self._scenery else 0))
-        future[:] = scene[..., ::-1]
+        future[:] = np.ascontiguousarray(scene[..., ::-1])
         for look, streaks in drawn:
             for picture, streak in zip(future, streaks):
                 if (radius := streak[len(streak) // 2, 2]) < LARGEST_RADIUS * max(picture.shape):

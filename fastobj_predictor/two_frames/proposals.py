@@ -8,6 +8,7 @@ import numpy as np
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.imagery.look import PATTERNS
 from fastobj_predictor.perception import streak as s
+from fastobj_predictor.two_frames.fit import LEAST_SHUTTER
 from fastobj_predictor.two_frames.flight import Air, place
 from fastobj_predictor.two_frames.guesses import distinct, launches_between, screen
 from fastobj_predictor.two_frames.scenery import Scenery
@@ -80,7 +81,7 @@ class Proposer:
         ends = place(both[:, s.CENTRE : s.CENTRE + 2], np.full(2, radius), lens)
         launches = launches_between(self._air, ends[:1], ends[1:], self._speeds * SLACK**2)
         travel = np.sqrt((launches[:, 3:] ** 2).sum(1)) * radius / lens[4] + 1e-6
-        shutters = ((s.axis_of(first)[2] + s.axis_of(second)[2]) / travel).clip(*self._seen.evidence.shutters)
+        shutters = ((s.axis_of(first)[2] + s.axis_of(second)[2]) / travel).clip(LEAST_SHUTTER, 1)
         return Guesses(launches, look[None].repeat(len(launches), 0), shutters)
 
     def _best(self, guesses: Guesses, unexplained: Array, most: int) -> Guesses:

@@ -19,9 +19,9 @@ _SHAPES = {
     "offset": (2,),
     "fps": (),
     "speeds": (2,),
-    "shutters": (2,),
+    "shutter": (),
 }
-_POSITIVE = ("radius", "softness", "fps", "shutters")
+_POSITIVE = ("radius", "softness", "fps", "shutter")
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Scenery:
     offset: Array  # px from the point that the room's labels give to the ball's centre
     fps: float  # the rate that the venue's seconds assume
     speeds: Array  # the least and the most at the start of a clip, in px a frame
-    shutters: Array  # the least and the most exposure, as shares of the frame time
+    shutter: float  # the usual exposure, as a share of the frame time
 
     def save(self, folder: Path) -> None:
         np.savez_compressed(folder / f"{PART}.npz", **dataclasses.asdict(self))
@@ -50,5 +50,5 @@ def load_scenery(folder: ModelFolder) -> Scenery | None:
     whole = {name: array.shape for name, array in arrays.items()} == _SHAPES and background.shape[2:] == (3,)
     if not whole or background.dtype != np.uint8 or min(arrays[name].min() for name in _POSITIVE) <= 0:
         raise InputError(f"{PART}.npz in {folder.path} is damaged: an array is missing, misshapen or not above 0")
-    look, radius, softness, offset, fps, speeds, shutters = (arrays[name].astype(float) for name in _SHAPES)
-    return Scenery(background, look, float(radius), float(softness), offset, float(fps), speeds, shutters)
+    look, radius, softness, offset, fps, speeds, shutter = (arrays[name].astype(float) for name in _SHAPES)
+    return Scenery(background, look, float(radius), float(softness), offset, float(fps), speeds, float(shutter))

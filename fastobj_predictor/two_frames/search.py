@@ -11,6 +11,7 @@ import numpy as np
 
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.imagery.look import PATTERNS
+from fastobj_predictor.prediction.tracker import GUESSED_SHUTTER
 from fastobj_predictor.two_frames.fit import fit
 from fastobj_predictor.two_frames.flight import Air
 from fastobj_predictor.two_frames.proposals import Guesses, Proposer
@@ -21,9 +22,10 @@ GUESSES, FINALISTS = 8, 2  # so many guesses get one step of the fit, and so man
 STEPS, JOINT_STEPS = 3, 8
 LEAST_GAIN = 0.3  # a flight must take away this share of the error that its own light would make
 FLAW = 0.17  # of the usual change in a streak; the edges of pixels and of sub-steps leave less, once smoothed
+HIDING = 1.4  # light that is missing is a flaw from so many times as much: a ball may hide another for a moment
 BETTER = 0.97  # of the cost, for one explanation to replace another
 SAME_RADII = 0.6  # fitted launches closer than this are one
-MOST_REPAIRS = 10  # this bounds a clip's time
+MOST_REPAIRS = 7  # this bounds a clip's time
 
 
 class Flights(NamedTuple):
@@ -41,13 +43,14 @@ class Search:
 
     def __init__(self, air: Air, seen: Sightings, scenery: Scenery | None, most: int) -> None:
         self._air, self._seen, self._scenery, self._most = air, seen, scenery, most
+        self._usual_shutter = scenery.shutter if scenery else GUESSED_SHUTTER
         self._proposer = Proposer(air, seen, scenery)
 
     def run(self) -> Flights:
         """The best explanation that is found."""
-        best = self._joint(np.empty((0, 6)), np.empty((0, PATTERNS, 3)), sum(self._seen.evidence.shutters) / 2, 0)
+        best = self._joint(np.empty((0, 6)), np.empty((0, PATTERNS, 3)), self._usual_shutter, 0)
         while self._has_room(best):
-            guesses = self._proposer.from_streaks(self._proposer.unexplained(best.left), GUESSES)
+            guesses = self._proposer.from_streaks(self._proposer.unexplained(best.left), GUESSES // 2)
             if (more := self._add(best, guesses, best.launches)) is None or not self._gains(best, more):
                 break
             best = more
@@ -61,7 +64,7 @@ class Search:
                 break
             kept = np.ones(len(best.launches), bool)
             kept[parts.pop(0)] = False
-            shutter = best.shutter if kept.any() else sum(self._seen.evidence.shutters) / 2
+            shutter = best.shutter if kept.any() else self._usual_shutter
             rest = self._joint(best.launches[kept], best.looks[kept], shutter, 0)
             if (other := self._fill(rest, best.launches[~kept])).cost < BETTER * best.cost:
                 best, parts = other, self._suspects(other)
@@ -71,7 +74,8 @@ class Search:
         """Groups of flights, those that fit worst first. None if the explanation has no flaw."""
         if len(flights.launches) == 1:
             return [[0]]  # a slower flight with a longer exposure can look much the same, and no other bears it out
-        if np.abs(self._proposer.unexplained(flights.left)).max() < FLAW:
+        unexplained = self._proposer.unexplained(flights.left)
+        if unexplained.min() > -HIDING * FLAW and unexplained.max() < FLAW:
             return []
         errors, nothing = (flights.left**2).sum(1), np.zeros_like(flights.left)
         lights = ((self._alone(nothing, *one, flights.shutter, 0).left ** 2).sum(1) for one in zip(*flights[:2]))
@@ -113,8 +117,8 @@ class Search:
         return bool((np.abs(barred - trial.launches).max(1) > SAME_RADII * self._air.world.lens[4]).all())
 
     def _gains(self, before: Flights, after: Flights) -> bool:
-        own, gain = before.left - after.left, np.vdot(before.left, before.left) - np.vdot(after.left, after.left)
-        return bool(gain > LEAST_GAIN * np.vdot(own, own) + self._seen.usual)
+        own, gain = before.left - after.left, (before.left**2 - after.left**2).sum()
+        return bool(gain > LEAST_GAIN * (own**2).sum() + self._seen.usual)
 
     def _alone(self, change: Array, launch: Array, look: Array, shutter: float, steps: int) -> Flights:
         """One flight, fitted with little regard for light that belongs to others."""

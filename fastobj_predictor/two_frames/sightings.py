@@ -19,8 +19,6 @@ from fastobj_predictor.two_frames.scenery import Scenery
 CHANGE_LEVELS = 10  # between two frames, above what noise and compression make
 MARGIN_CELLS = 3  # around what is new; light that a guess puts there counts against it
 MOST_PIXELS = 4000  # in a frame; beyond that they are thinned
-ANY_SHUTTER = (0.02, 1.0)
-SHUTTER_SLACK = np.array([0.85, 1.15])  # a room's training data may not have shown the extremes
 _NOTHING_EXPECTED = np.empty((0, s.COLUMNS))
 
 
@@ -53,9 +51,8 @@ def sight(pair: Image, detect: Detector, scenery: Scenery | None) -> Sightings:
     y, x = y * stride, x * stride
     now, usual = pair[frame, y, x], behind[y, x]
     weight = LEVELS_PER_LIGHT[(now.astype(int) + usual) // 2]
-    low, high = np.clip(scenery.shutters * SHUTTER_SLACK, *ANY_SHUTTER).tolist() if scenery else ANY_SHUTTER
     softness = scenery.softness if scenery else s.SHARP_EDGE_PX
-    evidence = Evidence(x, y, int((frame == 0).sum()), LINEAR[usual], weight, softness, (low, high))
+    evidence = Evidence(x, y, int((frame == 0).sum()), LINEAR[usual], weight, softness)
     change, tally = weight * (LINEAR[now] - evidence.behind), np.zeros_like(weight)
     if scenery:
         contrast = weight * (scenery.look[0] - evidence.behind)
@@ -67,7 +64,7 @@ def sight(pair: Image, detect: Detector, scenery: Scenery | None) -> Sightings:
 
 def background_of(pair: Image) -> Image:
     """Where two frames differ, one of them shows the object and the other what was behind it."""
-    differing = (cv2.blur(cv2.absdiff(*pair), (3, 3)) > CHANGE_LEVELS).any(2).astype(np.uint8)
+    differing = np.asarray((cv2.blur(cv2.absdiff(*pair), (3, 3)) > CHANGE_LEVELS).any(2), np.uint8)
     doubtful = cv2.dilate(differing, np.ones((5, 5), np.uint8))
     depth = min(float(cv2.distanceTransform(doubtful, cv2.DIST_L1, 3).max()), min(doubtful.shape))
     return clearest(list(pair), doubtful > 0, 2 * depth)

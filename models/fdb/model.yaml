@@ -12,5 +12,5 @@ parts:
     settings:
       clips: 800
     files:
-      room.npz: bd66c8e88287035c924126d55e8041462861287342d94b2d7699723b57f73613
+      room.npz: 893db4aadc7d883bdd9b70557c946553861dd6f5750e9fc8b07cb9a0f6dce718
       venue.yaml: 1bde06b4ebf8dc939b02c3dd5bd38d580944833bb664cafdd9222eb485b77a53

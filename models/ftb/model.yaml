@@ -12,5 +12,5 @@ parts:
     settings:
       clips: 200
     files:
-      room.npz: 8d46d9bb5a165426a6097962afaab2f97c2411ba931596301f93cc7b10e78a00
+      room.npz: 8db094426a5f920e9705df06bcdae054f5d4f814eb23aa0e1e0babb8840e8ee0
       venue.yaml: dccaf29b213f37e93f496576a5a6592e813a3dae4c84a85dc72bf8350b61e7a3

@@ -1,0 +1,47 @@
+"""The real node over DDS. The test plays perception's part, to decide what arrives and in which order."""
+
+import numpy as np
+from fastobj_predictor.msg import Predictions
+from sensor_msgs.msg import Image
+
+from fastobj_predictor import Pipeline
+from fastobj_predictor.imagery.painter import Painter
+from fastobj_predictor.io import wire
+from fastobj_predictor.io.encodings import Decoder, stamp_ns
+from fastobj_predictor.ros.harness.feed import Feed
+from fastobj_predictor.ros.harness.rig import START_S
+
+NODE = "future_frames_node"
+
+
+def test_each_image_gives_the_librarys_future_frame_whatever_order_its_predictions_come_in(rig, clip):
+    pipeline, painter, feed = Pipeline(), Painter(), Feed(rig)
+    pictures, predictions = rig.listen("future_image", Image), rig.node.create_publisher(Predictions, "predictions", 10)
+    rig.start(NODE, lookahead=0.2)
+    rig.wait(lambda: predictions.get_subscription_count() > 1, "the node", START_S)
+    rig.status(NODE)
+    assert not rig.set_parameters(NODE, lookahead=-1.0).successful
+    assert rig.set_parameters(NODE, sharp=True).successful
+
+    frames, wanted = [frame for frame, _ in clip[:20]], []
+    for index, frame in enumerate(frames):
+        skipped = index % 5 == 3
+        if not skipped:
+            result = pipeline.process(frame)
+        sends = [lambda frame=frame: feed.send(frame.image, frame.stamp_ns)]
+        data = wire.pack_predictions(wire.Header(frame.stamp_ns, "camera"), result, False)
+        sends += [] if skipped else [lambda data=data: predictions.publish(data)]
+        for send in sends[:: 1 if index % 2 else -1]:
+            send()
+            rig.pause(0.1 if skipped else 0.01)
+        painter.see(frame, result)
+        wanted.append(painter.future(0.2, sharp=True))
+        rig.wait(lambda: len(pictures) >= len(wanted) - (len(wanted) % 5 == 4), "a future frame")
+    assert [stamp_ns(picture.header.stamp) for picture in pictures] == [frame.stamp_ns + 2 * 10**8 for frame in frames]
+    assert {picture.header.frame_id for picture in pictures} == {"camera"}
+    assert max(np.abs(Decoder().decode(a) - b.astype(int)).max() for a, b in zip(pictures, wanted)) <= 1
+    assert any((picture != frame.image).any() for picture, frame in zip(wanted, frames))
+
+    rig.node.create_timer(0.02, lambda: feed.send(frames[0].image[:16, :16], 10**12))
+    rig.status(NODE, lambda status: "is perception_node running" in status.message)
+    assert len(pictures) == len(frames)
