@@ -8,6 +8,7 @@ import numpy as np
 
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.gaps.moments import Moment, Sighting, delayed
+from fastobj_predictor.perception.samples import overlap
 from fastobj_predictor.prediction import association, update
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.prediction.tracker import NEW_STREAK_LOG_DENSITY
@@ -54,9 +55,16 @@ def crossings(before: Sequence[Moment], after: Sequence[Moment], area: float) ->
         keys, chosen = list(starts), association.match(odds)
         found = [Crossing(ends.pop(key), starts.pop(keys[k])) for key, k in zip(list(ends), chosen) if k >= 0]
     going, coming = by_object(before[-1:]), by_object(after[:1])
-    found += [Crossing(sightings, []) for key, sightings in ends.items() if key in going]
-    found += [Crossing([], sightings) for key, sightings in starts.items() if key in coming]
-    return [crossing for crossing in found if crossing.id and len(crossing.sightings) > 1]
+    alone = [Crossing(sightings, []) for key, sightings in ends.items() if key in going]
+    alone += [Crossing([], sightings) for key, sightings in starts.items() if key in coming]
+    alone = [crossing for crossing in alone if not any(_is_piece(crossing, whole) for whole in found)]
+    return [crossing for crossing in found + alone if crossing.id and len(crossing.sightings) > 1]
+
+
+def _is_piece(lone: Crossing, whole: Crossing) -> bool:
+    """A streak with a kink in it is sometimes read as two."""
+    piece, other = (lone.before[-1], whole.before[-1]) if lone.before else (lone.after[0], whole.after[0])
+    return bool(overlap(piece.streak, other.streak))
 
 
 def beliefs_at(sighting: Sighting, following: Sighting, world: World) -> Array:

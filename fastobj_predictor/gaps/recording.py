@@ -21,7 +21,7 @@ LOOK_AHEAD = 6  # frames; a slow object that is seen next to a gap may take this
 class Step(NamedTuple):
     """A frame, and what lies between it and the one before."""
 
-    index: int  # in the recording
+    number: int  # in the recording
     frame: Frame
     gap: Gap | None  # of as many frames as the stamps say were lost, often 0; None at the first frame
 
