@@ -11,7 +11,6 @@ import numpy as np
 
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.imagery.look import PATTERNS
-from fastobj_predictor.prediction.tracker import GUESSED_SHUTTER
 from fastobj_predictor.two_frames.fit import fit
 from fastobj_predictor.two_frames.flight import Air
 from fastobj_predictor.two_frames.proposals import Guesses, Proposer
@@ -43,7 +42,7 @@ class Search:
 
     def __init__(self, air: Air, seen: Sightings, scenery: Scenery | None, most: int) -> None:
         self._air, self._seen, self._scenery, self._most = air, seen, scenery, most
-        self._usual_shutter = scenery.shutter if scenery else GUESSED_SHUTTER
+        self._usual_shutter = scenery.shutter if scenery else 2 * air.world.half_exposure / air.period
         self._proposer = Proposer(air, seen, scenery)
 
     def run(self) -> Flights:
