@@ -46,8 +46,9 @@ LATENCIES_KEPT = 100
 class PerceptionNode(Node):
     """A thin caller of the pipeline, which is compiled and warm before the first subscription is made."""
 
+    prepare = staticmethod(compile_apart)
+
     def __init__(self) -> None:
-        compile_apart()
         super().__init__("perception_node")
         self._diagnostics = diagnostics = Diagnostics(self)
         self._latencies_ms: deque[float] = deque(maxlen=LATENCIES_KEPT)

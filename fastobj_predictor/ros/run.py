@@ -16,21 +16,26 @@ KEPT_BYTES = 32 << 20  # the most that glibc allows; a 4K picture fits
 
 
 class _Stop:
-    """Notes Ctrl-C or SIGTERM. A start, which may be compiling for a minute, is interrupted; a callback is not."""
+    """Answers Ctrl-C and SIGTERM as suits the phase that the process is in."""
 
     def __init__(self) -> None:
-        self.asked, self.starting = False, True
+        self.asked, self.phase = False, "loading"
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._handle)
 
     def _handle(self, *_: object) -> None:
-        interrupt, self.asked = self.starting and not self.asked, True
+        if self.phase == "loading":  # there is nothing to clean up, and the compiler may swallow an exception
+            os._exit(0)
+        interrupt, self.asked = self.phase == "starting" and not self.asked, True  # a callback may finish
         if interrupt:
             raise KeyboardInterrupt
 
 
 def run(node_class: str) -> None:
-    """Run the node "module:Class" until it is told to stop. It must have a timer, which is what wakes it then."""
+    """Run the node "module:Class" until it is told to stop. It must have a timer, which is what wakes it then.
+
+    If the class has a static `prepare`, that is called first, before DDS is.
+    """
     stop = _Stop()
     # The matrices are tiny, and OpenBLAS's threads would spin after each product.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -60,18 +65,22 @@ def _spin(node_class: str, stop: _Stop) -> None:
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
 
+    make_node = pkgutil.resolve_name(node_class)
+    if hasattr(make_node, "prepare"):
+        make_node.prepare()
+    stop.phase = "starting"
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         raise InputError(" ".join(str(error).split())) from None
     try:
         executor = SingleThreadedExecutor()
-        node = pkgutil.resolve_name(node_class)()
-        stop.starting = False
+        node = make_node()
+        stop.phase = "running"
         executor.add_node(node)
         settle_memory()
         while not stop.asked:
             executor.spin_once()
     finally:
-        stop.starting = False
+        stop.phase = "ending"
         rclpy.try_shutdown()

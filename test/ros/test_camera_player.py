@@ -11,6 +11,7 @@ from fastobj_predictor.io.bag_writer import write_frames
 from fastobj_predictor.io.encodings import stamp_ns
 from fastobj_predictor.io.source import open_source
 from fastobj_predictor.io.video import VideoWriter
+from fastobj_predictor.ros.harness.rig import START_S
 
 
 def test_a_looping_bag_under_sim_time_gives_the_offline_tracks(rig, scene, clip, tmp_path):
@@ -23,7 +24,7 @@ def test_a_looping_bag_under_sim_time_gives_the_offline_tracks(rig, scene, clip,
     source = open_source(tmp_path / "throw.mcap")
     pipeline = Pipeline(Settings(ball="tennis"), source.camera)
     offline = [pipeline.process(frame) for _ in range(2) for frame in source]
-    rig.wait(lambda: len(answers) >= len(offline), "two laps")
+    rig.wait(lambda: len(answers) >= len(offline), "two laps", START_S)
     assert all(any(result.objects for result in lap) for lap in (offline[: len(frames)], offline[len(frames) :]))
     for answer, result in zip(answers, offline):
         assert stamp_ns(answer.header.stamp) == result.stamp_ns

@@ -1,5 +1,6 @@
 """The real nodes as child processes, cut off from every other ROS system, and a node from which to work them."""
 
+import ctypes
 import os
 import re
 import signal
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -24,6 +26,7 @@ from fastobj_predictor.errors import InputError
 PACKAGE = "fastobj_predictor"
 START_S = 300.0  # a first start compiles, on a slow machine for minutes
 ANSWER_S = 20.0
+_PR_SET_PDEATHSIG = 1  # from linux/prctl.h
 # Each of these would bring UDP back.
 _NETWORK = ("ROS_AUTOMATIC_DISCOVERY_RANGE", "ROS_DISCOVERY_SERVER", "ROS_LOCALHOST_ONLY", "ROS_STATIC_PEERS")
 
@@ -79,7 +82,9 @@ class Rig:
             style = '"' if isinstance(value, str) else None  # a file may be called `1` or `true`
             text = yaml.safe_dump([value], default_flow_style=True, default_style=style, width=2**30)
             command += ["-p", f"{name}:={text.strip()[1:-1]}"]
-        self._children.append(child := subprocess.Popen(command, stdout=log, stderr=log))
+        # Should this process be killed, the kernel tells the child to stop.
+        orphaned = partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, int(signal.SIGTERM))
+        self._children.append(child := subprocess.Popen(command, stdout=log, stderr=log, preexec_fn=orphaned))
         return child
 
     def stop(self, child: "subprocess.Popen[bytes]") -> int:
