@@ -2,9 +2,8 @@
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-Image = NDArray[np.uint8]
-"""(height, width, 3) in BGR order, or (height, width) for a mono camera."""
+Image = NDArray[Any]
+"""uint8; (height, width, 3) in BGR order, or (height, width) for a mono camera."""

@@ -19,7 +19,7 @@ class Clock:
         self._origin = self._last = self._straggler = 0
         self._intervals: deque[int] = deque(maxlen=9)
         self._started, self._stragglers = False, 0
-        self.now, self.period = 0.0, USUAL_PERIOD_S
+        self.now, self.step, self.period = 0.0, USUAL_PERIOD_S, USUAL_PERIOD_S
 
     def tick(self, stamp_ns: int) -> Status:
         """PROCESSED, DROPPED or RESET."""
@@ -39,5 +39,5 @@ class Clock:
         if status is Status.RESET or not self._started:
             self._origin = stamp_ns
         self._started, self._stragglers, self._last = True, 0, stamp_ns
-        self.now = (stamp_ns - self._origin) / 1e9
+        self.now, self.step = (stamp_ns - self._origin) / 1e9, step / 1e9
         return status

@@ -10,8 +10,13 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Casts for kernels. f32 keeps a loop in single precision; i64 stops numba compiling a callee once for each constant.
+f32: Any = np.float32
+i64: Any = np.int64
 
 # Reordering sums lets loops vectorise. NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
@@ -34,7 +39,8 @@ def kernel(function: Function, inline: str = "never") -> Function:
     users_choice = config.CACHE_DIR
     root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "fastobj")
     config.CACHE_DIR = str(Path(users_choice or root, _digest(function.__module__)))
-    compiled = numba.njit(cache=True, fastmath=_FAST_MATH, error_model="numpy", nogil=True, inline=inline)(function)
+    options: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy", "nogil": True, "inline": inline}
+    compiled = numba.njit(cache=True, **options)(function)
     config.CACHE_DIR = users_choice
     return cast(Function, compiled)
 

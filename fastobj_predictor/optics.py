@@ -10,7 +10,37 @@ from fastobj_predictor.arrays import Array
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.perception import streak as s
 
+DRIFT_MEMORY_S = 1.0
 _PROBES = np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]])
+
+
+class Drift:
+    """How the picture of a turning camera has been moving, and so how it will: a first-order autoregression."""
+
+    def __init__(self) -> None:
+        self.velocity = np.zeros(2)  # px/s
+        self.moving = False
+        self._place: Array | None = None
+        self._power = self._kept = 0.0  # running means of velocity², and of its product with the one before
+
+    def follow(self, optics: "Optics", middle: Array, seconds: float) -> None:
+        """Note where the steady picture's middle is in this frame."""
+        if optics.view is None and optics.anchor is None and not self.moving:
+            self._place = optics.to_frame(middle) if self._place is None else self._place
+            return
+        place = optics.to_frame(middle)
+        velocity = np.zeros(2) if self._place is None else (place - self._place) / seconds
+        rate = min(seconds / DRIFT_MEMORY_S, 0.5)
+        self._power += rate * (float(velocity @ velocity + self.velocity @ self.velocity) / 2 - self._power)
+        self._kept += rate * (float(velocity @ self.velocity) - self._kept)
+        self._place, self.velocity, self._seconds, self.moving = place, velocity, seconds, self._power > 1
+
+    def ahead(self, times: Array) -> tuple[Array, Array]:
+        """The picture's shifts (N, 2) at these times from now, and their variance on each axis."""
+        # A hand's shake is smooth from frame to frame and still turns back soon, so little of it is trusted to last.
+        fading = np.sqrt(max(1 - self._kept / self._power, 1e-6) * 2) / self._seconds
+        lasting = (1 - np.exp(-fading * times)) / fading
+        return lasting[:, None] * self.velocity, self._power / 2 * (times**2 - lasting**2) / (1 + fading * times / 2)
 
 
 @dataclass(frozen=True)
@@ -20,11 +50,13 @@ class Optics:
     camera: Camera | None = None
     anchor: Array | None = None  # the homography from the steady picture to the background's
     view: Array | None = None  # and from the background's to this frame's
+    drift: Drift | None = None
 
     @property
     def plain(self) -> bool:
         """Whether the two pictures are the same."""
-        return self.anchor is None and self.view is None and not (self.camera and self.camera.distorted)
+        turned = self.anchor is not None or self.view is not None or (self.drift and self.drift.moving)
+        return not (turned or (self.camera and self.camera.distorted))
 
     def to_steady(self, pixels: Array) -> Array:
         """From the background's picture."""

@@ -14,7 +14,7 @@ from fastobj_predictor.clock import Clock
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import MAX_SIDE_PX, MIN_SIDE_PX, Frame
 from fastobj_predictor.model import load_model
-from fastobj_predictor.optics import Optics
+from fastobj_predictor.optics import Drift, Optics
 from fastobj_predictor.perception.background import Background, KnnBackground, View
 from fastobj_predictor.perception.detector import Detector, blob_streaks
 from fastobj_predictor.perception.reduce import read_only
@@ -37,7 +37,8 @@ class Pipeline:
     """Follows one camera. It is compiled and warm once constructed, and is not for several threads at once."""
 
     def __init__(self, settings: Settings | None = None, camera: Camera | None = None) -> None:
-        self._tracker = Tracker()
+        self.tracker = Tracker()
+        self._cuts = self._repeated = 0  # frames in a row
         self.settings: Settings = settings or Settings()
         self._adopt(self.settings, camera, reload=True)
         warm_up(Pipeline, self.settings)
@@ -45,7 +46,7 @@ class Pipeline:
     def process(self, frame: Frame) -> Result:
         """Find the objects in the next frame. Nothing of the frame is kept."""
         marks = [time.perf_counter()]
-        image, tracker, clock = self._checked(frame.image), self._tracker, self._clock
+        image, tracker, clock = self._checked(frame.image), self.tracker, self._clock
         status = clock.tick(int(frame.stamp_ns))
         if status is Status.DROPPED:
             return self._result(frame, status, (), marks)
@@ -59,7 +60,8 @@ class Pipeline:
         if background.cut:  # one cut is a new scene; one in every frame is noise, or a camera that whirls
             self._begin(self._checked(frame.image))
             return self._result(frame, Status.OVERLOADED if self._cuts > 1 else Status.RESET, (), marks)
-        optics = self._optics = Optics(self.camera, self._steadier.anchor, self._steadier.view)
+        optics = self.optics = Optics(self.camera, self._steadier.anchor, self._steadier.view, self._drift)
+        self._drift.follow(optics, tracker.lens[2:4], clock.step)
         marks.append(time.perf_counter())
 
         expected = optics.streaks(tracker.look_ahead(now, clock.period), steady=False)
@@ -67,23 +69,25 @@ class Pipeline:
             status = Status.REPEATED
             marks += [time.perf_counter()] * 2
         else:
-            self._streaks, overloaded = self._detect(view, background.mask, expected)
+            self._streaks, overloaded = self.detect(view, background.mask, expected)
             background.learn(view)
             status = Status.OVERLOADED if overloaded else status
             marks.append(time.perf_counter())
 
-            tracker.update(optics.streaks(self._streaks, steady=True), now)
+            tracker.update(
+                optics.streaks(self._streaks, steady=True), now, self._drift.velocity if self._drift.moving else None
+            )
             marks.append(time.perf_counter())
         return self._result(frame, status, report.report(tracker, optics, clock.now, clock.period), marks)
 
     def reset(self) -> None:
         """Forget the background and the tracks, but not the venue."""
         self._background: Background | None = None
-        self._clock, self._optics, self._cuts = Clock(), Optics(self.camera), 0
+        self._clock, self.optics, self._cuts = Clock(), Optics(self.camera), 0
 
     def forget_venue(self) -> None:
         """Reset, and go back to knowing only what the settings and the model say of the venue."""
-        self._tracker.forget(copy.deepcopy(self._first_venue))
+        self.tracker.forget(copy.deepcopy(self._first_venue))
         self.reset()
 
     def configure(self, settings: Settings, camera: Camera | None) -> None:
@@ -98,7 +102,7 @@ class Pipeline:
     @property
     def venue(self) -> Venue:
         """What has been learned of the place."""
-        return self._tracker.venue
+        return self.tracker.venue
 
     def save_venue(self, path: str | Path) -> None:
         """Write the venue as a file that the `venue` setting takes."""
@@ -106,7 +110,7 @@ class Pipeline:
 
     def surfaces(self) -> list[SurfacePatch]:
         """The surfaces that forecasts bounce off."""
-        return report.patches(self._tracker, self._optics) if self._background else []
+        return report.patches(self.tracker, self.optics) if self._background else []
 
     def _adopt(self, settings: Settings, camera: Camera | None, reload: bool) -> None:
         """Load first, because that can fail."""
@@ -115,12 +119,12 @@ class Pipeline:
             venue = load_venue(settings.venue) if settings.venue else model.venue
             self._model, self._first_venue = model, venue or Venue()
             if venue is not None:
-                self._tracker.forget(copy.deepcopy(venue))
+                self.tracker.forget(copy.deepcopy(venue))
         restart = reload or camera != self.camera or self.settings.differs_in_kind(settings)
-        self.settings, self._tracker.settings, self._tracker.correction = settings, settings, self._model.correction
+        self.settings, self.tracker.settings, self.tracker.correction = settings, settings, self._model.correction
         self.camera: Camera | None = camera
         encode = self._model.encoder if settings.encoder else blob_streaks
-        self._detect = Detector(encode, settings.refine, settings.max_objects)
+        self.detect = Detector(encode, settings.refine, settings.max_objects)
         if restart:
             self.reset()
 
@@ -135,9 +139,9 @@ class Pipeline:
         """Start afresh from this picture."""
         status = Status.RESET if self._background else Status.PROCESSED
         self._background = (KnnBackground if self.settings.background == "knn" else Background)(image)
-        self._steadier, self._optics = Steadier(), Optics(self.camera)
+        self._steadier, self._drift, self.optics = Steadier(), Drift(), Optics(self.camera)
         self._streaks, self._repeated = np.empty((0, COLUMNS)), 0
-        self._tracker.restart(self.camera, image.shape[1], image.shape[0])
+        self.tracker.restart(self.camera, image.shape[1], image.shape[0])
         return status
 
     def _checked(self, image: Image) -> Image:
@@ -161,5 +165,5 @@ class Pipeline:
         marks += [time.perf_counter()] * (len(STAGES) + 1 - len(marks))
         stage_ms = {name: 1e3 * (end - start) for name, start, end in zip(STAGES, marks, marks[1:])}
         return Result(
-            frame.stamp_ns, status, objects, self._tracker.habits.exposure, 1e3 * (marks[-1] - marks[0]), stage_ms
+            frame.stamp_ns, status, objects, self.tracker.habits.exposure, 1e3 * (marks[-1] - marks[0]), stage_ms
         )

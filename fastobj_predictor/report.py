@@ -1,13 +1,13 @@
 """Turns tracks into what users get: states and forecasts in the real picture, with metres only where they are known."""
 
-import dataclasses
 import functools
 import math
 
 import numpy as np
 
 from fastobj_predictor.arrays import Array
-from fastobj_predictor.optics import Optics, linearised
+from fastobj_predictor.as_seen import as_seen
+from fastobj_predictor.optics import Optics
 from fastobj_predictor.prediction import forecast as f
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.measurement import NEAREST_M
@@ -34,7 +34,7 @@ def report(tracker: Tracker, optics: Optics, stamp: float, period: float) -> tup
     if len(plane) and turn is not None:
         plane = np.append(plane[:3] @ turn, plane[3])
     objects = [_describe(tracker, track, stamp, times, plane) for track in tracks]
-    return tuple(found if optics.plain else _as_seen(found, optics, turn) for found in objects if found)
+    return tuple(found if optics.plain else as_seen(found, optics, turn) for found in objects if found)
 
 
 @functools.lru_cache(4)
@@ -93,71 +93,14 @@ def _event(row: Array, lens: Array, metric: bool) -> Event | None:
         row[x.ARRIVAL : x.PLACE_COV],
         row[x.PLACE_COV :].reshape(3, 3),
     )
-    px, py = _pixels(place, lens).tolist()
+    px, py = pixels_of(place, lens).tolist()
     return Event(
         float(row[x.TIME]), float(row[x.TIME_STD]), px, py, *((place, arrival, covariance) if metric else (None,) * 3)
     )
 
 
-def _pixels(points: Array, lens: Array) -> Array:
+def pixels_of(points: Array, lens: Array) -> Array:
     return np.asarray(points[..., :2] / np.maximum(points[..., 2:], NEAREST_M) * lens[:2] + lens[2:4])
-
-
-def _as_seen(found: TrackedObject, optics: Optics, turn: Array | None) -> TrackedObject:
-    """From the steady pinhole camera into the real one, as it is now turned."""
-    future, count = found.future, len(found.future.t)
-    events = [event for event in (found.intercept, found.bounce) if event]
-    points = np.vstack([future.pixels, [(event.x, event.y) for event in (found, *events)], found.streak])
-    pixels, slopes = linearised(optics.to_frame, points)
-    scales = np.sqrt(np.abs(slopes[:, 0, 0] * slopes[:, 1, 1] - slopes[:, 0, 1] * slopes[:, 1, 0]))
-    cov = slopes[:count] @ future.cov[:, [[0, 1], [1, 2]]] @ slopes[:count].transpose(0, 2, 1)
-
-    def turned(vectors: Array | None) -> Array | None:
-        return vectors if turn is None or vectors is None else vectors @ turn.T
-
-    def turned_cov(matrix: Array | None) -> Array | None:
-        if turn is None or matrix is None:
-            return matrix
-        blocks = np.kron(np.eye(matrix.shape[-1] // 3), turn)
-        return np.asarray(blocks @ matrix @ blocks.T)
-
-    places = iter(pixels[count:].tolist())
-    (px, py), (vx, vy) = next(places), (slopes[count] @ (found.vx, found.vy)).tolist()
-    intercept, bounce = (
-        event
-        and Event(
-            event.t,
-            event.t_std,
-            *next(places),
-            turned(event.position),
-            turned(event.velocity),
-            turned_cov(event.position_cov),
-        )
-        for event in (found.intercept, found.bounce)
-    )
-    future = Forecast(
-        future.t,
-        pixels[:count],
-        cov.reshape(-1, 4)[:, [0, 1, 3]],
-        future.radius * scales[:count],
-        turned(future.positions),
-        turned_cov(future.position_cov),
-    )
-    return dataclasses.replace(
-        found,
-        x=px,
-        y=py,
-        vx=vx,
-        vy=vy,
-        radius=found.radius * float(scales[count]),
-        streak=pixels[-len(found.streak) :],
-        position=turned(found.position),
-        velocity=turned(found.velocity),
-        covariance=turned_cov(found.covariance),
-        future=future,
-        intercept=intercept,
-        bounce=bounce,
-    )
 
 
 def patches(tracker: Tracker, optics: Optics) -> list[SurfacePatch]:
@@ -174,5 +117,5 @@ def patches(tracker: Tracker, optics: Optics) -> list[SurfacePatch]:
             np.array([[left, near], [right, near], [right, far], [left, far]]) @ axes + (plane[3] - lens[4]) * normal
         )
         metres = (corners if turn is None else corners @ turn.T) if tracker.venue.metric else None
-        found.append(SurfacePatch(optics.to_frame(_pixels(corners, lens)), metres, surface.restitution))
+        found.append(SurfacePatch(optics.to_frame(pixels_of(corners, lens)), metres, surface.restitution))
     return found

@@ -20,9 +20,10 @@ def warm_up(make_pipeline: Callable[[Settings], Any], settings: Settings) -> Non
         return
     _done = True
     pipeline = make_pipeline(replace(Settings(), model=settings.model, encoder=False))
-    for index in range(20):
-        picture, t = np.full((160, 240, 3), 60, np.uint8), index - 11
-        cv2.circle(picture, (12 * index - 12, 150 - 20 * abs(t) + t * t * 3 // 4), 5, (255, 255, 255), -1, cv2.LINE_AA)
-        if index == 18:
+    room = np.kron(np.random.default_rng(0).integers(30, 110, (12, 18, 3)), np.ones((16, 16, 1))).astype(np.uint8)
+    for index, step in enumerate([*range(20), 19, 20, 21]):  # with a repeated picture, and at last a camera that pans
+        picture, t = np.roll(room, 2 * max(step - 19, 0), 1), step - 11
+        cv2.circle(picture, (12 * step - 12, 150 - 20 * abs(t) + t * t * 3 // 4), 5, (255, 255, 255), -1, cv2.LINE_AA)
+        if step == 18:
             pipeline.configure(replace(pipeline.settings, encoder=True), None)
         pipeline.process(Frame(picture, index * 33_000_000))

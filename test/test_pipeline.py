@@ -64,7 +64,8 @@ def test_the_same_frames_give_the_same_objects():
 
 def test_a_scene_cut_is_a_reset_without_false_objects():
     pipeline = Pipeline()
-    pictures = [f.image for seed in (1, 5) for f, _ in Scene(SceneSpec(objects=0, seed=seed, varied=True)).frames(8)]
+    room = [frame.image for frame, _ in Scene(SceneSpec(objects=0)).frames(8)]
+    pictures = [*room, *(picture[::-1] for picture in room)]
     results = [pipeline.process(Frame(picture, i * 33_000_000)) for i, picture in enumerate(pictures)]
     assert results[8].status is Status.RESET
     assert not any(result.objects for result in results)

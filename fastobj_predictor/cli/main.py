@@ -17,6 +17,7 @@ from fastobj_predictor.log import log_to_terminal
 COMMANDS = {
     "track": "Find, follow and forecast the objects in a recording.",
     "evaluate": "Report how good the forecasts are on recordings, with or without labels.",
+    "finetune": "Fit a model to recordings of one venue, without labels.",
     "predict": "Draw the frames that will follow a recording's, or two-frame clips'.",
     "inbetween": "Infer the frames that are missing between a start and an end.",
     "simulate scene": "Throw balls in a simulated room, as a video or a bag with exact labels.",
@@ -29,7 +30,10 @@ COMMANDS = {
     "train inbetween": "Train the second paper's model, which infers missing frames of shapes or digits.",
     "benchmark future": "Hold future frames against labelled recordings, or time their node.",
     "benchmark paper": "Run the first paper's experiments on its model and on ours, and write them as a page.",
+    "benchmark finetune": "Measure what fine-tuning gains, loss by loss, on a simulated venue or on recordings.",
     "benchmark inbetween": "Measure how well missing frames are inferred, beside a cross-fade and optical flow.",
+    "benchmark stages": "Measure what the encoder and the refinement add, by switching them off.",
+    "benchmark intercepts": "Measure the error of intercepts against the time left, on a labelled recording.",
     "benchmark speed": "Time each stage and, with ROS, the node's answers beside an empty node's.",
     "benchmark soak": "Send the node many frames with faults mixed in, and watch its memory and latency.",
     "demo": "Run the real nodes on the simulator or on a video, and write an annotated video. Needs ROS.",

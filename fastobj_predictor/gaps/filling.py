@@ -14,6 +14,7 @@ from fastobj_predictor.gaps.links import Crossing, crossings
 from fastobj_predictor.gaps.moments import Moment
 from fastobj_predictor.gaps.path import Path
 from fastobj_predictor.gaps.sampler import sample_paths
+from fastobj_predictor.gaps.turning import swerves
 from fastobj_predictor.imagery.blending import flow_interpolation, shares
 from fastobj_predictor.imagery.look import Look
 from fastobj_predictor.imagery.painter import LARGEST_RADIUS, around
@@ -70,9 +71,13 @@ def fill(gap: Gap, samples: int = 8, seed: int = 0) -> Filled:
     ]
     looks = [_take_out(gap, crossing, paths[0].path, (start, end)) for crossing, paths in objects]
     scenes = flow_interpolation(start, end, gap.frames, cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+    size = start.shape[1], start.shape[0]
+    turns = swerves(gap.before, gap.after, shares(gap.frames), size)
+    for scene, turn in zip(scenes, turns):
+        scene[:] = cv2.warpPerspective(scene, turn, size, borderMode=cv2.BORDER_REPLICATE)
     frames, positions = np.repeat(scenes[None], samples, 0), np.empty((samples, len(objects), gap.frames, 2))
     for index, pictures in enumerate(frames):
-        streaks = [_streaks(gap, paths[index].path, shares(gap.frames)) for _, paths in objects]
+        streaks = [_streaks(gap, paths[index].path, shares(gap.frames), turns) for _, paths in objects]
         positions[index] = np.reshape([centres[:, _MIDDLE] for centres, _ in streaks], positions.shape[1:])
         for at, picture in enumerate(pictures):
             for look, (centres, radii) in sorted(zip(looks, streaks), key=lambda pair: pair[1][1][at]):  # far to near
@@ -88,7 +93,7 @@ def fill(gap: Gap, samples: int = 8, seed: int = 0) -> Filled:
     )
 
 
-def _streaks(gap: Gap, path: Path, through: Array) -> tuple[Array, Array]:
+def _streaks(gap: Gap, path: Path, through: Array, turns: Sequence[Array] = ()) -> tuple[Array, Array]:
     """The centres (frames, exposure, xy) and radii, in the frames that lie `through` the gap, from 0 to 1."""
     start, end = gap.before[-1], gap.after[0]
     times = start.time + through * (end.time - start.time)
@@ -97,6 +102,8 @@ def _streaks(gap: Gap, path: Path, through: Array) -> tuple[Array, Array]:
     if not (start.optics.plain and end.optics.plain):
         share = through[:, None, None]
         centres = (1 - share) * start.optics.to_frame(centres) + share * end.optics.to_frame(centres)
+    for streak, turn in zip(centres, turns):
+        streak[:] = cv2.perspectiveTransform(streak[None], turn)[0]
     return centres, np.maximum(radii[:, _MIDDLE], 0.5)
 
 

@@ -70,7 +70,7 @@ class Recorder:
 
     def take(self, result: Result) -> Moment:
         """The moment of the pipeline's latest result."""
-        tracker, sightings, known = self._pipeline._tracker, [], {}
+        tracker, sightings, known = self._pipeline.tracker, [], {}
         self._origin_ns = result.stamp_ns if self._origin_ns is None else self._origin_ns
         now = (result.stamp_ns - self._origin_ns) / 1e9
         for track in tracker.tracks:
@@ -81,7 +81,7 @@ class Recorder:
                 beliefs = delayed(track.beliefs, time - track.seen_at + track.born) if count else None
                 sightings.append(Sighting(trail, time, track.streak, tracker.world, beliefs, track.best))
         self._known = known
-        return Moment(now, result, sightings, dataclasses.replace(self._pipeline._optics, drift=None), tracker.row_time)
+        return Moment(now, result, sightings, dataclasses.replace(self._pipeline.optics, drift=None), tracker.row_time)
 
 
 def delayed(beliefs: Array, seconds: float) -> Array:

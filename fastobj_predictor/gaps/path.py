@@ -9,7 +9,7 @@ from fastobj_predictor.arrays import Array
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.measurement import NEAREST_M
 from fastobj_predictor.prediction.state import World
-from fastobj_predictor.report import _pixels
+from fastobj_predictor.report import pixels_of
 
 KEPT = [*range(x.GRAVITY), x.SIZE]  # of the state, at a knot: position, velocity and size
 _STRAIGHT_S = 10.0  # beyond its knots a leg goes straight on
@@ -35,7 +35,7 @@ class Path:
         """The centres (..., 2) and radii in the steady picture."""
         places, lens = self.at(times), self.world.lens
         size = lens[0] * lens[4] * np.exp(np.interp(times, self._times, self._sizes))
-        return _pixels(places, lens), size / np.maximum(places[..., 2], NEAREST_M)
+        return pixels_of(places, lens), size / np.maximum(places[..., 2], NEAREST_M)
 
 
 def _leg(times: Array, knots: Array) -> CubicHermiteSpline:

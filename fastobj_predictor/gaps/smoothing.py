@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from fastobj_predictor.arrays import Array
+from fastobj_predictor.as_seen import as_seen
 from fastobj_predictor.gaps.links import AFTER, BEFORE, Crossing, by_object
 from fastobj_predictor.gaps.moments import MOMENTS_BEFORE, Moment, Recorder, lost_frames, usual_period, with_next
 from fastobj_predictor.gaps.sampler import Sample, sample_paths
@@ -17,7 +18,6 @@ from fastobj_predictor.imagery.blending import shares
 from fastobj_predictor.inferred import InferredObject
 from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.prediction.forecast import STREAK_POINTS
-from fastobj_predictor.report import _as_seen
 from fastobj_predictor.result import Forecast, Result, Status, TrackedObject
 
 LONGEST_S, MOST_HELD = 1.0, 1000  # how long results wait for an object to come back, and in frames
@@ -110,4 +110,4 @@ def _inferred(like: TrackedObject, samples: Sequence[Sample], moment: Moment, me
         intercept=None,
         bounce=None,
     )
-    return found if moment.optics.plain else _as_seen(found, moment.optics, moment.optics.rotation())
+    return found if moment.optics.plain else as_seen(found, moment.optics, moment.optics.rotation())

@@ -63,7 +63,7 @@ class Walker:
 
     def turn(self, time: float, kind: int, time_std: float) -> None:
         """Bounce or be hit, having walked to `time`."""
-        self.chance += self._apply(lambda belief: update._begin_story(belief, kind, time_std, self.world))
+        self.chance += self._apply(lambda belief: update.begin_story(belief, kind, time_std, self.world))
         self.turns, self.mode = (*self.turns, (time, kind)), BOUNCING
 
     def branch(self) -> "Walker":
@@ -90,7 +90,7 @@ class Walker:
         outcome = compare(self.belief, streak, noise, self.world)
         likelihood = outcome[0]
         if outcome[1] > update.SURPRISE:
-            loose = update._loosened(noise, streak, MISREAD_DOUBT)
+            loose = update.loosened(noise, streak, MISREAD_DOUBT)
             if (other := compare(self.belief, streak, loose, self.world))[0] + MISREAD > likelihood:
                 likelihood, outcome, noise = other[0] + MISREAD, other, loose
         # Each of the seven numbers is spread over more pixels for a larger object.
@@ -119,7 +119,7 @@ def _variations(
     count = min(max(round(MOMENTS_PER_FRAME * (until - start) / period), 1), MOST_MOMENTS)
     moments, step = np.linspace(start, until, count, endpoint=False, retstep=True)
     foreseen = math.inf
-    for trunk in (story, replace(story, mode=THROUGH, chance=story.chance + update._THROUGH)):
+    for trunk in (story, replace(story, mode=THROUGH, chance=story.chance + update.THROUGH_LOG_CHANCE)):
         walker = Walker(trunk, sightings)
         for time in moments.tolist():
             if not walker.walk(time, records):

@@ -26,11 +26,11 @@ def between(pipeline: Pipeline, start: Image, end: Image, frames: int, fps: floa
     if not MIN_FPS <= fps <= MAX_FPS:
         raise InputError(f"fps must be from {MIN_FPS:g} to {MAX_FPS:g}, not {fps}")
     pipeline.reset()
-    result, tracker, optics = pipeline.process(Frame(start, 0)), pipeline._tracker, pipeline._optics
+    result, tracker, optics = pipeline.process(Frame(start, 0)), pipeline.tracker, pipeline.optics
     tracker.look_ahead(0.0, 1 / fps)
     pair, ids, priors = np.array([bgr(start), bgr(end)]), itertools.count(1), tracker.venue.priors()
     moments = []
-    for now, streaks in zip((0.0, (frames + 1) / fps), sight(pair, pipeline._detect, None).streaks):
+    for now, streaks in zip((0.0, (frames + 1) / fps), sight(pair, pipeline.detect, None).streaks):
         sightings = [
             Sighting(Trail(priors, next(ids)), tracker.row_time(streak, now), streak, tracker.world)
             for streak in optics.streaks(streaks[streaks[:, s.LOGIT] > 0], steady=True)

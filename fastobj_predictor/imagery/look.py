@@ -13,7 +13,7 @@ from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.compiled import kernel
 from fastobj_predictor.perception import decoder
 from fastobj_predictor.perception.decoder import GAMMA, LINEAR, SHEET
-from fastobj_predictor.perception.samples import _square_distance
+from fastobj_predictor.perception.samples import square_distance
 from fastobj_predictor.perception.streak import SHARP_EDGE_PX
 
 PATTERNS = 4
@@ -81,7 +81,7 @@ def _near(path: Array, reach: float, width: int, height: int) -> tuple[Array, Ar
             for x in range(max(x0, left), min(x1, right)):
                 if (
                     not mask[y - top, x - left]
-                    and _square_distance(x - a[0], y - a[1], b[0] - a[0], b[1] - a[1]) < reach**2
+                    and square_distance(x - a[0], y - a[1], b[0] - a[0], b[1] - a[1]) < reach**2
                 ):
                     mask[y - top, x - left], count = True, count + 1
     columns, rows, count = np.empty(count, np.int64), np.empty(count, np.int64), 0

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from fastobj_predictor.arrays import Array, Image
-from fastobj_predictor.compiled import kernel
+from fastobj_predictor.compiled import f32, kernel
 from fastobj_predictor.perception.reduce import read_only, reduction_for, shrink
 
 # A cell of the mask is 0 for background, or its squared deviation in thresholds, plus flags.
@@ -57,33 +57,33 @@ class Background:
         shrink(image, self.factor, self._small)
         self.behind = image.copy()
         self._mean = self._small.astype(np.float32)
-        self._gain = np.ones(3, np.float32)
+        self.gain = np.ones(3, np.float32)
         self._still[:] = self._variance[:] = self.mask[:] = 0
-        self._frames, self._noise, self._refresh_all = 0, 0.0, False
+        self._frames, self.noise, self._refresh_all = 0, 0.0, False
         self.cut, self.changed_share = False, 0.0
 
     def subtract(self, image: Image) -> View:
         """Fill `mask` for this picture, and learn from the cells that show nothing new."""
-        self._small, self._before, gain_before = self._before, self._small, self._gain
+        self._small, self._before, gain_before = self._before, self._small, self.gain
         shrink(image, self.factor, self._small)
-        self._gain, noise = _gain_and_noise(self._small, self._mean)
-        unlike = noise > (min(4 * self._noise + 8, CUT_LEVELS) if self._frames else CUT_LEVELS)
+        self.gain, noise = _gain_and_noise(self._small, self._mean)
+        unlike = noise > (min(4 * self.noise + 8, CUT_LEVELS) if self._frames else CUT_LEVELS)
         self._frames += 1
         rate = max(LEARNING_RATE, 1 / (self._frames + 1))
-        self._noise += (noise - self._noise) * max(rate, 1 / self._frames)
-        ratio = self._gain / gain_before
+        self.noise += (noise - self.noise) * max(rate, 1 / self._frames)
+        ratio = self.gain / gain_before
         view = View(
-            image, self.behind, self._gain, self._small, self._before, ratio, self._mean, self.factor, self._noise
+            image, self.behind, self.gain, self._small, self._before, ratio, self._mean, self.factor, self.noise
         )
         # A sudden rise of the noise, as in a key frame, counts at once.
-        new, changed = _compare(view, max(noise, self._noise), rate, self._variance, self.mask)
+        new, changed = _compare(view, max(noise, self.noise), rate, self._variance, self.mask)
         self.cut, self.changed_share = unlike or new > CUT_SHARE * self._still.size, changed / max(new, 1)
         return view
 
     def follow(self, view: Array, image: Image) -> None:
-        """Move to the point of view of `image`, to which the homography `view` leads. It fills in what is newly seen."""
+        """Move to the point of view of `image`, where the homography `view` leads. It fills in what is newly seen."""
         k, size = self.factor, image.shape[1::-1]
-        behind = cv2.multiply(image, (*(1 / self._gain).tolist(), 0))
+        behind = cv2.multiply(image, (*(1 / self.gain).tolist(), 0))
         cv2.warpPerspective(self.behind, view, size, behind, cv2.INTER_LINEAR, cv2.BORDER_TRANSPARENT)
         cells = np.array([[k, 0, (k - 1) / 2], [0, k, (k - 1) / 2], [0, 0, 1]])
         small_view, small_size = np.linalg.solve(cells, view @ cells), self._still.shape[::-1]
@@ -139,7 +139,6 @@ def _gain_and_noise(small: Array, mean: Array) -> tuple[Array, float]:
 
 @kernel
 def _compare(view: View, noise: float, rate: float, variance: Array, mask: Array) -> tuple[int, int]:
-    f32 = np.float32
     floor, top = f32(FLOOR_LEVELS**2 + NOISE_MULTIPLE * noise**2), f32(255)
     g0, g1, g2 = view.gain
     r0, r1, r2 = view.gain_before
@@ -172,7 +171,6 @@ def _compare(view: View, noise: float, rate: float, variance: Array, mask: Array
 @kernel
 def _flag(squares: Array, steps: Array, floor: float, pace: float, variance: Array, flags: Array) -> tuple[int, int]:
     """One row of the mask, and of the noise model. Returns how many cells are new, and how many of those changed."""
-    f32 = np.float32
     new = changed = f32(0)
     for x in range(len(squares)):
         square, spread = squares[x], variance[x]
@@ -224,6 +222,6 @@ def _refresh(view: View, mask: Array, phase: int) -> None:
                 for row in range(y * k, (y * k + k if y < rows - 1 else height) if last > first else 0):
                     now, usual, scale = image[row, first:last], behind[row, first:last], undo[first:last]
                     for i in range(len(now)):
-                        mixed = np.float32(now[i]) * scale[i] + np.float32(0.5) * np.float32(usual[i])
-                        usual[i] = np.int32(min(np.rint(mixed), np.float32(255)))
+                        mixed = f32(now[i]) * scale[i] + f32(0.5) * f32(usual[i])
+                        usual[i] = np.int32(min(np.rint(mixed), f32(255)))
                 start = x + 2

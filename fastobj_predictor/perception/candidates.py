@@ -4,7 +4,7 @@ import numpy as np
 
 from fastobj_predictor.algebra import assign
 from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import inlined, kernel
+from fastobj_predictor.compiled import i64, inlined, kernel
 from fastobj_predictor.perception.background import CHANGED, EXPLAINED, STRENGTH
 
 # The columns of a candidate: centre, unit long axis, half length and half width in pixels, and how promising it is.
@@ -24,12 +24,12 @@ def find_candidates(mask: Array, factor: int) -> tuple[Array, bool]:
 
     An object that touches a person is one blob with them, so the freshly changed parts of large blobs count too.
     """
-    blobs, overloaded = _blobs(mask, factor, np.int64(1))
+    blobs, overloaded = _blobs(mask, factor, i64(1))
     large = [blob for blob in blobs if blob[HALF_WIDTH] > 4 * factor and blob[HALF_LENGTH] > 12 * factor]
     widest = 1.3 * LARGEST_RADIUS_PX * max(1.0, mask.shape[0] * factor / 1080)
     found = [blobs[i] for i in range(len(blobs)) if blobs[i, PROMISE] > 0 and blobs[i, HALF_WIDTH] < widest]
     if len(large):
-        parts = _blobs(mask, factor, np.int64(CHANGED + 4))[0]
+        parts = _blobs(mask, factor, i64(CHANGED + 4))[0]
         for i in range(len(parts)):
             part = parts[i]
             part[PROMISE] *= 0.3

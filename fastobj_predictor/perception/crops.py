@@ -6,7 +6,7 @@ A crop is turned to the candidate's long axis and scaled on each axis, so that a
 import numpy as np
 
 from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import inlined, kernel
+from fastobj_predictor.compiled import f32, inlined, kernel
 from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.background import View
 from fastobj_predictor.perception.candidates import AXIS_X, AXIS_Y, HALF_LENGTH, HALF_WIDTH, X, Y
@@ -43,9 +43,9 @@ def cut_crops(view: View, boxes: Array) -> tuple[Array, Array]:
         for value in middle.flat:
             squares += value * value
         contrast = np.sqrt(squares / middle.size) + 2
-        differences, scale = crops[i, 3:].reshape(-1), np.float32(0.5 / contrast)
+        differences, scale = crops[i, 3:].reshape(-1), f32(0.5 / contrast)
         for j in range(len(differences)):
-            differences[j] = max(min(differences[j] * scale, np.float32(3)), np.float32(-3))
+            differences[j] = max(min(differences[j] * scale, f32(3)), f32(-3))
         for j, fact in enumerate((contrast / 16, along / 40, across / 25, view.noise / 2 + 0.3, view.factor / 2)):
             facts[i, j] = np.log(fact)
     return crops, facts
@@ -53,7 +53,7 @@ def cut_crops(view: View, boxes: Array) -> tuple[Array, Array]:
 
 @kernel
 def _sample(view: View, box: Array, along: float, across: float, crop: Array) -> None:
-    f32, u64 = np.float32, np.uint64
+    u64 = np.uint64
     height, width = view.image.shape[:2]
     _, rows, columns = view.small.shape
     image, behind = view.image.reshape(-1), view.behind.reshape(-1)

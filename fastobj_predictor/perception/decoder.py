@@ -8,12 +8,12 @@ r² - 2rw to r² + 2rw: its area is exactly pi r², and its integral along a str
 import numpy as np
 
 from fastobj_predictor.arrays import Array, Image
-from fastobj_predictor.compiled import inlined, kernel
+from fastobj_predictor.compiled import f32, inlined, kernel
 
 GAMMA = 2.2
 LINEAR = ((np.arange(256) / 255) ** GAMMA).astype(np.float32)
 
-# Points are worked on in a flat sheet of rows of one fixed length, which lets the compiler see that rows do not overlap.
+# Points are worked on in a flat sheet of rows of one fixed length, so the compiler sees that rows do not overlap.
 SHEET = 1040  # not a power of two, or the rows would share cache lines
 AT_X, AT_Y, COVERAGE = 0, SHEET, 2 * SHEET
 GRADIENT = 3 * SHEET  # eight rows: d coverage / d (three xy coefficients of the path, radius, softness)
@@ -38,7 +38,6 @@ ARC = straight_legs(5)
 @inlined
 def _chord(square: float, u: float, length: float) -> tuple[float, float, float, float, float]:
     """Over the part of a leg within a circle: the integrals of 1, t, t², f = half chord² - t², and t f."""
-    f32 = np.float32
     square = max(square, f32(0))
     half = np.sqrt(square)
     low, high = max(min(u - length, half), -half), max(min(u, half), -half)
@@ -55,7 +54,6 @@ def sweep(sheet: Array, count: int, shape: Array, numbers: Array) -> None:
     `numbers` are three xy coefficients, the radius and the softness. Each row of `shape` is a corner of the path:
     its time from -1 to 1, and the weights of the three coefficients in its position.
     """
-    f32 = np.float32
     for row in range(COVERAGE, SHEET_SIZE, SHEET):
         sheet[row : row + count] = 0
     radius, softness = f32(numbers[6]), f32(numbers[7])

@@ -17,6 +17,7 @@ ROUNDS = 3
 SPARE_LOOKS = 12  # candidates examined in a frame, beyond one for each object; this bounds a frame's time
 LEAST_LOGIT = 0.5
 LEAST_EXPECTED_LOGIT = -2.5  # where a track expects a streak, a doubtful one will do
+GOOD_MISFIT, WORST_MISFIT = 0.35, 0.8  # the most that a track's own guess, and a new streak, may leave unexplained
 LEAST_GAIN = 30.0  # in squared noise levels; a fit to noise alone explains less
 LEAST_SHARE = 0.2  # a streak that overlaps another must explain this share as much, or it is a piece of it
 
@@ -37,11 +38,10 @@ class Detector:
             overloaded |= crowded
             if not len(boxes):
                 break
-            streaks, foreseen = self._encode(view, boxes), 0 if turn else len(expected)
-            before = count
+            streaks, foreseen, before = self._encode(view, boxes), expected[: 0 if turn else None], count
             count, again = _explain(view, mask, boxes, streaks, found, count, foreseen, turn == 0, self._steps)
             looks -= len(boxes)
-            if count == before and not len(again) and not foreseen:
+            if count == before and not len(again) and not len(foreseen):
                 break
         return found[:count], overloaded or count == self._most
 
@@ -90,21 +90,37 @@ def _explain(
     streaks: Array,
     found: Array,
     count: int,
-    foreseen: int,
+    foreseen: Array,
     first: bool,
     steps: int,
 ) -> tuple[int, Array]:
-    """Refine and mask the likely streaks, likeliest first. Returns the new count, and the boxes that need another look."""
-    framed = s.boxes_of(streaks)
+    """Refine and mask the likely streaks: those that tracks foresaw first, then the likeliest.
+
+    Returns the new count, and the boxes that need another look.
+    """
+    framed, rank = s.boxes_of(streaks), streaks[:, s.LOGIT].copy()
     again, repeats = np.empty_like(framed), 0
-    for i in c.best_first(streaks[:, s.LOGIT]):
-        streak = streaks[i]
-        if streak[s.LOGIT] < LEAST_EXPECTED_LOGIT or count == len(found) or _repeats(streak, found[:count]):
+    for i in range(len(foreseen)):
+        rank[i] += 100
+    for i in c.best_first(rank):
+        streak, admitted = streaks[i], False
+        if streak[s.LOGIT] < (LEAST_EXPECTED_LOGIT if i < len(foreseen) else LEAST_LOGIT - 2) or count == len(found):
             continue
-        if first and _ill_framed(boxes[i], framed[i]):
-            assign(again[repeats], framed[i])
-            repeats += 1
-        elif (i < foreseen or streak[s.LOGIT] > LEAST_LOGIT) and _admit(view, streak, found, count, steps):
+        repeated, ill_framed = _repeats(streak, found[:count]), first and _ill_framed(boxes[i], framed[i])
+        if i < len(foreseen) and (repeated or ill_framed or not _repeats(streak, foreseen[i : i + 1])):
+            # The encoder has read a neighbour, or two streaks as one. The track's own guess may do better.
+            guess = foreseen[i].copy()
+            guess[s.LOGIT], guess[s.STD : s.STD + 7] = streak[s.LOGIT], 0.15 * guess[s.RADIUS]
+            admitted = _admit(view, guess, found, count, steps, GOOD_MISFIT)
+        if not admitted and not repeated:
+            if ill_framed:
+                assign(again[repeats], framed[i])
+                repeats += 1
+            elif i < len(foreseen):
+                admitted = _admit(view, streak, found, count, steps, 1.0)
+            elif streak[s.LOGIT] > LEAST_LOGIT:
+                admitted = _admit(view, streak, found, count, steps, WORST_MISFIT)
+        if admitted:
             mark_explained(mask, view.factor, found[count])
             count += 1
     return count, again[:repeats]
@@ -133,18 +149,22 @@ def _repeats(streak: Array, found: Array) -> bool:
 
 
 @kernel
-def _admit(view: View, streak: Array, found: Array, count: int, steps: int) -> bool:
+def _admit(view: View, streak: Array, found: Array, count: int, steps: int, worst: float) -> bool:
     """Fit a streak as `found[count]`. Streaks that it overlaps are fitted again with it drawn behind them."""
     new = found[count]
     assign(new, streak)
     refine(view, new, found[:count], steps)
     if not new[s.GAIN] > LEAST_GAIN * (view.noise + 1) ** 2 or _repeats(new, found[:count]):
         return False
+    if steps and new[s.MISFIT] > worst:
+        return False
     for k in range(count):
         other = found[k]
-        if (new[s.GAIN] < LEAST_SHARE * other[s.GAIN] or new[s.MISFIT] > 0.55) and overlap(new, other):
-            if new[s.MISFIT] > 0.4 or distance_to(other, new[s.MEAN], new[s.MEAN + 1]) < 1.2 * other[s.RADIUS]:
-                return False
+        gap, weak = distance_to(other, new[s.MEAN], new[s.MEAN + 1]), new[s.GAIN] < LEAST_SHARE * other[s.GAIN]
+        piece = weak and gap < 1.2 * other[s.RADIUS]
+        halo = new[s.MISFIT] > (0.4 if weak else 0.55) and gap < 1.2 * other[s.RADIUS] + new[s.RADIUS]
+        if piece or halo:
+            return False
     for i in range(count):
         if overlap(new, found[i]):
             for j in (i, count):

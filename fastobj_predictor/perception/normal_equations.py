@@ -1,17 +1,15 @@
 """The least-squares problem of one Gauss-Newton step, summed over a sheet of samples."""
 
-import numpy as np
-
 from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import kernel
+from fastobj_predictor.compiled import f32, kernel
 from fastobj_predictor.perception import samples
 from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.decoder import COVERAGE, GRADIENT, LOWNESS, SHEET
 from fastobj_predictor.perception.samples import BEHIND, CHANGE, WEIGHT
 
 # An error is measured in levels, as luma² + CHROMA x (blue² + green² + red²): cameras keep colour at half resolution.
-LUMA = (np.float32(0.114), np.float32(0.587), np.float32(0.299))
-CHROMA = np.float32(0.12)
+LUMA = (f32(0.114), f32(0.587), f32(0.299))
+CHROMA = f32(0.12)
 
 # Rows after the samples': the factors that the eight gradients of the coverage are multiplied by.
 _FACTORS = samples.SIZE
@@ -26,7 +24,6 @@ def normal_equations(
 
     Returns that robust cost, and the plain squared errors with and without the streak.
     """
-    f32 = np.float32
     l0, l1, l2 = LUMA
     # d is what a pixel gains by coverage, u by shading, c its change and e its error.
     f0, f1, f2, per_outlier = (
@@ -85,7 +82,7 @@ def normal_equations(
 def _add_row(sheet: Array, count: int, a: int, matrix: Array, vector: Array) -> None:
     """One geometric unknown against all the others, in a single pass."""
     own = sheet[GRADIENT + a * SHEET :]
-    g0 = g1 = g2 = g3 = g4 = g5 = g6 = g7 = c0 = c1 = c2 = shade = pull = np.float32(0)
+    g0 = g1 = g2 = g3 = g4 = g5 = g6 = g7 = c0 = c1 = c2 = shade = pull = f32(0)
     for i in range(count):
         mine = own[i]
         weighted = mine * sheet[_FACTORS + i]

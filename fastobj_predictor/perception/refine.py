@@ -4,7 +4,7 @@ import numpy as np
 
 from fastobj_predictor.algebra import assign, invert, product, sandwich
 from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import kernel
+from fastobj_predictor.compiled import f32, i64, kernel
 from fastobj_predictor.perception import decoder, samples
 from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.background import View
@@ -52,7 +52,7 @@ def refine(view: View, streak: Array, others: Array, steps: int) -> None:
             first = numbers.copy()
             for shape in range(1, len(_SHAPES)):
                 trial = first.copy()
-                outcome = _fit(sheet, count, _SHAPES[shape], trial, start, scales, np.int64(3))
+                outcome = _fit(sheet, count, _SHAPES[shape], trial, start, scales, i64(3))
                 if outcome[0] < cost:
                     best, numbers, (cost, covariance, figures) = shape, trial, outcome
         _write(streak, numbers, covariance, _READOUTS[best], steps > 0)
@@ -86,7 +86,7 @@ def _read_colour(sheet: Array, count: int, numbers: Array, behind: Array) -> flo
     for i in range(count):
         covered += sheet[decoder.COVERAGE + i]
     for c in range(3):
-        weight = moment = energy = hidden = np.float32(0)
+        weight = moment = energy = hidden = f32(0)
         for i in range(count):
             cover, levels = sheet[decoder.COVERAGE + i], sheet[samples.WEIGHT + c * decoder.SHEET + i]
             change = sheet[samples.CHANGE + c * decoder.SHEET + i]

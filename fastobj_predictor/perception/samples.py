@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import inlined, kernel
+from fastobj_predictor.compiled import f32, i64, inlined, kernel
 from fastobj_predictor.perception import decoder
 from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.background import EXPLAINED, View
@@ -42,7 +42,7 @@ def _span(ex: float, ey: float, half_length: float, half_width: float, y: float)
 @kernel
 def gather(view: View, streak: Array, others: Array, sheet: Array) -> tuple[int, int]:
     """Fill the sheet, with the streaks `others` drawn into the background. Returns the samples' count and stride."""
-    f32, u64 = np.float32, np.uint64
+    u64 = np.uint64
     height, width = view.image.shape[:2]
     image, behind = view.image.reshape(-1), view.behind.reshape(-1)
     ex, ey, half_length, half_width = _outline(streak, margin_of(streak))
@@ -106,7 +106,7 @@ def overlap(a: Array, b: Array) -> bool:
 
 
 @inlined
-def _square_distance(x: float, y: float, dx: float, dy: float) -> float:
+def square_distance(x: float, y: float, dx: float, dy: float) -> float:
     """From a point to the leg that runs from the origin to (dx, dy)."""
     share = min(max((x * dx + y * dy) / (dx * dx + dy * dy + 1e-9), 0.0), 1.0)
     return (x - share * dx) ** 2 + (y - share * dy) ** 2
@@ -115,10 +115,10 @@ def _square_distance(x: float, y: float, dx: float, dy: float) -> float:
 @kernel
 def distance_to(streak: Array, x: float, y: float) -> float:
     """From a point to a streak's path."""
-    path, least = s.path_of(streak, np.int64(5)), np.inf
+    path, least = s.path_of(streak, i64(5)), np.inf
     for leg in range(len(path) - 1):
         ax, ay = path[leg, 0], path[leg, 1]
-        least = min(least, _square_distance(x - ax, y - ay, path[leg + 1, 0] - ax, path[leg + 1, 1] - ay))
+        least = min(least, square_distance(x - ax, y - ay, path[leg + 1, 0] - ax, path[leg + 1, 1] - ay))
     return np.sqrt(least)
 
 
@@ -141,11 +141,11 @@ def unmoved(view: View, streak: Array) -> bool:
 @kernel
 def mark_explained(mask: Array, factor: int, streak: Array) -> None:
     """Flag the cells under a streak, so that they are neither looked at again nor learned as background."""
-    path, reach = s.path_of(streak, np.int64(5)), (1.15 * streak[s.RADIUS] + 1.5) / factor + 0.5
+    path, reach = s.path_of(streak, i64(5)), (1.15 * streak[s.RADIUS] + 1.5) / factor + 0.5
     for leg in range(len(path) - 1):
         ax, ay = (path[leg, 0] + 0.5) / factor - 0.5, (path[leg, 1] + 0.5) / factor - 0.5
         bx, by = (path[leg + 1, 0] + 0.5) / factor - 0.5, (path[leg + 1, 1] + 0.5) / factor - 0.5
         for y in range(max(0, int(min(ay, by) - reach)), min(mask.shape[0], int(max(ay, by) + reach) + 1)):
             for x in range(max(0, int(min(ax, bx) - reach)), min(mask.shape[1], int(max(ax, bx) + reach) + 1)):
-                if _square_distance(x - ax, y - ay, bx - ax, by - ay) < reach * reach:
+                if square_distance(x - ax, y - ay, bx - ax, by - ay) < reach * reach:
                     mask[y, x] |= EXPLAINED

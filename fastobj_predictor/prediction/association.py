@@ -103,7 +103,7 @@ def doubt_if_mixed(streak: Array, expected: Array, covariance: Array) -> bool:
 
 @kernel
 def pair_scores(first: Array, seconds: float, streaks: Array, area: float, world: World) -> Array:
-    """For a track of one sighting. On any even curve, the way from one streak to the next is the mean of their slopes."""
+    """For a track of one sighting. On an even curve, the way between two streaks is the mean of their slopes."""
     scores, radius = np.full(len(streaks), -np.inf), first[s.RADIUS]
     for i in range(len(streaks)):
         streak = streaks[i]

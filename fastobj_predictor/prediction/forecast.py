@@ -4,12 +4,13 @@ import numpy as np
 
 from fastobj_predictor.algebra import assign
 from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import kernel
+from fastobj_predictor.compiled import i64, kernel
 from fastobj_predictor.perception.decoder import GAMMA
 from fastobj_predictor.perception.streak import COLOUR
 from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction.correction import WIDTH
 from fastobj_predictor.prediction.measurement import NEAREST_M
-from fastobj_predictor.prediction.motion import dot, glide, learned_for, scatter, transform
+from fastobj_predictor.prediction.motion import acceleration, dot, glide, learned_for, scatter, transform
 from fastobj_predictor.prediction.physics import BOUNCING, FORECASTING, advance, record
 from fastobj_predictor.prediction.state import World
 
@@ -27,7 +28,7 @@ def present(belief: Array, time: float, world: World) -> Array:
     moved, state = belief.copy(), belief[x.MEAN]
     back = time - belief[x.NOTES, x.CLOCK]
     if back >= 0:
-        advance(moved, time, world, np.int64(BOUNCING), np.full(x.EVENT_COLUMNS, np.nan))
+        advance(moved, time, world, i64(BOUNCING), np.full(x.EVENT_COLUMNS, np.nan))
         return moved
     glide(moved, back, learned_for(belief, world.correction), np.zeros(3))
     before_kick = belief[x.NOTES, x.KICK_TIME] - time
@@ -57,7 +58,7 @@ def roll_out(
         last = now + times[step] if step < len(times) else last + 0.04
         if len(plane):
             assign(earlier, moving)
-        advance(moving, last, world, np.int64(FORECASTING), events[BOUNCE])
+        advance(moving, last, world, i64(FORECASTING), events[BOUNCE])
         if len(plane) and np.isnan(events[INTERCEPT, x.TIME]):
             _find_crossing(earlier, moving, plane, world, events[INTERCEPT])
         if step < len(times):
@@ -82,7 +83,7 @@ def _find_crossing(earlier: Array, later: Array, plane: Array, world: World, eve
     before, after = dot(plane, earlier[x.MEAN]) - plane[3], dot(plane, later[x.MEAN]) - plane[3]
     if before * after < 0 or (after == 0 and before != 0):
         start, stop = earlier[x.NOTES, x.CLOCK], later[x.NOTES, x.CLOCK]
-        advance(earlier, start + (stop - start) * before / (before - after), world, np.int64(FORECASTING), event.copy())
+        advance(earlier, start + (stop - start) * before / (before - after), world, i64(FORECASTING), event.copy())
         # One Newton step puts the point on the plane.
         state = earlier[x.MEAN]
         rest = (plane[3] - dot(plane, state)) / dot(plane, state[x.VELOCITY :])
@@ -112,15 +113,19 @@ def project(belief: Array, lens: Array, scale: float, point: Array) -> None:
 def describe(belief: Array, time: float, last: Array, world: World) -> tuple[Array, Array, Array, Array]:
     """At mid-exposure: the belief; x, y, radius, vx and vy in pixels; the streak's path; and the colour in levels."""
     middle, point, streak = present(belief, time, world), np.empty(COLUMNS), np.empty((STREAK_POINTS, 2))
+    state, kicked = middle[x.MEAN], max(belief[x.NOTES, x.KICK_TIME], middle[x.NOTES, x.KICK_TIME]) - time
+    push = acceleration(state, middle[x.NOTES], np.zeros(WIDTH), np.zeros((3, x.STATES)))
     for i in range(STREAK_POINTS):
-        moment = time + world.half_exposure * (2 * i / (STREAK_POINTS - 1) - 1)
-        project(middle if 2 * i + 1 == STREAK_POINTS else present(belief, moment, world), world.lens, 1.0, point)
-        streak[i, 0], streak[i, 1] = point[PIXEL], point[PIXEL + 1]
+        lead = world.half_exposure * (2 * i / (STREAK_POINTS - 1) - 1)
+        past_kick = max(lead - kicked if kicked > 0 else kicked - lead, 0.0)  # how far on its other side
+        for c in range(3):
+            point[c] = state[c] + (state[x.VELOCITY + c] + push[c] * lead / 2) * lead + state[x.KICK + c] * past_kick
+        for c in range(2):
+            streak[i, c] = world.lens[c] * point[c] / max(point[2], NEAREST_M) + world.lens[2 + c]
     if belief[x.NOTES, x.KICK_TIME] > time - world.half_exposure:  # just when it turned is not known
         scatter(middle, np.concatenate((belief[x.MEAN, x.KICK :], np.zeros(x.KICK))), (0.2 * world.half_exposure) ** 2)
     project(middle, world.lens, 1.0, point)
-    state, colour = middle[x.MEAN], np.empty(3)
-    depth = max(state[2], NEAREST_M)
+    depth, colour = max(state[2], NEAREST_M), np.empty(3)
     for i in range(2):
         point[3 + i] = world.lens[i] / depth * (state[x.VELOCITY + i] - state[i] / depth * state[x.VELOCITY + 2])
     for c in range(3):

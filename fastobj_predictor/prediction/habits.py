@@ -11,6 +11,7 @@ from fastobj_predictor.prediction import state as x
 
 USUAL_SURPRISE = 5.0  # a little under the median of seven squared Gaussians, to err on the side of doubt
 COVERAGE, COVERAGE_CHI2 = 0.9, 4.605
+GUESSED_SHUTTER = 0.6  # exposure over frame time
 WIDENING_RATE = 0.12
 
 
@@ -20,6 +21,7 @@ class Habits:
     def __init__(self) -> None:
         self._exposures: deque[float] = deque(maxlen=41)
         self.exposure: float | None = None
+        self.shutter_guess = GUESSED_SHUTTER  # as the encoder last read it; it serves until the exposure is known
         self.jitter = 1.0
         self.widening = [1.0] * x.KINDS
 

@@ -10,7 +10,7 @@ from fastobj_predictor.prediction import state as x
 
 LIFT = 2.0  # Magnus acceleration over drag x (spin x velocity); near 2 for table-tennis and tennis balls alike
 
-# How far each kind of motion strays in a second, as standard deviations. Depth strays less: it shows only in the radius.
+# How far each kind of motion strays in a second, as standard deviations. Depth is held more firmly.
 _STRAY = np.array(
     [
         # m/s, share of speed, m/s² of gravity, share of the acceleration, spin, size, share of the spring
@@ -32,8 +32,10 @@ def dot(a: Array, b: Array) -> float:
 @kernel
 def acceleration(state: Array, notes: Array, learned: Array, slopes: Array) -> tuple[float, float, float]:
     """Also fills `slopes` (3, STATES) with its derivatives. `learned` are the prediction network's outputs."""
-    v, spin, drag, spring = state[x.VELOCITY :], state[x.SPIN :], state[x.DRAG], state[x.SPRING]
-    speed = np.sqrt(dot(v, v)) + 1e-9
+    spin, drag, spring = state[x.SPIN :], state[x.DRAG], state[x.SPRING]
+    own, wind = state[x.VELOCITY :], notes[x.WIND :]
+    v = (own[0] - wind[0], own[1] - wind[1], own[2] - wind[2])  # through the air
+    speed = np.sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]) + 1e-9
     slowing, lift = 1 + learned[correction.DRAG_GAIN], LIFT * (1 + learned[correction.LIFT_GAIN])
     for i in range(3):
         j, k = (i + 1) % 3, (i + 2) % 3

@@ -26,6 +26,7 @@ KICK_TIME = 1
 KIND = 2
 SCORE = 3  # the recent log likelihood
 ANCHOR = 4  # xyz
+WIND = 7  # xyz, m/s
 
 # Every track holds a belief of each kind, and forecasts with the one that has been fitting best.
 FLIGHT = 0  # free flight in the venue as learned

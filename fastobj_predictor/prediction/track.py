@@ -84,7 +84,7 @@ class Track:
     def _update(self, streak: Array, until: float, world: World) -> tuple[Array, int, float]:
         """Returns the beliefs that it started from, the story and the surprise.
 
-        A surprising or vague sighting is on probation: if the next fits better without it, it was a misreading, and is undone.
+        A surprising or vague sighting is on probation: if the next fits better without it, it is undone.
         """
         earlier = self.beliefs.copy()
         story, surprise, likelihood = update.update(self.beliefs, self.best, streak, until, world)

@@ -23,7 +23,6 @@ LOB_S = 2.5  # time above the picture does not count, up to this long: what goes
 UNPROVEN_MISSES = 2  # frames for which a track that was never reported is kept
 LESSON_SIGHTINGS = (6, 45)  # a flight teaches the venue when it ends with at least the first, or reaches the second
 NEW_STREAK_LOG_DENSITY = -5.0  # of the slope, bend and radius of an unrelated object, on the filter's scale
-GUESSED_SHUTTER = 0.6
 
 
 class Tracker:
@@ -60,7 +59,7 @@ class Tracker:
 
     def _world(self) -> World:
         habits = self.habits
-        half = max(habits.exposure or GUESSED_SHUTTER * self._period, 0.02 * self._period) / 2
+        half = max(habits.exposure or habits.shutter_guess * self._period, 0.02 * self._period) / 2
         return World(self.lens, half, habits.exposure_doubt, habits.jitter, self._lowest, self._rows, self.correction)
 
     def row_time(self, streak: Array, now: float) -> float:
@@ -89,8 +88,8 @@ class Tracker:
         width, height = self._size
         return bool(-margin < streak[s.MEAN] < width + margin and -margin < streak[s.MEAN + 1] < height + margin)
 
-    def update(self, streaks: Array, now: float) -> None:
-        """Take in the frame's streaks."""
+    def update(self, streaks: Array, now: float, drift: Array | None = None) -> None:
+        """Take in the frame's streaks. `drift` is how fast a turning camera moves the whole picture, in px/s."""
         chosen = self._match(streaks, now)
         for track, index in zip(self.tracks, chosen):
             if index < 0:
@@ -99,10 +98,13 @@ class Tracker:
                     expected = self._expected[track][0]
                     track.left = not self._in_view(expected, -expected[s.RADIUS])
             else:
+                if drift is not None:
+                    self._remove_drift(track, streaks[index], drift)
                 self._continue(track, streaks[index], now)
         self.tracks = [track for track in self.tracks if self._keep(track, now)]
         for index, streak in enumerate(streaks):
             if index not in chosen and streak[s.LOGIT] > 0 and len(self.tracks) < 3 * self.settings.max_objects:
+                self.habits.shutter_guess = min(max(streak[s.SHUTTER], 0.1), 1.0)
                 self.tracks.append(Track(streak, self.row_time(streak, now), self._priors))
         if self._stale:
             self._take_stock()
@@ -123,6 +125,13 @@ class Tracker:
             row[:] = association.track_scores(expected, covariance, track.streak, seconds, streaks, area, self.world)
             row -= 0.5 * min(track.misses, 4) + (0 if track.id else 1.5)
         return list(association.match(scores).tolist())
+
+    def _remove_drift(self, track: Track, streak: Array, drift: Array) -> None:
+        """The camera's own turning lengthens or shortens a streak, depending on which way time runs along it."""
+        way = streak[: s.SLOPE] - track.streak[: s.SLOPE]
+        for sighting in (streak, track.streak) if track.sightings == 1 else (streak,):
+            slope = sighting[s.SLOPE : s.BEND]
+            slope -= np.sign(slope @ way) * drift * self.world.half_exposure
 
     def _continue(self, track: Track, streak: Array, now: float) -> None:
         habits, middle = self.habits, max(self.row_time(streak, now), track.seen_at + 1e-4)

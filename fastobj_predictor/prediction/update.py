@@ -4,7 +4,7 @@ import numpy as np
 
 from fastobj_predictor.algebra import assign
 from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import kernel
+from fastobj_predictor.compiled import i64, kernel
 from fastobj_predictor.perception import streak as s
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.contact import bounce, hit, plane_variance, variance_along
@@ -20,7 +20,7 @@ MEMORY = 0.88  # of a belief's score, per sighting
 HOPELESS = 40.0  # a belief whose score is this far behind the best is not worth a search
 
 # The log of each story's chance beforehand.
-_THROUGH, _ON_SURFACE, _ON_NEW_FLOOR, _HIT, _MISREAD, _BADLY_MISREAD = -2.5, -2.5, -5.0, -6.5, -3.0, -6.5
+THROUGH_LOG_CHANCE, _ON_SURFACE, _ON_NEW_FLOOR, _HIT, _MISREAD, _BADLY_MISREAD = -2.5, -2.5, -5.0, -6.5, -3.0, -6.5
 _USUAL_SURFACE = np.zeros(x.SURFACE_COLUMNS)
 _USUAL_SURFACE[x.RESTITUTION : x.TRUST] = 0.75, 0.15, 0.05, 0.15, 0.15
 
@@ -54,26 +54,26 @@ def best_of(beliefs: Array) -> int:
 @kernel
 def _update(belief: Array, streak: Array, noise: Array, until: float, world: World) -> tuple[float, int, float]:
     before, event = belief.copy(), np.full(x.EVENT_COLUMNS, np.nan)
-    advance(belief, until, world, np.int64(BOUNCING), event)
+    advance(belief, until, world, i64(BOUNCING), event)
     best = compare(belief, streak, noise, world)
     story, score = SMOOTH if np.isnan(event[x.TIME]) else BOUNCED, best[0]
     surprise = best[1]
     if best[1] > SURPRISE or story == BOUNCED:
         expected, plain = story, belief.copy()
         for doubt, chance in ((3.0, _MISREAD), (12.0, _BADLY_MISREAD)):
-            outcome = compare(plain, streak, _loosened(noise, streak, doubt), world)
+            outcome = compare(plain, streak, loosened(noise, streak, doubt), world)
             if outcome[0] + chance > score:
                 best, score, story = outcome, outcome[0] + chance, MISREAD if expected == SMOOTH else expected
-        span, kinked = until - before[x.NOTES, x.CLOCK], _loosened(noise, streak, 1.5)
+        span, kinked = until - before[x.NOTES, x.CLOCK], loosened(noise, streak, 1.5)
         moments = MOMENTS if belief[x.NOTES, x.KIND] != x.SWING else 2
         for moment in range(moments):
             # A kink late in the last exposure can have gone unnoticed, so the first moment is the very start.
-            advance(before, until - span * (1 - moment / moments), world, np.int64(THROUGH), event)
+            advance(before, until - span * (1 - moment / moments), world, i64(THROUGH), event)
             for other in range(SMOOTH if moment == 0 and expected == BOUNCED else BOUNCED, MISREAD):
                 trial = before.copy()
-                chance = _begin_story(trial, other, 0.4 * span / moments, world)
+                chance = begin_story(trial, other, 0.4 * span / moments, world)
                 if chance > -np.inf:
-                    advance(trial, until, world, np.int64(THROUGH), event)
+                    advance(trial, until, world, i64(THROUGH), event)
                     outcome = compare(trial, streak, noise if other == SMOOTH else kinked, world)
                     if outcome[0] + chance > score:
                         best, score, story = outcome, outcome[0] + chance, other
@@ -84,10 +84,10 @@ def _update(belief: Array, streak: Array, noise: Array, until: float, world: Wor
 
 
 @kernel
-def _begin_story(belief: Array, story: int, time_std: float, world: World) -> float:
+def begin_story(belief: Array, story: int, time_std: float, world: World) -> float:
     """Make it happen now, and return the log of its chance. A bounce is off a surface nearby, or else a new floor."""
     if story == SMOOTH:
-        return _THROUGH
+        return THROUGH_LOG_CHANCE
     if story == HIT:
         hit(belief, time_std)
         return _HIT
@@ -109,7 +109,7 @@ def _begin_story(belief: Array, story: int, time_std: float, world: World) -> fl
 
 
 @kernel
-def _loosened(noise: Array, streak: Array, doubt: float) -> Array:
+def loosened(noise: Array, streak: Array, doubt: float) -> Array:
     """The noise of a streak that is partly hidden, or mixed with something else: it errs most along its length."""
     loose, (ex, ey, length) = noise.copy(), s.axis_of(streak)
     for i in range(MEASURED):

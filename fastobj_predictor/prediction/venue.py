@@ -32,6 +32,7 @@ class Venue:
     covariance: Array = field(default_factory=lambda: np.diag([2, 9, 2.5, 0.07, 1e-4]) ** 2)
     depth_speed_std: float = 2.0  # m/s
     spin_std: float = 1.0  # m/s at the rim
+    wind: Array = field(default_factory=lambda: np.zeros(3))  # m/s; only fine-tuning finds it
     lowest: float = 0.0
     surfaces: list[Surface] = field(default_factory=list)
     strikes: int = 0
@@ -57,7 +58,7 @@ class Venue:
             self.covariance[4, 4] += 0.025**2 * (metric and not self.metric)
         for surface in self.surfaces:
             surface.move(change)
-        self.lowest *= change[1, 1]
+        self.lowest, self.wind = self.lowest * change[1, 1], change @ self.wind
         self.lens, self.metric = lens, metric
 
     def state(self, settings: Settings) -> None:
@@ -95,6 +96,7 @@ class Venue:
         beliefs[x.FLIGHT, x.SHARED, x.SHARED] = self.covariance + np.diag(FLIGHT_SPREAD**2)
         beliefs[:, x.MEAN, x.SHARED] = self.mean * np.array([[1] * 5, [1] * 5, [0, 0, 0, 0, 1]])
         beliefs[x.SWING, x.MEAN, x.SPRING] = 250
+        beliefs[x.FLIGHT, x.NOTES, x.WIND : x.WIND + 3] = self.wind
         return beliefs
 
     def learn_flight(self, track: Track) -> None:
@@ -109,7 +111,7 @@ class Venue:
         if lead > 6:
             self.strikes += 1
             if self.strikes >= min(STRIKES, self.flights + 1):
-                self.mean[:3], self.strikes, self.flights = gravity, 0, 0
+                self.mean[:3], self.strikes, self.flights, self.wind = gravity, 0, 0, np.zeros(3)
                 self.covariance += np.diag([*[0.3 * np.linalg.norm(gravity)] * 3, 0.06, 0]) ** 2
             return
         belief, prior = beliefs[x.FLIGHT], track.priors[x.FLIGHT]

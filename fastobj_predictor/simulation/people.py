@@ -57,8 +57,8 @@ class Person:
         colours[_HAIR] = colours[_SKIN] * rng.choice([0.25, 1])
         check = self._frame = random_colour(rng)
         relief, strokes = rng.uniform(0, 0.3), []
-        for i, (_, length, width, _, _, material) in enumerate(self._bones[: -1 if self._strings else None]):
-            girth, colour = width * self._girth[i], colours[material]
+        for i, (_, length, thickness, _, _, material) in enumerate(self._bones[: -1 if self._strings else None]):
+            girth, colour = thickness * self._girth[i], colours[material]
             side = girth / length
             strokes.append((i, [0, 0, 1, 0], girth, colour * (1 - relief)))
             strokes.append((i, [0, 0.12 * side, 1, 0.12 * side], 0.6 * girth, colour))

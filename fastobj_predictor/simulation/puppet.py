@@ -10,7 +10,7 @@ SPRITE_PX = 256
 
 
 class Puppet:
-    """Stands in for whatever has a ball-like part that is attached to more: a head, a fist, a knee, a lamp on an arm."""
+    """Stands in for whatever has a ball-like part that is attached to more: a head, a fist, a knee."""
 
     def __init__(self, rng: np.random.Generator, width: int, height: int) -> None:
         middle, outline = SPRITE_PX // 2, np.zeros((SPRITE_PX, SPRITE_PX), np.uint8)

@@ -40,7 +40,9 @@ class SceneSpec:
     posts: int = 0  # upright bars that hide what passes behind them
     drag: float = 0.02  # 1/m
     spin: float = 15.0  # rad/s, the spread on each axis
+    topspin: float = 0.0  # rad/s that every throw has besides; negative is backspin
     wind: tuple[float, float, float] = (0.0, 0.0, 0.0)  # m/s
+    look: ball.Look | None = None  # of every ball, in place of random ones
     shake_deg: float = 0.0  # how far the camera turns to and fro
     varied: bool = False  # any backdrop and look, with shadows, in place of bright balls in a dim room
     sensor: SensorSpec = field(default_factory=SensorSpec)
@@ -135,7 +137,7 @@ class Scene:
 
     def _launch(self, rng: np.random.Generator, ident: int, now: float) -> _Flight:
         spec = self.spec
-        path = throws.random_path(rng, spec.motion, self.room, self.camera, spec.spin, spec.fps)
+        path = throws.random_path(rng, spec.motion, self.room, self.camera, spec.spin, spec.fps, spec.topspin)
         pause = rng.uniform(-3, 3) / spec.fps if spec.motion == "wander" else rng.uniform(0.15, 0.5)
         shadow = None
         if spec.varied and rng.random() < 0.45:
@@ -143,7 +145,7 @@ class Scene:
                 [*rng.normal(0, rng.choice([1.2, 4, 7]), 2), rng.uniform(0.9, 1.4), rng.uniform(0.1, 0.65)]
             )
         look = ball.random_look(rng) if spec.varied else ball.sport_look(rng)
-        return _Flight(ident, now + pause, path, look, shadow)
+        return _Flight(ident, now + pause, path, spec.look or look, shadow)
 
     def _stage(self, t: float, exposure: float) -> Image:
         """The room with its people, blurred by their own motion."""
@@ -189,7 +191,8 @@ class Scene:
         vx, vy = (streak[middle + 1] - streak[middle - 1]) / (moments[2] - moments[0])
         return Truth(
             flight.id,
-            *streak[middle].tolist(),
+            x=float(streak[middle, 0]),
+            y=float(streak[middle, 1]),
             radius=float(radius),
             vx=float(vx),
             vy=float(vy),

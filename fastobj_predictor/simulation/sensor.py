@@ -72,7 +72,7 @@ class Sensor:
         if spec.mono:
             picture = cv2.cvtColor(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
         if spec.crf:
-            planes = av.VideoFrame.from_ndarray(cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420), "yuv420p")
-            (packet,) = self._encoder.encode(planes)
+            yuv: Image = cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420)
+            (packet,) = self._encoder.encode(av.VideoFrame.from_ndarray(yuv, "yuv420p"))
             picture = cv2.cvtColor(self._decoder.decode(packet)[0].to_ndarray(), cv2.COLOR_YUV2BGR_I420)
         return picture

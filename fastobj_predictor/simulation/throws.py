@@ -33,7 +33,7 @@ def project(camera: Camera, positions: Array, radius: float) -> Array:
 
 
 def random_path(
-    rng: np.random.Generator, motion: str, room: flight.Room, camera: Camera, spin: float, fps: float
+    rng: np.random.Generator, motion: str, room: flight.Room, camera: Camera, spin: float, fps: float, topspin: float
 ) -> Array:
     """Rows of x, y, z and bounces, every flight.STEP_S, until the object has left the view for good."""
     axes, depth = level_axes(room.down), rng.uniform(2.2, 3.2)
@@ -55,7 +55,9 @@ def random_path(
         side = -1 if len(room.planes) > 1 else rng.choice([-1, 1])
         start = np.array([1.05 * side * half_view, rng.uniform(-0.4, 0.5), depth]) @ axes
         velocity = np.array([-side * rng.uniform(3, 7), rng.uniform(-2.5, 1.5), rng.normal(0, 0.5)]) @ axes
-    path = flight.fly(room, start, velocity, rng.normal(0, spin, 3), LONGEST_FLIGHT_S)
+    axle = np.cross(velocity, room.down)
+    turning = rng.normal(0, spin, 3) + topspin * axle / np.linalg.norm(axle)
+    path = flight.fly(room, start, velocity, turning, LONGEST_FLIGHT_S)
     path = path[np.minimum.accumulate(path[:, 2]) > NEAREST_M]
     x, y, radius = project(camera, path, room.radius).T
     inside = np.flatnonzero((np.abs(x - camera.cx) < camera.width / 2 + radius) & (y < camera.height + radius))

@@ -116,9 +116,13 @@ def _ball_sized(rng: np.random.Generator, blobs: Array) -> Array:
 def _label(box: Array, truths: list[Truth], streaks: Array, spec: SceneSpec) -> Array:
     """The object nearest to the middle of the crop; no object; or NaN where neither answer would be wrong."""
     label, nearest = np.zeros(LABELS), np.inf
-    faintest = max(FAINTEST_LEVELS, 2 * spec.sensor.noise, spec.sensor.crf - 19) * (2 if spec.sensor.mono else 1)
+    sensor = spec.sensor
+    faintest = max(FAINTEST_LEVELS, 2 * sensor.noise, sensor.crf - 19) * (2 if sensor.mono else 1)
     for truth, streak in zip(truths, streaks):
-        if abs(truth.x - box[X]) + abs(truth.y - box[Y]) > 4 * (box[HALF_LENGTH] + truth.radius) + 2 * np.abs(streak[2:4]).sum():
+        if (
+            abs(truth.x - box[X]) + abs(truth.y - box[Y])
+            > 4 * (box[HALF_LENGTH] + truth.radius) + 2 * np.abs(streak[2:4]).sum()
+        ):
             continue
         outputs = crops.to_outputs(box, streak[: s.RADIUS].reshape(3, 2), truth.radius)
         path = outputs[:2] + _MOMENTS * outputs[2:4]
@@ -127,6 +131,11 @@ def _label(box: Array, truths: list[Truth], streaks: Array, spec: SceneSpec) -> 
         distance = gap + 0.3 * np.abs(outputs[:2]).max()
         if gap < 0.55 and size > 0.05 and distance < nearest:
             nearest = distance
-            plain = gap < 0.3 and 0.08 < size < 0.9 and truth.contrast > faintest * max(1, 5 / truth.radius) and truth.shown > 0.4
+            plain = (
+                gap < 0.3
+                and 0.08 < size < 0.9
+                and truth.contrast > faintest * max(1, 5 / truth.radius)
+                and truth.shown > 0.4
+            )
             label[:] = *np.clip(outputs, -2, 2), 1 if plain else np.nan, spec.shutter
     return label

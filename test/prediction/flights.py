@@ -49,6 +49,7 @@ class Watcher:
         streak[s.RADIUS], streak[s.CENTRE : s.CENTRE + 2] = discs[:, 2].mean(), pixel(path, t)
         streak[: s.SOFTNESS] += self.rng.normal(0, 0.07, 7)
         streak[s.STD : s.STD + 7], streak[s.COLOUR : s.SHADING], streak[s.LOGIT] = 0.07, 0.8, 7
+        streak[s.SHUTTER] = 0.6
         return streak
 
     def watch(self, path, hidden=lambda t: False):

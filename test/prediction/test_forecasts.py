@@ -23,7 +23,7 @@ def test_metres_are_right_and_within_their_covariance():
     path = throw(1)
     for t, found in Watcher().watch(path)[4:]:
         miss = found.position - at(path, t)[:3]
-        assert np.linalg.norm(miss) < 0.06
+        assert np.linalg.norm(miss) < 0.03 * found.position[2]
         assert miss @ np.linalg.solve(found.covariance[:3, :3], miss) < 20
 
 
