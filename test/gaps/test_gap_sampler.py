@@ -9,6 +9,7 @@ from prediction import flights
 from fastobj_predictor.gaps.links import crossings
 from fastobj_predictor.gaps.moments import Recorder, lost_frames
 from fastobj_predictor.gaps.sampler import BOUNCE, DIRECT, HIT, sample_paths
+from fastobj_predictor.gaps.turning import swerves
 from fastobj_predictor.optics import Optics
 from fastobj_predictor.result import Result, Status
 
@@ -19,7 +20,7 @@ AREA, RADIUS_PX = 640 * 480, 6.5
 def moments(paths, numbers, watcher=None):
     """Frame n shows each path at n periods, unless the path is None by then."""
     watcher = watcher or flights.Watcher()
-    recorder, start = Recorder(SimpleNamespace(_tracker=watcher.tracker, _optics=Optics())), watcher.now
+    recorder, start = Recorder(SimpleNamespace(tracker=watcher.tracker, optics=Optics())), watcher.now
     recorder.take(Result(0, Status.PROCESSED, (), None, 0.0, {}))
     taken = {}
     for n in numbers:
@@ -119,3 +120,12 @@ def test_lost_frames_are_counted_from_the_stamps(before, after, lost):
         lost_frames(*([SimpleNamespace(time=n * PERIOD, result=result) for n in run] for run in (before, after)))
         == lost
     )
+
+
+def test_a_camera_that_turns_back_in_the_gap_is_followed():
+    def panned(n):
+        view = np.array([[1, 0, (n - 3.0) ** 2], [0, 1, 0], [0, 0, 1]])
+        return SimpleNamespace(time=n, optics=Optics(view=view), result=SimpleNamespace(status=Status.PROCESSED))
+
+    turns = swerves([panned(0), panned(1)], [panned(5), panned(6)], np.array([0.25, 0.5]), (640, 480))
+    assert [turn[0, 2] for turn in turns] == pytest.approx([-3, -4], abs=1e-3)
