@@ -44,7 +44,7 @@ class Pipeline:
         warm_up(Pipeline, self.settings)
 
     def process(self, frame: Frame) -> Result:
-        """Find the objects in the next frame. Nothing of the frame is kept."""
+        """Find the objects in the next frame. The caller may reuse the picture's memory afterwards."""
         marks = [time.perf_counter()]
         image, tracker, clock = self._checked(frame.image), self.tracker, self._clock
         status = clock.tick(int(frame.stamp_ns))
@@ -69,14 +69,14 @@ class Pipeline:
             status = Status.REPEATED
             marks += [time.perf_counter()] * 2
         else:
-            self._streaks, overloaded = self.detect(view, background.mask, expected)
+            recent = background.recent(view) if len(expected) else None
+            self._streaks, overloaded = self.detect(view, background.mask, expected, recent)
             background.learn(view)
             status = Status.OVERLOADED if overloaded else status
             marks.append(time.perf_counter())
 
-            tracker.update(
-                optics.streaks(self._streaks, steady=True), now, self._drift.velocity if self._drift.moving else None
-            )
+            drift = self._drift.velocity if self._drift.moving else None
+            tracker.update(optics.streaks(self._streaks, steady=True), now, drift)
             marks.append(time.perf_counter())
         return self._result(frame, status, report.report(tracker, optics, clock.now, clock.period), marks)
 

@@ -24,6 +24,7 @@ def warm_up(make_pipeline: Callable[[Settings], Any], settings: Settings) -> Non
     for index, step in enumerate([*range(20), 19, 20, 21]):  # with a repeated picture, and at last a camera that pans
         picture, t = np.roll(room, 2 * max(step - 19, 0), 1), step - 11
         cv2.circle(picture, (12 * step - 12, 150 - 20 * abs(t) + t * t * 3 // 4), 5, (255, 255, 255), -1, cv2.LINE_AA)
+        picture[:40, 8 * step : 8 * step + 30] = 200  # someone walks by
         if step == 18:
             pipeline.configure(replace(pipeline.settings, encoder=True), None)
         pipeline.process(Frame(picture, index * 33_000_000))

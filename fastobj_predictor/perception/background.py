@@ -20,6 +20,7 @@ LEARNING_RATE = 0.06  # per frame
 STILL_FRAMES = 5  # what stands still for this long has become background
 REFRESH_FRAMES = 8  # the full-size background is refreshed one row of cells in this many per frame
 GAIN_SAMPLES = 400
+BUSY_SHARE = 0.01  # with more of the picture new than this there may be people, and the frame is kept for the next
 CUT_SHARE = 0.4  # with more of the picture new than this, it is another scene
 CUT_LEVELS = 30.0  # and so it is if the typical cell is off by this much, which no sensor's noise is
 
@@ -60,7 +61,8 @@ class Background:
         self.gain = np.ones(3, np.float32)
         self._still[:] = self._variance[:] = self.mask[:] = 0
         self._frames, self.noise, self._refresh_all = 0, 0.0, False
-        self.cut, self.changed_share = False, 0.0
+        self.cut, self.changed_share, self._busy = False, 0.0, False
+        self._last: Image | None = None
 
     def subtract(self, image: Image) -> View:
         """Fill `mask` for this picture, and learn from the cells that show nothing new."""
@@ -78,6 +80,7 @@ class Background:
         # A sudden rise of the noise, as in a key frame, counts at once.
         new, changed = _compare(view, max(noise, self.noise), rate, self._variance, self.mask)
         self.cut, self.changed_share = unlike or new > CUT_SHARE * self._still.size, changed / max(new, 1)
+        self._busy = new > BUSY_SHARE * self._still.size
         return view
 
     def follow(self, view: Array, image: Image) -> None:
@@ -89,17 +92,23 @@ class Background:
         small_view, small_size = np.linalg.solve(cells, view @ cells), self._still.shape[::-1]
         for plane in (*self._small, self._variance):
             plane[:] = cv2.warpPerspective(plane, small_view, small_size, borderMode=cv2.BORDER_REPLICATE)
-        self.behind, self._still[:], self._refresh_all = behind, 0, True
+        self.behind, self._still[:], self._refresh_all, self._last = behind, 0, True, None
         reduced = np.empty_like(self._small)
         shrink(read_only(behind), k, reduced)
         self._mean[:] = reduced
+
+    def recent(self, view: View) -> View | None:
+        """The same frame with the last one for its background, if that was kept."""
+        if self._last is None:
+            return None
+        return view._replace(behind=self._last, gain=view.gain_before, mean=view.before.astype(np.float32))
 
     def learn(self, view: View) -> None:
         """Take in what has come to rest, except where objects were found, and refresh the full-size background."""
         _absorb(view, self.mask, self._still, min(1 + self._frames // 3, STILL_FRAMES))
         for phase in range(REFRESH_FRAMES) if self._refresh_all else [self._frames % REFRESH_FRAMES]:
             _refresh(view, self.mask, phase)
-        self._refresh_all = False
+        self._refresh_all, self._last = False, view.image.copy() if self._busy else None
 
 
 class KnnBackground(Background):

@@ -41,7 +41,7 @@ def cut_crops(view: View, boxes: Array) -> tuple[Array, Array]:
         middle = crops[i, 3:6, 3 * SIDE // 8 : -3 * SIDE // 8, SIDE // 4 : -SIDE // 4]
         squares = 0.0
         for value in middle.flat:
-            squares += value * value
+            squares += float(value * value)
         contrast = np.sqrt(squares / middle.size) + 2
         differences, scale = crops[i, 3:].reshape(-1), f32(0.5 / contrast)
         for j in range(len(differences)):

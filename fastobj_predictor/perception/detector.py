@@ -18,6 +18,7 @@ SPARE_LOOKS = 12  # candidates examined in a frame, beyond one for each object; 
 LEAST_LOGIT = 0.5
 LEAST_EXPECTED_LOGIT = -2.5  # where a track expects a streak, a doubtful one will do
 GOOD_MISFIT, WORST_MISFIT = 0.35, 0.8  # the most that a track's own guess, and a new streak, may leave unexplained
+AMID_SHARE = 0.3
 LEAST_GAIN = 30.0  # in squared noise levels; a fit to noise alone explains less
 LEAST_SHARE = 0.2  # a streak that overlaps another must explain this share as much, or it is a piece of it
 
@@ -28,9 +29,18 @@ class Detector:
     def __init__(self, encode: Callable[[View, Array], Array], refined: bool, most: int) -> None:
         self._encode, self._steps, self._most = encode, MOST_STEPS if refined else 0, most
 
-    def __call__(self, view: View, mask: Array, expected: Array) -> tuple[Array, bool]:
-        """The streaks, and whether there was too much to examine. `expected` are the streaks that tracks foresee."""
+    def __call__(self, view: View, mask: Array, expected: Array, recent: View | None = None) -> tuple[Array, bool]:
+        """The streaks, and whether there was too much to examine. `expected` are the streaks that tracks foresee.
+
+        In front of a person the background is not what lies behind an object. There, a foreseen streak is sought
+        against the last frame first, which `recent` has for its background.
+        """
         found, count = np.empty((self._most, s.COLUMNS)), 0
+        if recent is not None and (amid := _amid_motion(mask, view.factor, expected)).any():
+            boxes = s.boxes_of(expected[amid])
+            streaks = self._encode(recent, boxes)
+            count = _explain(recent, mask, boxes, streaks, found, count, expected[amid], False, self._steps)[0]
+            expected = expected[[not _repeats(streak, found[:count]) for streak in expected]]
         tried, again = np.empty((0, c.COLUMNS)), s.boxes_of(expected)
         looks, overloaded = SPARE_LOOKS + len(expected), False
         for turn in range(ROUNDS):
@@ -55,6 +65,25 @@ def blob_streaks(view: View, boxes: Array) -> Array:
     streaks[:, s.RADIUS, None], streaks[:, s.STD : s.STD + 7] = radius, 0.2 * radius
     streaks[:, s.SOFTNESS], streaks[:, s.LOGIT], streaks[:, s.SHUTTER] = s.SHARP_EDGE_PX, 3.0, 0.5
     return streaks
+
+
+@kernel
+def _amid_motion(mask: Array, factor: int, streaks: Array) -> Array:
+    """Whether much of the ring around each streak is not background."""
+    amid = np.empty(len(streaks), np.bool_)
+    for i in range(len(streaks)):
+        streak, busy = streaks[i], 0
+        (ex, ey, length), reach = s.axis_of(streak), 1.7 * streak[s.RADIUS] + 3
+        for step in range(24):
+            cos, sin = np.cos(step * np.pi / 12), np.sin(step * np.pi / 12)
+            u, v = (length + reach) * cos, reach * np.sign(sin) * np.sqrt(abs(sin))
+            x, y = (
+                int((streak[s.MEAN] + u * ex - v * ey) / factor),
+                int((streak[s.MEAN + 1] + u * ey + v * ex) / factor),
+            )
+            busy += 0 <= y < mask.shape[0] and 0 <= x < mask.shape[1] and mask[y, x] > 3
+        amid[i] = busy > 24 * AMID_SHARE
+    return amid
 
 
 @kernel

@@ -12,17 +12,17 @@ parts:
     files:
       correction.npz: 5b49ccc56678aaa21e91c08e0730317e8cdab38528200cd981a2e243aa802705
   encoder:
-    command: ''
+    command: fastobj train encoder --seed 0 --bfloat16
     seed: 0
-    steps: 34000
+    steps: 72000
     figures:
-      recall: 0.9204
-      precision: 0.94211
-      across_error_radii: 0.093505
-      radius_error: 0.073341
-      direction_right: 0.7695
-      shutter_error: 0.14422
+      recall: 0.9273
+      precision: 0.93707
+      across_error_radii: 0.082378
+      radius_error: 0.070129
+      direction_right: 0.79459
+      shutter_error: 0.18823
     settings:
-      examples: 320000
+      examples: 500000
     files:
-      encoder.onnx: 4c2980391e897a2a60dd79cc97bb16a94a1d16e978b54233ee9e5a072bb3da4b
+      encoder.onnx: 2f090630f28687567bbc32368abf0d02a9ab860992799948f78de4b5f2566b5e
