@@ -1,7 +1,7 @@
 """The perception node on a camera's topic, or on a bag or video, with RViz if asked for."""
 
 from ament_index_python.packages import get_package_share_path
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown, TimerAction
 from launch.conditions import evaluate_condition_expression
 from launch.substitutions import LaunchConfiguration, TextSubstitution
 from launch_ros.actions import Node
@@ -27,6 +27,7 @@ ARGUMENTS = {
     "rviz": ("false", "Open RViz."),
     "fixed_frame": ("camera_link", "RViz's fixed frame."),
 }
+DRAIN_S = 2.0  # after the footage ends, for a slow machine to handle the images that still wait
 # From a level camera_link (x ahead, z up) to the optical frame (z ahead, y down) of what is played.
 OPTICAL = ["--qx", "-0.5", "--qy", "0.5", "--qz", "-0.5", "--qw", "0.5", "--child-frame-id", "camera"]
 
@@ -64,7 +65,7 @@ def nodes(context: LaunchContext) -> list[Node]:
     if played:
         player = {"source": text("bag"), "topic": text("bag_topic"), "loop": flag("loop"), "subscribers": 1 + painted}
         player |= {"recorded_time": bool(given["bag"])} | ({"frame_id": "camera"} if flag("rviz") else {})
-        ending = None if flag("rviz") else Shutdown()
+        ending = None if flag("rviz") else TimerAction(period=DRAIN_S, actions=[Shutdown()])
         actions.append(node(PACKAGE, "camera_player", parameters=[given["params_file"], player], on_exit=ending))
     if flag("rviz"):
         view = ["-d", str(CONFIG / "perception.rviz"), "-f", given["fixed_frame"]]
