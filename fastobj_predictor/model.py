@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.model_folder import open_model
 from fastobj_predictor.perception import encoder
@@ -11,6 +13,7 @@ from fastobj_predictor.prediction.venue_file import load_venue
 
 KIND = "streak"
 VENUE_FILE = "venue.yaml"
+SAME_LENS = 0.05  # two calibrations of one camera differ by less than this share
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,14 @@ class Model:
     encoder: encoder.Encoder
     correction: Array
     venue: Venue | None  # a model that was fitted to one place brings it along
+
+    def correction_for(self, lens: Array) -> Array:
+        """A fitted push is in the units of its venue's lens, and is left out under another calibration or ball size."""
+        if self.venue is None or np.allclose(lens, self.venue.lens, rtol=SAME_LENS, atol=SAME_LENS**2):
+            return self.correction
+        general = self.correction.copy()
+        general[-1, :, correction.PUSH :] = 0
+        return general
 
 
 def load_model(name: str) -> Model:

@@ -121,7 +121,7 @@ class Pipeline:
             if venue is not None:
                 self.tracker.forget(copy.deepcopy(venue))
         restart = reload or camera != self.camera or self.settings.differs_in_kind(settings)
-        self.settings, self.tracker.settings, self.tracker.correction = settings, settings, self._model.correction
+        self.settings = self.tracker.settings = settings
         self.camera: Camera | None = camera
         encode = self._model.encoder if settings.encoder else blob_streaks
         self.detect = Detector(encode, settings.refine, settings.max_objects)
@@ -142,6 +142,7 @@ class Pipeline:
         self._steadier, self._drift, self.optics = Steadier(), Drift(), Optics(self.camera)
         self._streaks, self._repeated = np.empty((0, COLUMNS)), 0
         self.tracker.restart(self.camera, image.shape[1], image.shape[0])
+        self.tracker.correction = self._model.correction_for(self.venue.lens)
         return status
 
     def _checked(self, image: Image) -> Image:

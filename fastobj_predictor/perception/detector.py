@@ -12,6 +12,7 @@ from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.background import View
 from fastobj_predictor.perception.refine import MOST_STEPS, refine
 from fastobj_predictor.perception.samples import distance_to, mark_explained, overlap
+from fastobj_predictor.perception.shadows import doubt_shadows
 
 ROUNDS = 3
 SPARE_LOOKS = 12  # candidates examined in a frame, beyond one for each object; this bounds a frame's time
@@ -53,6 +54,7 @@ class Detector:
             looks -= len(boxes)
             if count == before and not len(again) and not len(foreseen):
                 break
+        doubt_shadows(found[:count])
         return found[:count], overloaded or count == self._most
 
 

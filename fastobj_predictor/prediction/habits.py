@@ -13,6 +13,7 @@ USUAL_SURPRISE = 5.0  # a little under the median of seven squared Gaussians, to
 COVERAGE, COVERAGE_CHI2 = 0.9, 4.605
 GUESSED_SHUTTER = 0.6  # exposure over frame time
 WIDENING_RATE = 0.12
+FIRST_WIDENING = 2.0  # forecasts that have not yet been checked in a place get this much of the filter's variance
 
 
 class Habits:
@@ -23,7 +24,7 @@ class Habits:
         self.exposure: float | None = None
         self.shutter_guess = GUESSED_SHUTTER  # as the encoder last read it; it serves until the exposure is known
         self.jitter = 1.0
-        self.widening = [1.0] * x.KINDS
+        self.widening, self._checks = [FIRST_WIDENING] * x.KINDS, [0] * x.KINDS
 
     @property
     def exposure_doubt(self) -> float:
@@ -52,4 +53,6 @@ class Habits:
         dx, dy = streak[s.CENTRE] - point[forecast.PIXEL], streak[s.CENTRE + 1] - point[forecast.PIXEL + 1]
         xx, xy, yy = point[forecast.PIXEL_COV : forecast.PIXEL_COV + 3]
         inside = dx * dx * yy - 2 * dx * dy * xy + dy * dy * xx <= COVERAGE_CHI2 * (xx * yy - xy * xy)
-        self.widening[kind] = min(max(self.widening[kind] * math.exp(WIDENING_RATE * (COVERAGE - inside)), 0.2), 100.0)
+        self._checks[kind] += 1
+        rate = max(WIDENING_RATE, 1 / math.sqrt(self._checks[kind] + 3))
+        self.widening[kind] = min(max(self.widening[kind] * math.exp(rate * (COVERAGE - inside)), 0.2), 100.0)

@@ -19,6 +19,7 @@ SUSPICION = 1.5  # what each sighting's log odds must beat: a hand or a shadow i
 SUREST = 7.0  # log odds beyond this are not believed
 REPORTED_FROM = 3.0
 BRISK_RADII_PER_S = 40.0  # heads and hands are mostly slower than this, so a slower thing needs more evidence
+SLOWEST_FRAME_S = 1 / 24  # footage with longer frames than this is mostly slow motion, so pace is judged by the frame
 PACE_MEMORY_S = 0.6  # an object that slows at an apex is still credited with its speed before
 RESTING_RADII_PER_S = 2.0
 RESTING_S = 0.4  # after this long at rest, it has stopped being an object
@@ -71,8 +72,8 @@ class Track:
             self.beliefs = update.begin(self.priors, last, streak, seconds, world)
         earlier, story, surprise = self._update(streak, time + world.half_exposure - self.born, world)
         travel = math.hypot(streak[s.MEAN] - last[s.MEAN], streak[s.MEAN + 1] - last[s.MEAN + 1])
-        pace = max(travel - 0.3, 0.0) / max(streak[s.RADIUS], 4.0) / seconds
-        self._pace = max(pace, self._pace * math.exp(-seconds / PACE_MEMORY_S))
+        pace = max(travel - 0.3, 0.0) / max(streak[s.RADIUS], 4.0) / min(seconds, SLOWEST_FRAME_S * (self.misses + 1))
+        self._pace = max(pace, self._pace * math.exp(-min(seconds, 0.1) / PACE_MEMORY_S))
         self.moved_at = time if pace > RESTING_RADII_PER_S else self.moved_at
         slowness = 2 * max(math.log(BRISK_RADII_PER_S / (self._pace + 0.5)), 0.0) * (2 if self.sightings == 1 else 1)
         self.evidence = EVIDENCE_MEMORY * self.evidence + _weight(streak) - slowness - 1.5 * (story == update.HIT)
@@ -139,4 +140,6 @@ class Track:
 
 
 def _weight(streak: Array) -> float:
-    return min(float(streak[s.LOGIT]), SUREST) - SUSPICION
+    # A large streak has too many pixels for noise to spoil its fit. If it fits badly, it is more likely a torso.
+    ill_fit = 12 * max(streak[s.MISFIT] - 0.2, 0.0) * (streak[s.RADIUS] > 15)
+    return float(min(streak[s.LOGIT], SUREST) - SUSPICION - min(ill_fit, 4.0))

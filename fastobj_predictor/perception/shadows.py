@@ -1,0 +1,40 @@
+"""Tells an object's shadow from an object. Alone in its crop, a sharp shadow looks just like a grey ball."""
+
+import numpy as np
+
+from fastobj_predictor.arrays import Array
+from fastobj_predictor.compiled import kernel
+from fastobj_predictor.perception import streak as s
+
+LIGHT_LEFT = (0.2, 0.92)  # a shadow leaves this share of the light; a dark ball leaves less
+MOST_TINT = 0.13  # and about the same share in each channel
+REACH_RADII = 14.0
+# Log odds. A grey ball that is plain to the encoder outlasts both.
+GREY_DOUBT, CAST_DOUBT = 1.5, 4.0
+
+
+@kernel
+def doubt_shadows(streaks: Array) -> None:
+    """Lower the odds of streaks that only dim the background, and more so if an object beside them could cast them."""
+    light = np.zeros(len(streaks))
+    for i in range(len(streaks)):
+        least, most = np.inf, 0.0
+        for c in range(3):
+            share = streaks[i, s.COLOUR + c] / (streaks[i, s.BEHIND + c] + 1e-4)
+            least, most = min(least, share), max(most, share)
+        if LIGHT_LEFT[0] < least and most < LIGHT_LEFT[1] and most - least < MOST_TINT:
+            light[i] = most
+    for i in range(len(streaks)):
+        cast = False
+        for j in range(len(streaks)):
+            cast |= light[j] < 0.7 * light[i] and _could_cast(streaks[j], streaks[i])
+        streaks[i, s.LOGIT] -= (GREY_DOUBT + CAST_DOUBT * cast) * (light[i] > 0)
+
+
+@kernel
+def _could_cast(thing: Array, shadow: Array) -> bool:
+    near = np.hypot(thing[s.MEAN] - shadow[s.MEAN], thing[s.MEAN + 1] - shadow[s.MEAN + 1])
+    (ax, ay, a_length), (bx, by, b_length) = s.axis_of(thing), s.axis_of(shadow)
+    radius = thing[s.RADIUS]
+    parallel = abs(ax * bx + ay * by) > 0.7 or max(a_length, b_length) < radius
+    return parallel and near < REACH_RADII * radius and 0.7 * radius < shadow[s.RADIUS] < 2.5 * radius
