@@ -17,6 +17,7 @@ from fastobj_predictor.errors import InputError
 
 FORMAT_VERSION = 1
 CARD = "model.yaml"
+FINETUNED = "finetune"  # the part that holds the files which were fitted to a user's footage
 SHIPPED = Path(__file__).parent / "models"
 MAX_ARRAY_BYTES = 2**31  # unpacked; a file that claims more is refused before any of it is read
 

@@ -1,6 +1,7 @@
 """`fastobj predict`: future frames of a recording, or of two-frame clips."""
 
 import argparse
+import functools
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -53,14 +54,23 @@ def run(args: argparse.Namespace) -> None:
         check_name(args.out)
         future, shown = _of_clips(args, settings)
     elif as_video:
-        _write_video(args, settings, options.source_from(args, args.input, settings))
+        _write_video(args, settings, _source(args, settings))
         return
     else:
         check_name(args.out)
-        future = _after_end(args, settings, options.source_from(args, args.input, settings))
+        future = _after_end(args, settings, _source(args, settings))
         shown = future.frames
     write_clips(args.out, shown, future._asdict())
     print(f"{args.out}: {len(future.frames)} × {args.frames} frames", file=sys.stderr)
+
+
+def _source(args: argparse.Namespace, settings: Settings) -> "Source":
+    """The recording. A paper's model that was fine-tuned gets it as it was fitted: small and KNN-subtracted."""
+    from fastobj_predictor.model_folder import open_model
+    from fastobj_predictor.papers.subtracted import Subtracted, fitted_room
+
+    source, room = options.source_from(args, args.input, settings), fitted_room(open_model(settings.model))
+    return Subtracted(source, room) if room else source
 
 
 def _style(args: argparse.Namespace) -> FutureOptions:
@@ -77,8 +87,10 @@ def _two_frame_model(args: argparse.Namespace, settings: Settings, always: bool 
         if args.sharp:
             raise InputError("the paper's decoder cannot draw objects sharp")
         from fastobj_predictor.papers.future_model import PaperModel
+        from fastobj_predictor.papers.subtracted import fitted_room
 
-        return PaperModel(settings.model).predict
+        # Objects are counted by their light, which holds only for the paper's own ball.
+        return functools.partial(PaperModel(settings.model).predict, objects=1 if fitted_room(folder) else None)
     if not always and PART not in folder.parts:
         return None
     from fastobj_predictor.two_frames.predictor import ClipPredictor

@@ -1,0 +1,69 @@
+"""`fastobj finetune`: fit a model to the user's footage, without labels."""
+
+import argparse
+import dataclasses
+import json
+import math
+import shlex
+import tempfile
+from pathlib import Path
+
+from fastobj_predictor.cli import options
+from fastobj_predictor.cli.tables import print_table
+from fastobj_predictor.errors import InputError
+from fastobj_predictor.settings import Settings
+
+REPORT, FORMAT_VERSION = "finetune.json", 1
+FIXED = ("encoder", "horizon", "plane", "venue")  # these say what is asked of a model, or take the place of its parts
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs",
+        nargs="+",
+        type=Path,
+        metavar="INPUT",
+        help="Videos, folders of pictures or bags, from one fixed camera.",
+    )
+    parser.add_argument("--out", type=Path, required=True, metavar="MODEL", help="The folder to write, for --model.")
+    options.add_source(parser)
+    options.add_settings(parser, FIXED)
+
+
+def tuning_settings(args: argparse.Namespace) -> Settings:
+    """As the flags say, but for those in FIXED, which a settings file may hold."""
+    settings = options.settings_from(args, FIXED)
+    if settings.venue:
+        raise InputError("the settings name a venue, which would take the place of the fitted one: leave it out")
+    return dataclasses.replace(settings, **{name: getattr(Settings, name) for name in FIXED})
+
+
+def run(args: argparse.Namespace) -> None:
+    from fastobj_predictor.io.output import replacing
+    from fastobj_predictor.model_folder import open_model
+
+    settings = tuning_settings(args)
+    sources = [options.source_from(args, path, settings) for path in args.inputs]
+    if len({path.resolve() for path in args.inputs}) < len(args.inputs):
+        raise InputError("a recording is given twice, so its flights could not be held back")
+    options.check_distinct([*args.inputs, args.camera_info, args.settings, open_model(settings.model).path], [args.out])
+    if args.out.is_char_device() or args.out.is_fifo():
+        raise InputError(f"cannot write {args.out}: a model is a folder")
+    with replacing(args.out, REPORT) as folder, tempfile.TemporaryDirectory() as scratch:
+        from fastobj_predictor.finetune.trial import BEFORE, make_tuner, table, try_variants
+        from fastobj_predictor.finetune.tuner import write_model
+
+        tuner = make_tuner(sources, settings)
+        trial = try_variants(tuner, Path(scratch))
+        errors = {one: {k: v for k, v in own.items() if math.isfinite(v)} for one, own in trial.errors.items()}
+        command = shlex.join(["fastobj", "finetune", *(path.name for path in args.inputs)])
+        write_model(folder, tuner.base, trial.files[trial.chosen], command, errors[trial.chosen])
+        sightings = {"fitted": tuner.fitted, "held_back": tuner.held_back}
+        report = {"format_version": FORMAT_VERSION, "sightings": sightings, "chosen": trial.chosen, "errors": errors}
+        (folder / REPORT).write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
+    title = f"Errors on {tuner.held_back} sightings that were held back, after fitting to {tuner.fitted}"
+    print_table(title, table(trial.errors, trial.chosen))
+    if trial.chosen == BEFORE:
+        print(f"\nNothing did better, so {args.out} is the model {settings.model} unchanged.")
+    else:
+        print(f"\nWrote {args.out}. Pass it as --model, with the same calibration and ball size.")

@@ -1,0 +1,76 @@
+"""Parts of recordings, and the place where footage is cut into a part to fit and a part to hold back."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from fastobj_predictor.errors import InputError
+from fastobj_predictor.frame import Frame
+from fastobj_predictor.io.frames import Source, Unreadable
+from fastobj_predictor.log import log
+
+Item = TypeVar("Item")
+
+MOST_SIGHTINGS = 6000  # each keeps up to 60 kB; this bounds memory and time, and is some 200 flights
+LEAST_SIGHTINGS = 30  # with fewer, what is held back is too little to judge by
+FITTED_SHARE = 0.7
+CUT_LEEWAY = 0.1  # the share may be off by this much, so that the cut falls between two flights
+
+
+class _Relayed(Source):
+    """The pictures that `read` takes from another recording."""
+
+    def __init__(self, source: Source, count: int | None, read: Callable[[], Iterator[Frame | Unreadable]]) -> None:
+        self._source, self._relay = source, read
+        self.path, self.count, self.fps, self.camera = source.path, count, source.fps, source.camera
+
+    def _read(self) -> Iterator[Frame | Unreadable]:
+        for entry in self._relay():
+            self.camera = self._source.camera
+            yield entry
+
+
+def excerpt(source: Source, start: int, stop: int) -> Source:
+    """Pictures `start` to `stop - 1`."""
+    return _Relayed(source, stop - start, lambda: itertools.islice(source._read(), start, stop))
+
+
+def copies(source: Source, count: int) -> list[Source]:
+    """To be read once each, and in step: every picture is then decoded only once."""
+    return [_Relayed(source, source.count, branch.__iter__) for branch in itertools.tee(source._read(), count)]
+
+
+def read_enough(
+    sources: Sequence[Source], numbered: Iterable[tuple[int, Item]], sightings: Callable[[Item], int]
+) -> tuple[list[Item], list[int]]:
+    """An item for each frame until there are MOST_SIGHTINGS, and how many frames that takes of each recording."""
+    items, lengths, total = [], [0] * len(sources), 0
+    for number, item in numbered:
+        items.append(item)
+        lengths[number] += 1
+        if (total := total + sightings(item)) >= MOST_SIGHTINGS:
+            log.warning(
+                "%s: %d sightings are enough, so reading ends at frame %d", sources[number].path, total, lengths[number]
+            )
+            break
+    return items, lengths
+
+
+def find_cut(sightings: Sequence[int]) -> int:
+    """The first frame to hold back, given the number of objects in each. It is in a pause, if one is near."""
+    counts = np.array(sightings)
+    if counts.sum() < LEAST_SIGHTINGS:
+        raise InputError(
+            f"fine-tuning needs at least {LEAST_SIGHTINGS} sightings of objects in flight, and found {counts.sum()}"
+        )
+    off = np.abs((counts.cumsum() - counts) / counts.sum() - FITTED_SHARE)
+    return int(np.argmin(off + CUT_LEEWAY * (counts > 0)))
+
+
+def split(sources: Sequence[Source], lengths: Sequence[int], start: int, stop: int) -> list[Source]:
+    """Frames `start` to `stop - 1` of recordings laid end to end, of which each gives so many frames."""
+    firsts = itertools.accumulate(lengths, initial=0)
+    spans = ((max(start - first, 0), min(stop - first, length)) for first, length in zip(firsts, lengths))
+    return [excerpt(source, *span) for source, span in zip(sources, spans) if span[0] < span[1]]

@@ -1,0 +1,81 @@
+"""L_NP and L_NR: the prediction network learns the push that makes forecasts meet the next velocities and pictures."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fastobj_predictor.arrays import Array
+from fastobj_predictor.finetune.arcs import POINTS, Arc, linearised
+from fastobj_predictor.finetune.descent import descend
+from fastobj_predictor.finetune.flights import Step
+from fastobj_predictor.finetune.reconstruction import GEOMETRY, reconstruction_errors
+from fastobj_predictor.perception import streak as s
+from fastobj_predictor.prediction import correction
+from fastobj_predictor.prediction.venue import Venue
+from fastobj_predictor.training.correction import CorrectionNetwork
+
+STEPS, BATCH, RATE = 400, 48, 1e-2
+REDRAWN = 3  # frames ahead; further on, a forecast can miss the pixels that were kept
+USUAL_ERROR = 2.0  # radii/s; an error of the velocity far beyond this is a misreading, and loses its pull
+DEPTH_WEIGHT = 3.0  # a radius that is 1 % off counts as a place that is 0.03 radii off
+# Inputs are blurred, so that the network learns the venue and not each flight by heart. The last two are the filter's
+# own guesses of spin and drag, which it must not come to rely on.
+BLUR = torch.tensor([0.02] * 3 + [0.1] * 3 + [0.02, 0.3, 0.1])
+PUSH_PENALTY, GAIN_PENALTY = 1e-3, 3.0
+
+
+def fit_prediction(
+    weights: Mapping[str, Array], arcs: Sequence[Sequence[Step]], venue: Venue, losses: Collection[str]
+) -> dict[str, Array]:
+    """Better weights than those that the arcs were filtered with. The gains of drag and lift are kept as they are."""
+    problems = linearised(arcs, venue)
+    if not problems:
+        return dict(weights)
+    data = Arc(*(torch.tensor(np.array(column)).float() for column in zip(*(arc for _, arc in problems))))
+    # A forecast is made from each sighting but the first and the last.
+    starts = np.array([(i, k) for i, (piece, _) in enumerate(problems) for k in range(1, len(piece) - 1)])
+    network, general = _network(weights), _network(weights)
+
+    def loss(rows: Array) -> Tensor:
+        which, known = starts[rows].T
+        features = data.features[which] + BLUR * torch.randn(len(rows), 1, correction.FEATURES)
+        gains, push = network(features).tensor_split([correction.PUSH], 2)
+        misses = data.misses[which, :, None] + data.by_push[which] @ (push - data.push[which]).view(len(rows), -1, 1)
+        misses = (misses + data.by_state[which] @ (data.gains[which, known] @ misses)).view(len(rows), POINTS, -1)
+        total = PUSH_PENALTY * push.square().mean()
+        total = total + GAIN_PENALTY * (gains - general(features)[..., : correction.PUSH].detach()).square().mean()
+        if "NP" in losses:
+            total = total + _velocity_loss(misses, data.radii[which], data.seconds[which], known)
+        if "NR" in losses:
+            total = total + _picture_loss(misses * data.ways[which], [problems[i][0] for i in which], known)
+        return total
+
+    descend(network.parameters(), loss, len(starts), BATCH, STEPS, RATE)
+    return {name: tensor.numpy() for name, tensor in network.state_dict().items()}
+
+
+def _velocity_loss(misses: Tensor, radii: Tensor, clocks: Tensor, known: Array) -> Tensor:
+    """L_NP, of every velocity after the sighting `known`. The encoder's is the travel from one streak to the next."""
+    places = torch.cat([misses[..., : s.SLOPE] / radii[..., None], DEPTH_WEIGHT * misses[..., s.RADIUS :]], 2)
+    seconds = clocks.diff(dim=1)
+    errors = places.diff(dim=1) / seconds[..., None].clamp(min=1e-6)
+    ahead = (seconds > 0) & torch.tensor(np.arange(POINTS - 1) >= known[:, None])
+    return (errors.square().sum(2) / USUAL_ERROR**2).log1p()[ahead].mean()
+
+
+def _picture_loss(misses: Tensor, arcs: Sequence[Sequence[Step]], known: Array) -> Tensor:
+    """L_NR, of one of the next few frames."""
+    rows = np.arange(len(arcs))
+    shown = np.minimum(known + 1 + rows % REDRAWN, [len(arc) - 1 for arc in arcs])
+    later, miss = [arc[k].sighting for arc, k in zip(arcs, shown)], misses[rows, shown]
+    seen = miss.new_tensor(np.array([sighting.streak[:GEOMETRY] for sighting in later]))
+    geometry = torch.cat([seen[:, :-1] + miss[:, :-1], seen[:, -1:] * miss[:, -1:].clamp(-1, 1).exp()], 1)
+    return reconstruction_errors(geometry, [sighting.patch for sighting in later]).mean()
+
+
+def _network(weights: Mapping[str, Array]) -> CorrectionNetwork:
+    network = CorrectionNetwork()
+    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    return network

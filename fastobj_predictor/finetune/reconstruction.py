@@ -1,0 +1,59 @@
+"""The motion decoder's reconstruction error as a torch function, with the decoder's own gradient."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fastobj_predictor.arrays import Array
+from fastobj_predictor.perception import decoder, samples
+from fastobj_predictor.perception import streak as s
+from fastobj_predictor.perception.background import View
+from fastobj_predictor.perception.decoder import SHEET
+from fastobj_predictor.perception.normal_equations import SIZE, normal_equations
+
+GEOMETRY = s.RADIUS + 1  # mean, slope, bend and radius
+_KEPT_ROWS = [decoder.AT_X // SHEET, decoder.AT_Y // SHEET, *range(samples.BEHIND // SHEET, samples.SIZE // SHEET)]
+
+
+class Patch(NamedTuple):
+    """The pixels around one streak."""
+
+    rows: Array  # those rows of the decoder's sheet that hold its input
+    look: Array  # the streak's softness, colour and shading, as refinement read them
+
+
+def cut_patch(view: View, streak: Array, others: Array) -> Patch:
+    """With the frame's other streaks drawn into its background."""
+    sheet = np.empty(SIZE, np.float32)
+    count, _ = samples.gather(view, streak, others, sheet)
+    return Patch(sheet.reshape(-1, SHEET)[_KEPT_ROWS, :count], streak[GEOMETRY : s.FITTED].copy())
+
+
+def reconstruction_errors(geometry: Tensor, patches: Sequence[Patch]) -> Tensor:
+    """For each row of (N, GEOMETRY): the squared error of its patch, over that of drawing nothing.
+
+    As in refinement, the gradient leaves out that the shading moves with the object.
+    """
+    return _Reconstruction.apply(geometry, patches)
+
+
+class _Reconstruction(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, geometry: Tensor, patches: Sequence[Patch]) -> Tensor:
+        sheet, matrix, pull = np.empty(SIZE, np.float32), np.empty((s.FITTED, s.FITTED)), np.empty(s.FITTED)
+        errors, slopes = np.empty(len(patches)), np.empty((len(patches), GEOMETRY))
+        for i, (row, patch) in enumerate(zip(geometry.detach().double().numpy(), patches, strict=True)):
+            numbers, count = np.concatenate([row, patch.look]), patch.rows.shape[1]
+            sheet.reshape(-1, SHEET)[_KEPT_ROWS, :count] = patch.rows
+            decoder.sweep(sheet, count, decoder.ARC, numbers)
+            _, left, whole = normal_equations(sheet, count, numbers, np.inf, matrix, pull)
+            errors[i], slopes[i] = left / (whole + 1), -2 * pull[:GEOMETRY] / (whole + 1)
+        context.slopes = geometry.new_tensor(slopes)
+        return geometry.new_tensor(errors)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        return gradients[0][:, None] * context.slopes, None

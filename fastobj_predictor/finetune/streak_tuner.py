@@ -1,0 +1,84 @@
+"""Fine-tunes the pipeline's own kind of model: the encoder's heads, the venue and the prediction network."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import ClassVar
+
+from fastobj_predictor.evaluation.labels import Label
+from fastobj_predictor.finetune import held_back
+from fastobj_predictor.finetune.encoder_fit import fit_encoder
+from fastobj_predictor.finetune.excerpts import find_cut, read_enough, split
+from fastobj_predictor.finetune.flights import LEAST_STEPS, follow, free_arcs
+from fastobj_predictor.finetune.prediction_fit import fit_prediction
+from fastobj_predictor.finetune.recording import Moment, record
+from fastobj_predictor.finetune.tuner import LOSSES, Errors, Files, Tuner, archived, write_model
+from fastobj_predictor.finetune.venue_fit import fit_venue
+from fastobj_predictor.io.frames import Source
+from fastobj_predictor.model import VENUE_FILE, load_model
+from fastobj_predictor.model_folder import ModelFolder
+from fastobj_predictor.perception import encoder
+from fastobj_predictor.prediction import correction
+from fastobj_predictor.prediction.venue import Venue
+from fastobj_predictor.prediction.venue_file import save_venue
+from fastobj_predictor.settings import Settings
+
+
+class StreakTuner(Tuner):
+    """Without labels, objects are where the model as it was saw them. Every variant is held against those places."""
+
+    slack: ClassVar[Mapping[str, float]] = {held_back.MISSED: 0.02}  # the model as it was cannot miss what it saw
+
+    def __init__(self, base: ModelFolder, sources: Sequence[Source], settings: Settings) -> None:
+        self.base, self.settings, self._weights = base, settings, base.weights(correction.PART)
+        self._encoder, self._venue = base.file(encoder.FILE), load_model(settings.model).venue or Venue()
+        moments, lengths = read_enough(sources, record(sources, settings), lambda moment: len(moment.sightings))
+        seen = Counter(int(row[0]) for moment in moments for row in moment.reported)
+        labels = [
+            [Label(int(i), seen[i] >= LEAST_STEPS, (x, y), radius) for i, x, y, radius in moment.reported.tolist()]
+            for moment in moments
+        ]
+        counts = [sum(label.visible for label in own) for own in labels]
+        cut = find_cut(counts)
+        self.fitted, self.held_back, self._moments = sum(counts[:cut]), sum(counts[cut:]), moments[:cut]
+        self._sources, self.footage = split(sources, lengths, 0, cut), []
+        for source in split(sources, lengths, cut, len(moments)):
+            self.footage.append(held_back.Labelled(source, labels[cut : (cut := cut + (source.count or 0))]))
+
+    def variants(self) -> Iterator[tuple[str, Files]]:
+        learning = replace(self.settings, learn_venue=True)
+        watched, tracks = follow(self._moments, learning, self._venue, correction.pack(self._weights))
+        yield "Venue as learned live", _venue_file(watched)
+        for name, files in self._motion(self._moments, [*LOSSES]):
+            yield f"Venue{name}", files
+        if not (sightings := [step.sighting for steps in tracks.values() for step in steps]):
+            return
+        # As in the paper, the prediction network then learns from what the new encoder reads.
+        heads = {encoder.FILE: fit_encoder(self._encoder, sightings)}
+        with tempfile.TemporaryDirectory() as scratch:
+            model = write_model(Path(scratch, "model"), self.base, heads)
+            moments = [moment for _, moment in record(self._sources, replace(learning, model=str(model)))]
+        for name, files in self._motion(moments, ["L_PF"]):
+            yield f"Venue + L_EF{name}", {**heads, **files}
+
+    def _motion(self, moments: Sequence[Moment], losses: Sequence[str]) -> Iterator[tuple[str, Files]]:
+        """The venue, and then the prediction network by each of the losses, with the venue that goes with it."""
+        learning, packed = replace(self.settings, learn_venue=True), correction.pack(self._weights)
+        venue = fit_venue(moments, learning, self._venue, packed)
+        yield "", _venue_file(venue)
+        arcs = free_arcs(moments, learning, venue, packed)
+        for name in losses:
+            weights = fit_prediction(self._weights, arcs, venue, LOSSES[name])
+            settled, _ = follow(moments, learning, venue, correction.pack(weights))
+            yield f" + {name}", {f"{correction.PART}.npz": archived(weights), **_venue_file(settled)}
+
+    def errors(self, models: Sequence[Path]) -> list[Errors]:
+        return held_back.forecast_errors(models, self.settings, self.footage)
+
+
+def _venue_file(venue: Venue) -> Files:
+    with tempfile.TemporaryDirectory() as scratch:
+        save_venue(venue, path := Path(scratch, VENUE_FILE))
+        return {VENUE_FILE: path.read_bytes()}

@@ -1,0 +1,68 @@
+"""The venue from all flights at once. Unlike the tracker, which learns one flight at a time, this finds the wind."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import block_diag, null_space
+
+from fastobj_predictor.arrays import Array
+from fastobj_predictor.finetune.arcs import AIR, WIND, linearised
+from fastobj_predictor.finetune.flights import Step, follow, free_arcs
+from fastobj_predictor.finetune.recording import Moment
+from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction.measurement import MEASURED
+from fastobj_predictor.prediction.venue import FLIGHT_SPREAD, STANDARD_GRAVITY, Venue
+from fastobj_predictor.settings import Settings
+
+ROUNDS, STEPS = 3, 3  # drag and wind multiply, and arcs are told apart better as the air is known better
+LEAST_ARCS = 8  # with fewer, one flight's spin passes for a wind
+WIND_STD, GRAVITY_STD = 4.0, 0.03  # m/s and m/s²: what is believed beforehand
+LEAST_BOUNCES, FLOOR_TILT = 6, 0.01  # that make a floor, and the radians by which it may slope
+OVERLAP = 4.0  # sightings count twice where pieces overlap, and neighbours share their errors
+
+
+def fit_venue(moments: Sequence[Moment], settings: Settings, venue: Venue, correction: Array) -> Venue:
+    """Go on from `venue`: fit the air to the arcs, and learn the surfaces again in that air."""
+    venue, _ = follow(moments, settings, venue, correction)
+    for _ in range(ROUNDS):
+        arcs = free_arcs(moments, settings, venue, correction)
+        if len(arcs) < LEAST_ARCS:
+            break
+        for _ in range(STEPS):
+            venue = _better_air(arcs, settings, venue)
+        venue, _ = follow(moments, settings, replace(venue, surfaces=[]), correction)
+    return venue
+
+
+def _better_air(arcs: Sequence[Sequence[Step]], settings: Settings, venue: Venue) -> Venue:
+    """One Gauss-Newton step."""
+    usual, air = Venue(), np.append(venue.mean, venue.wind)
+    usual.use_lens(venue.lens, venue.metric)
+    usual.state(settings)
+    matrix = np.linalg.inv(block_diag(usual.covariance, WIND_STD**2 * np.eye(3)))
+    vector = matrix @ (air - np.pad(usual.mean, (0, AIR - WIND)))
+    for axes, miss, covariance in _facts_of_gravity(venue):
+        pull = axes.T @ np.linalg.inv(covariance)
+        matrix[:3, :3], vector[:3] = matrix[:3, :3] + pull @ axes, vector[:3] + pull @ miss
+    for steps, arc in linearised(arcs, venue):
+        # An arc that fits far worse than its error bars say was carried, rolled or misread.
+        trust = 1 / OVERLAP / (1 + (arc.squares[AIR, AIR] / MEASURED / len(steps)) ** 2)
+        matrix, vector = matrix + trust * arc.squares[:AIR, :AIR], vector + trust * arc.squares[:AIR, AIR]
+    covariance = np.linalg.inv(matrix)
+    air -= covariance @ vector
+    air[x.DRAG - x.GRAVITY] = max(air[x.DRAG - x.GRAVITY], 0.0)
+    doubt = covariance[:WIND, :WIND] + np.diag(FLIGHT_SPREAD * [1, 1, 1, 1, venue.metric]) ** 2
+    return replace(venue, mean=air[:WIND], covariance=doubt, wind=air[WIND:], flights=len(arcs))
+
+
+def _facts_of_gravity(venue: Venue) -> Iterator[tuple[Array, Array, Array]]:
+    """Axes, gravity's miss along them, and its covariance. In flight a wind looks much like a gravity that leans."""
+    gravity, strength = venue.mean[:3], np.linalg.norm(venue.mean[:3])
+    if venue.metric:
+        yield venue.down[None], np.array([strength - STANDARD_GRAVITY]), np.array([[GRAVITY_STD**2]])
+    floor = max((one for one in venue.surfaces if one.level), key=lambda one: one.bounces, default=None)
+    if floor is not None and floor.bounces >= LEAST_BOUNCES:
+        plane, covariance = replace(floor, tilt_std=1.0).plane()  # as its bounces alone place it
+        axes = null_space(plane[None, :3]).T
+        yield axes, axes @ gravity, strength**2 * (axes @ covariance[:3, :3] @ axes.T + FLOOR_TILT**2 * np.eye(2))

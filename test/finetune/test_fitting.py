@@ -1,0 +1,92 @@
+import functools
+from dataclasses import replace
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+
+from fastobj_predictor.finetune import benchmark, encoder_fit, prediction_fit
+from fastobj_predictor.finetune.flights import free_arcs
+from fastobj_predictor.finetune.reconstruction import GEOMETRY, reconstruction_errors
+from fastobj_predictor.finetune.recording import record
+from fastobj_predictor.finetune.venue_fit import fit_venue
+from fastobj_predictor.model_folder import open_model
+from fastobj_predictor.perception import crops, encoder
+from fastobj_predictor.prediction import correction
+from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction.venue import Venue
+from fastobj_predictor.settings import Settings
+from fastobj_predictor.simulation.scene import Scene
+
+SPEC = replace(benchmark.VENUES["wind"], width=480, height=360, seed=3)
+SETTINGS, MODEL = Settings(ball="tennis"), open_model("default")
+WEIGHTS = MODEL.weights(correction.PART)
+torch.set_num_threads(1)
+
+
+@functools.cache
+def moments():
+    source = benchmark.filmed(SPEC, 20)
+    source.camera = Scene(SPEC).camera
+    return [moment for _, moment in record([source], SETTINGS)]
+
+
+@functools.cache
+def venue():
+    return fit_venue(moments(), SETTINGS, Venue(), correction.pack(WEIGHTS))
+
+
+def sightings():
+    return [sighting for moment in moments() for sighting in moment.sightings]
+
+
+def test_the_reconstruction_error_has_the_gradient_that_it_claims():
+    chosen = sightings()[5:60:9]
+    patches = [one.patch._replace(look=np.append(one.patch.look[:-1], 0.0)) for one in chosen]  # without shading
+    refined = torch.tensor(np.array([one.streak[:GEOMETRY] for one in chosen]))
+    off = (refined + 0.8).requires_grad_()
+    errors = reconstruction_errors(off, patches)
+    assert (errors > reconstruction_errors(refined, patches)).all()
+    errors.sum().backward()
+    for column, step in enumerate(0.05 * torch.eye(GEOMETRY)):
+        rise = (reconstruction_errors(off + step, patches) - reconstruction_errors(off - step, patches)) / 0.1
+        assert off.grad[:, column].numpy() == pytest.approx(rise.detach().numpy(), rel=0.05, abs=2e-3)
+
+
+def test_the_encoder_redraws_unseen_streaks_better_and_judges_objects_as_before(tmp_path, monkeypatch):
+    monkeypatch.setattr(encoder_fit, "STEPS", 150)
+    fitted, unseen = sightings()[:-100], sightings()[-100:]
+    tuned = encoder_fit.fit_encoder(MODEL.file(encoder.FILE), fitted)
+    feed = {
+        "crops": np.array([one.crop for one in unseen], np.float32),
+        "facts": np.array([one.facts for one in unseen]),
+    }
+    before, after = (
+        onnxruntime.InferenceSession(network).run(None, feed)[0]
+        for network in (MODEL.file(encoder.FILE).read_bytes(), tuned)
+    )
+
+    def error(streaks):
+        return reconstruction_errors(torch.tensor(streaks[:, :GEOMETRY]), [one.patch for one in unseen]).median()
+
+    boxes, least = np.array([one.box for one in unseen]), error(np.array([one.streak for one in unseen]))
+    assert error(crops.to_streaks(boxes, after)) - least < 0.9 * (error(crops.to_streaks(boxes, before)) - least)
+    assert after[:, GEOMETRY:] == pytest.approx(before[:, GEOMETRY:], abs=1e-4)
+    (tmp_path / "tuned.onnx").write_bytes(tuned)
+    assert len(encoder_fit.fit_encoder(tmp_path / "tuned.onnx", unseen)) == len(tuned)  # it does not grow again
+
+
+def test_the_wind_is_told_from_gravity():
+    assert venue().wind == pytest.approx(SPEC.wind, abs=1.5)
+    assert venue().down == pytest.approx(Scene(SPEC).room.down, abs=0.07)
+
+
+@pytest.mark.parametrize("losses", [("NP",), ("NR",)])
+def test_each_loss_teaches_the_network_a_push_that_the_venue_lacks(losses, monkeypatch):
+    monkeypatch.setattr(prediction_fit, "STEPS", 120)
+    arcs = free_arcs(moments(), SETTINGS, venue(), correction.pack(WEIGHTS))
+    lighter = replace(venue(), mean=venue().mean - [0, 2, 0, 0, 0])
+    tuned = correction.pack(prediction_fit.fit_prediction(WEIGHTS, arcs, lighter, losses))
+    pushes = [correction.correct(tuned, step.belief[x.MEAN])[correction.PUSH + 1] for arc in arcs for step in arc]
+    assert np.median(pushes) == pytest.approx(2, abs=0.8)
