@@ -12,5 +12,5 @@ parts:
     settings:
       clips: 800
     files:
-      room.npz: 893db4aadc7d883bdd9b70557c946553861dd6f5750e9fc8b07cb9a0f6dce718
-      venue.yaml: 1bde06b4ebf8dc939b02c3dd5bd38d580944833bb664cafdd9222eb485b77a53
+      room.npz: 979b3e885c25d403a18927e44a92470eca41c90282097d19b106e74790de8b3f
+      venue.yaml: 8cf9004581818cc837c8aea60ae7fcedf70afec3d517edff5ab38084110b5a12

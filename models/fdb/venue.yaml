@@ -13,6 +13,7 @@ covariance:
 - [0.0, 0.0, 0.0, 0.0, 0.0001]
 depth_speed_std: 0.01
 spin_std: 0.01
+wind: [0.0, 0.0, 0.0]
 lowest: 0.0
 surfaces:
 - normal: [-1.0, 0.0, 0.0]

@@ -13,4 +13,4 @@ parts:
       clips: 200
     files:
       room.npz: 8db094426a5f920e9705df06bcdae054f5d4f814eb23aa0e1e0babb8840e8ee0
-      venue.yaml: dccaf29b213f37e93f496576a5a6592e813a3dae4c84a85dc72bf8350b61e7a3
+      venue.yaml: a6cac3badd0b7e40f2abd8f4751b9770862090cf5a1c4e4d2c359bf81cc06cc7
