@@ -15,6 +15,7 @@ from fastobj_predictor.errors import InputError
 
 PERIOD_S = 0.5
 HOLD_S = 1.0  # a problem that happened once is in at least one report, and is gone soon after
+LAST_REPORTS = 3  # of a node that cannot start; the first may go out before anyone has discovered it
 LOG_EVERY_S = 10.0  # for each kind of problem
 
 
@@ -47,13 +48,14 @@ class Diagnostics:
 
     @contextlib.contextmanager
     def starting(self) -> Iterator[None]:
-        """Report an InputError that stops the node from starting, after a period in which watchers can find it."""
+        """Report an InputError that stops the node from starting, for long enough that watchers can find it."""
         try:
             yield
         except InputError as error:
-            time.sleep(PERIOD_S)
-            self._note("start", DiagnosticStatus.ERROR, f"cannot start: {error}")
-            self.publish()
+            for _ in range(LAST_REPORTS):
+                self._note("start", DiagnosticStatus.ERROR, f"cannot start: {error}")
+                self.publish()
+                time.sleep(PERIOD_S)
             raise
 
     def publish(self) -> None:
