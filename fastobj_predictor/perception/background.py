@@ -101,7 +101,7 @@ class Background:
         """The same frame with the last one for its background, if that was kept."""
         if self._last is None:
             return None
-        return view._replace(behind=self._last, gain=view.gain_before, mean=view.before.astype(np.float32))
+        return view._replace(behind=self._last, gain=view.gain_before)
 
     def learn(self, view: View) -> None:
         """Take in what has come to rest, except where objects were found, and refresh the full-size background."""

@@ -38,7 +38,7 @@ class Detector:
         """
         found, count = np.empty((self._most, s.COLUMNS)), 0
         if recent is not None and (amid := _amid_motion(mask, view.factor, expected)).any():
-            boxes = s.boxes_of(expected[amid])
+            recent, boxes = recent._replace(mean=recent.before.astype(np.float32)), s.boxes_of(expected[amid])
             streaks = self._encode(recent, boxes)
             count = _explain(recent, mask, boxes, streaks, found, count, expected[amid], False, self._steps)[0]
             expected = expected[[not _repeats(streak, found[:count]) for streak in expected]]

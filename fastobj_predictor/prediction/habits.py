@@ -52,7 +52,9 @@ class Habits:
         """Adaptive conformal inference: in the long run, a forecast's 90 % ellipse holds 90 % of later sightings."""
         dx, dy = streak[s.CENTRE] - point[forecast.PIXEL], streak[s.CENTRE + 1] - point[forecast.PIXEL + 1]
         xx, xy, yy = point[forecast.PIXEL_COV : forecast.PIXEL_COV + 3]
+        blur = 2 * streak[s.STD] * streak[s.STD + 1]  # the sighting is not quite the truth either
+        xx, yy = xx + blur, yy + blur
         inside = dx * dx * yy - 2 * dx * dy * xy + dy * dy * xx <= COVERAGE_CHI2 * (xx * yy - xy * xy)
         self._checks[kind] += 1
         rate = max(WIDENING_RATE, 1 / math.sqrt(self._checks[kind] + 3))
-        self.widening[kind] = min(max(self.widening[kind] * math.exp(rate * (COVERAGE - inside)), 0.2), 100.0)
+        self.widening[kind] = min(max(self.widening[kind] * math.exp(rate * (COVERAGE - inside)), 0.1), 100.0)

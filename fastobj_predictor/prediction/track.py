@@ -41,7 +41,7 @@ class Track:
         self.priors[:, x.SIZE, x.SIZE] += self.size_std**2
         self.best, self.sightings, self.misses = x.FLIGHT, 1, 0
         self.evidence, self._pace = _weight(streak), 0.0
-        self.taught = False
+        self.taught, self.partials = False, 0
         self.left = False  # when last lost, it was leaving the picture and not going behind something
         self.promises: deque[tuple[float, int, list[float]]] = deque()  # forecasts yet to be checked
         self.above: set[Surface] = set()

@@ -14,12 +14,13 @@ from fastobj_predictor.prediction.correction import no_correction
 from fastobj_predictor.prediction.habits import Habits
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.prediction.surface import Contact
-from fastobj_predictor.prediction.track import RESTING_S, Track
+from fastobj_predictor.prediction.track import RESTING_S, VAGUE_RADII, Track
 from fastobj_predictor.prediction.venue import Venue
 from fastobj_predictor.settings import Settings
 
 HIDDEN_S = 0.6  # how long an object that is not seen is kept
 LOB_S = 2.5  # time above the picture does not count, up to this long: what goes up will come down
+MOST_PARTIALS = 2  # in a row
 UNPROVEN_MISSES = 2  # frames for which a track that was never reported is kept
 LESSON_SIGHTINGS = (6, 45)  # a flight teaches the venue when it ends with at least the first, or reaches the second
 NEW_STREAK_LOG_DENSITY = -5.0  # of the slope, bend and radius of an unrelated object, on the filter's scale
@@ -135,7 +136,10 @@ class Tracker:
 
     def _continue(self, track: Track, streak: Array, now: float) -> None:
         habits, middle = self.habits, max(self.row_time(streak, now), track.seen_at + 1e-4)
-        partial = track.sightings > 1 and association.doubt_if_mixed(streak, *self._expected[track])
+        # If streak after streak seems partial, it is the track that is wrong.
+        doubtable = track.sightings > 1 and track.partials < MOST_PARTIALS
+        partial = doubtable and association.doubt_if_mixed(streak, *self._expected[track])
+        track.partials = track.partials + 1 if partial else 0
         if not track.misses and not partial and min(streak[s.LOGIT], track.streak[s.LOGIT]) > 2:
             habits.learn_exposure(track.streak, streak, middle - track.seen_at)
             self.world = self._world()
@@ -147,7 +151,7 @@ class Tracker:
             habits.learn_scatter(surprise)
         while track.promises and track.promises[0][0] < middle + self._period / 4:
             due, kind, point = track.promises.popleft()
-            if due > middle - self._period / 4 and not partial:
+            if due > middle - self._period / 4 and streak[s.STD] < VAGUE_RADII * streak[s.RADIUS]:
                 habits.learn_coverage(kind, point, streak)
         self._teach(track, contact, track.sightings >= LESSON_SIGHTINGS[1])
         self._watch_surfaces(track)
