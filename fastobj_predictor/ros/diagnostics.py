@@ -15,7 +15,7 @@ from fastobj_predictor.errors import InputError
 
 PERIOD_S = 0.5
 HOLD_S = 1.0  # a problem that happened once is in at least one report, and is gone soon after
-LAST_REPORTS = 3  # of a node that cannot start; the first may go out before anyone has discovered it
+LAST_REPORTS = 7  # at most, of a node that cannot start: on a busy machine discovery takes two seconds
 LOG_EVERY_S = 10.0  # for each kind of problem
 
 
@@ -54,8 +54,11 @@ class Diagnostics:
         except InputError as error:
             for _ in range(LAST_REPORTS):
                 self._note("start", DiagnosticStatus.ERROR, f"cannot start: {error}")
+                watched = self._publisher.get_subscription_count()
                 self.publish()
                 time.sleep(PERIOD_S)
+                if watched:
+                    break
             raise
 
     def publish(self) -> None:
