@@ -14,6 +14,7 @@ from fastobj_predictor.cli.tables import print_table
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.evaluation import gap_benchmark as g
 from fastobj_predictor.evaluation.labels import read_labels
+from fastobj_predictor.gaps.sampler import HIT
 from fastobj_predictor.io.clips import write_png
 from fastobj_predictor.io.frames import Source
 from fastobj_predictor.pipeline import Pipeline
@@ -70,6 +71,7 @@ def _figures(name: str, method: str, scored: Sequence[g.Cut]) -> dict[str, objec
 def _verdict(name: str, scored: Sequence[g.Cut]) -> dict[str, object]:
     ours, fade, flow, empty = (g.pooled(scored, method)["best"] + 1e-12 for method in g.METHODS)
     errors = [error for cut in scored for error in cut.errors_px]
+    hit = [HIT in cut.ways and not cut.kind_found for cut in scored if cut.bounces is not None]
     found = [cut.kind_found for cut in scored if cut.bounces is not None]
     return {
         "Footage": name,
@@ -78,6 +80,7 @@ def _verdict(name: str, scored: Sequence[g.Cut]) -> dict[str, object]:
         "Of flow": f"{ours / flow:.2f}",
         "Empty scene, of cross-fade": f"{empty / fade:.2f}",
         "Kind found %": f"{100 * np.mean(found):.0f}" if found else "",
+        "Taken for a hit %": f"{100 * np.mean(hit):.0f}" if found else "",
         "Path px": f"{np.median(errors):.1f}" if errors else "",
         "Median ms": f"{np.median([cut.fill_ms for cut in scored]):.0f}",
         "Mark": "ok" if ours <= g.MOST_OF_FADE * fade and ours <= g.MOST_OF_FLOW * flow else "MISS",
