@@ -87,7 +87,8 @@ def _problem(steps: Sequence[Step], first: Step, venue: Venue) -> Arc:
     return Arc(
         np.array([step.clock for step in steps])[ends],
         np.array([step.sighting.steady[s.RADIUS] for step in steps])[ends],
-        *np.split(inputs[ends], [correction.FEATURES], 1),
+        inputs[ends, : correction.FEATURES],
+        inputs[ends, correction.FEATURES :],
         misses[ends].ravel(),
         np.pad(by_push[ends], ((0, 0), (0, 0), (0, 3 * spare))).reshape(POINTS * MEASURED, -1),
         by_state[ends].reshape(POINTS * MEASURED, -1),

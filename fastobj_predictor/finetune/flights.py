@@ -44,9 +44,9 @@ def follow(
     for moment in moments:
         moment.tell(tracker)
         places = {tuple(sighting.steady[: s.SLOPE]): sighting for sighting in moment.sightings}
-        for track in tracker.tracks if places else ():
-            if not track.misses:
-                sighting, turned_at = places[tuple(track.streak[: s.SLOPE])], track.belief[x.NOTES, x.KICK_TIME]
+        for track in tracker.tracks:
+            if not track.misses and (sighting := places.get(tuple(track.streak[: s.SLOPE]))):
+                turned_at = track.belief[x.NOTES, x.KICK_TIME]
                 steps[track].append(Step(sighting, track.beliefs[x.FLIGHT].copy(), tracker.world, turned_at))
     return tracker.venue, {track: own for track, own in steps.items() if track.id and len(own) >= LEAST_STEPS}
 

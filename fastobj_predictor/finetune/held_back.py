@@ -12,7 +12,7 @@ from fastobj_predictor.evaluation.scoring import FAR_S, NEAR_S, Scorer
 from fastobj_predictor.finetune.excerpts import copies
 from fastobj_predictor.finetune.tuner import Errors
 from fastobj_predictor.imagery.options import FutureOptions
-from fastobj_predictor.imagery.replayed import outcomes, replayed_for
+from fastobj_predictor.imagery.replayed import Replayed, outcomes, replayed_for
 from fastobj_predictor.io.frames import Source
 from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.replay import replay
@@ -34,7 +34,7 @@ def forecast_errors(models: Sequence[Path], settings: Settings, footage: Sequenc
     pipelines = [Pipeline(replace(settings, model=str(model))) for model in models]
     scorers = [Scorer(settings) for _ in models]
     for source, labels in footage:
-        runs = []
+        runs: list[Replayed] = []
         for pipeline, copy in zip(pipelines, copies(source, len(models))):
             pipeline.configure(pipeline.settings, source.camera)
             pipeline.reset()

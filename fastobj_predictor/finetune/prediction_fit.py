@@ -1,6 +1,7 @@
 """L_NP and L_NR: the prediction network learns the push that makes forecasts meet the next velocities and pictures."""
 
 from collections.abc import Collection, Mapping, Sequence
+from types import SimpleNamespace
 
 import numpy as np
 import torch
@@ -33,7 +34,8 @@ def fit_prediction(
     problems = linearised(arcs, venue)
     if not problems:
         return dict(weights)
-    data = Arc(*(torch.tensor(np.array(column)).float() for column in zip(*(arc for _, arc in problems))))
+    columns = zip(Arc._fields, zip(*(arc for _, arc in problems)))
+    data = SimpleNamespace(**{name: torch.tensor(np.array(column)).float() for name, column in columns})
     # A forecast is made from each sighting but the first and the last.
     starts = np.array([(i, k) for i, (piece, _) in enumerate(problems) for k in range(1, len(piece) - 1)])
     network, general = _network(weights), _network(weights)

@@ -1,5 +1,6 @@
 """Fine-tunes the pipeline's own kind of model: the encoder's heads, the venue and the prediction network."""
 
+import itertools
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -25,6 +26,8 @@ from fastobj_predictor.prediction.venue import Venue
 from fastobj_predictor.prediction.venue_file import save_venue
 from fastobj_predictor.settings import Settings
 
+LEAD_IN = 15  # frames before the cut that are shown but not scored, so that there is a background by then
+
 
 class StreakTuner(Tuner):
     """Without labels, objects are where the model as it was saw them. Every variant is held against those places."""
@@ -43,9 +46,10 @@ class StreakTuner(Tuner):
         counts = [sum(label.visible for label in own) for own in labels]
         cut = find_cut(counts)
         self.fitted, self.held_back, self._moments = sum(counts[:cut]), sum(counts[cut:]), moments[:cut]
-        self._sources, self.footage = split(sources, lengths, 0, cut), []
-        for source in split(sources, lengths, cut, len(moments)):
-            self.footage.append(held_back.Labelled(source, labels[cut : (cut := cut + (source.count or 0))]))
+        self._sources, self.footage, start = split(sources, lengths, 0, cut), [], max(cut - LEAD_IN, 0)
+        scored = itertools.chain([()] * (cut - start), labels[cut:])
+        for source in split(sources, lengths, start, len(moments)):
+            self.footage.append(held_back.Labelled(source, list(itertools.islice(scored, source.count))))
 
     def variants(self) -> Iterator[tuple[str, Files]]:
         learning = replace(self.settings, learn_venue=True)
