@@ -63,7 +63,7 @@ def plot(errors: Array, path: Path) -> None:
         low, median, high = np.nanquantile(values, (0.25, 0.5, 0.75), axis=1, method="nearest")
         axes.fill_between(TIMES_LEFT_S, low, high, alpha=0.2, label="quartiles")
         axes.plot(TIMES_LEFT_S, median, "o-", label="median")
-        axes.set(xlabel="seconds left", ylabel=label, ylim=(0, None))
+        axes.set(xlabel="seconds left", ylabel=label, yscale="log")
         axes.grid(alpha=0.25)
         axes.legend(frameon=False)
     with replacing(path) as temporary:

@@ -56,12 +56,14 @@ def watch(player: dict[str, Any], perception: dict[str, Any], video: VideoWriter
             rig.node.create_subscription(Image, topic, partial(on_picture, writer), BACKLOG, raw=True)
         rig.start("perception_node", **perception)
         rig.start("future_frames_node")
+        # What is published before this process has been discovered is lost, and a short video is soon over.
+        for name in ("perception_node", "future_frames_node"):
+            rig.status(name, seconds=START_S)
         camera = rig.start("camera_player", subscribers=2, **player)
-        rig.wait(lambda: arrivals, "the first predictions", START_S)
         rig.wait(lambda: camera.poll() == 0, "the end of the footage", float("inf"))
         for written in writing:
             written.result()
     if len(arrivals) < 2:
-        raise InputError("the node answered only one image, which is too few to show anything")
+        raise InputError(f"the node answered {len(arrivals)} images, which is too few to show anything")
     rate_hz = (len(arrivals) - 1) * 1e9 / (arrivals[-1][0] - arrivals[0][0])
     return Watched(rate_hz, statistics.median(age for _, age in arrivals) / 1e6, scorer.summary()["figures"])

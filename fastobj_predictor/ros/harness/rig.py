@@ -149,11 +149,18 @@ class Rig:
         given = [Parameter(name, value=value).to_parameter_msg() for name, value in values.items()]
         return self.call(f"{node}/set_parameters_atomically", SetParametersAtomically, parameters=given).result
 
-    def status(self, node: str = "perception_node", condition: Callable[[Any], object] = lambda _: True) -> Any:
+    def status(
+        self,
+        node: str = "perception_node",
+        condition: Callable[[Any], object] = lambda _: True,
+        seconds: float = ANSWER_S,
+    ) -> Any:
         """The node's next DiagnosticStatus that meets a condition."""
         name = f"{self.namespace}/{node}"
         self._statuses.pop(name, None)
-        self.wait(lambda: name in self._statuses and condition(self._statuses[name]), f"the diagnostics of {node}")
+        self.wait(
+            lambda: name in self._statuses and condition(self._statuses[name]), f"the diagnostics of {node}", seconds
+        )
         return self._statuses[name]
 
     def counts(self, node: str = "perception_node") -> dict[str, str]:
