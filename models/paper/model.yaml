@@ -21,3 +21,17 @@ parts:
       ablation: true
     files:
       fdb.npz: 01501c9d7e623ad2811ec30615a2f3fbcab44ed0811f79460247fa125b32ac50
+  ftb:
+    command: fastobj train paper --room ftb --seed 0 --bfloat16
+    seed: 0
+    steps: 3500
+    figures:
+      ftb_pe: 4.2195
+      ftb_sse: 6.1095
+      ftb_ssim: 0.98304
+    settings:
+      room: ftb
+      schedule: short
+      ablation: false
+    files:
+      ftb.npz: eb0e440c6a770dca6001b1e81d2b2c0e9142f086769065da82dcdac10fed010c
