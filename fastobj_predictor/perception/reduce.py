@@ -22,12 +22,18 @@ def read_only(image: Image) -> Image:
 def shrink(image: Image, factor: int, planes: Array) -> None:
     """Fill `planes` (3, rows, columns) with the means of factor x factor blocks of a BGR picture."""
     # A factor that is known when compiling turns strided loads into shuffles.
-    if factor == 2:
+    if factor == 1:
+        _shrink(image, 1, planes)
+    elif factor == 2:
         _shrink(image, 2, planes)
     elif factor == 3:
         _shrink(image, 3, planes)
     elif factor == 4:
         _shrink(image, 4, planes)
+    elif factor == 5:
+        _shrink(image, 5, planes)
+    elif factor == 7:
+        _shrink(image, 7, planes)
     else:
         _shrink(image, factor, planes)
 

@@ -31,7 +31,7 @@ def guess_of(path, radius, rng):
     return streak
 
 
-@pytest.mark.parametrize("factor", [1, 2, 3, 4, 7])
+@pytest.mark.parametrize("factor", range(1, 8))
 def test_shrinking_takes_the_mean_of_each_block(factor):
     image = np.random.default_rng(factor).integers(0, 256, (45, 59, 3), np.uint8)
     rows, columns = 45 // factor, 59 // factor
