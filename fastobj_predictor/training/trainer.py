@@ -10,6 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
+
+# Its default arguments bind the process group that exists on import. Left for torch to import later, it would keep
+# ours alive, and the group's threads abort the process if they still run when Python exits.
+import torch.distributed.nn
 from torch import distributed
 from tqdm import tqdm
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import weakref
 
 import numpy as np
 import torch
@@ -34,5 +35,12 @@ class LineTask(Task):
 if __name__ == "__main__":
     # Each process sees one point only, so neither can find the line alone.
     rank = int(os.environ["RANK"])
-    task = train(lambda: LineTask([2.0 * rank - 1]), Options(out=sys.argv[1], pause_after=10))
+    groups = []
+
+    def make_task():
+        groups.append(weakref.ref(torch.distributed.group.WORLD))
+        return LineTask([2.0 * rank - 1])
+
+    task = train(make_task, Options(out=sys.argv[1], pause_after=10))
+    assert groups[0]() is None, "the process group outlived the run, and its threads can abort the exit"
     save_weights(task.line, f"{sys.argv[1]}/rank{rank}.npz")
