@@ -31,13 +31,7 @@ class VenueOptions:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "inputs",
-        nargs="*",
-        type=Path,
-        metavar="INPUT",
-        help="Recordings to fit on the first part of, and score on the rest.",
-    )
+    options.add_recordings(parser, "Recordings to fit on the first part of, and score on the rest.")
     options.add_fields(parser, VenueOptions)
     options.add_source(parser)
     options.add_settings(parser, FIXED)

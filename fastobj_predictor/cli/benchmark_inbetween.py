@@ -39,12 +39,8 @@ class Trial:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "inputs",
-        nargs="*",
-        type=Path,
-        metavar="INPUT",
-        help="A recording, with labels in a .csv of the same name, to measure on in place of anything simulated.",
+    options.add_recordings(
+        parser, "A recording, with labels in a .csv of the same name, to measure on in place of anything simulated."
     )
     parser.add_argument(
         "--model", action="append", metavar="NAME", help="A model of sprites; repeatable. Default: shapes and mnist."

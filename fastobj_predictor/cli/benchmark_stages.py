@@ -2,8 +2,8 @@
 
 import argparse
 import dataclasses
+import statistics
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 from fastobj_predictor.cli import options
@@ -21,20 +21,14 @@ SCENES, SCENE_FRAMES = 4, 120
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "inputs",
-        nargs="*",
-        type=Path,
-        metavar="INPUT",
-        help="A recording, with labels in a .csv of the same name. With none, simulated throws among people.",
+    options.add_recordings(
+        parser, "A recording, with labels in a .csv of the same name. With none, simulated throws among people."
     )
     options.add_source(parser)
     options.add_settings(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    import numpy as np
-
     from fastobj_predictor.evaluation.scoring import Scorer
     from fastobj_predictor.pipeline import Pipeline
 
@@ -45,14 +39,19 @@ def run(args: argparse.Namespace) -> None:
         for frame, labels in footage:
             for pipeline, scorer in zip(pipelines, scorers):
                 scorer.add(pipeline.process(frame), labels)
-        figures.append([[scorer.summary()["figures"][key] for key in COLUMNS] for scorer in scorers])
-    table = np.array(figures, float)
-    shares, errors = np.nanmean(table[..., :2], 0), np.nanmedian(table[..., 2:], 0)
+        figures.append([scorer.summary()["figures"] for scorer in scorers])
     rows = [
-        {"Pipeline": name, **{heading: f"{value:.2f}" for heading, value in zip(COLUMNS.values(), values)}}
-        for name, values in zip(VARIANTS, np.hstack([shares, errors]))
+        {"Pipeline": name, **{COLUMNS[key]: _pooled(key, [clip[key] for clip in clips]) for key in COLUMNS}}
+        for name, clips in zip(VARIANTS, zip(*figures))
     ]
     print_table(f"Over {len(figures)} recordings: mean recall and precision, median errors", rows)
+
+
+def _pooled(key: str, values: Sequence[float | None]) -> str:
+    """Over the recordings that gave the figure. A pipeline that loses its objects may give it on none."""
+    known = [value for value in values if value is not None]
+    average = statistics.median if key.endswith("_px") else statistics.fmean
+    return f"{average(known):.2f}" if known else "none"
 
 
 def _recordings(args: argparse.Namespace, settings: Any) -> Iterator[tuple[Any, Iterator[tuple[Any, Sequence[Any]]]]]:
