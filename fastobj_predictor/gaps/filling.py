@@ -14,15 +14,18 @@ from fastobj_predictor.gaps.links import Crossing, crossings
 from fastobj_predictor.gaps.moments import Moment
 from fastobj_predictor.gaps.path import Path
 from fastobj_predictor.gaps.sampler import sample_paths
+from fastobj_predictor.gaps.scenery import scenery
 from fastobj_predictor.gaps.turning import swerves
-from fastobj_predictor.imagery.blending import flow_interpolation, shares
+from fastobj_predictor.imagery.blending import shares
 from fastobj_predictor.imagery.look import Look
 from fastobj_predictor.imagery.painter import LARGEST_RADIUS, around
 from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.decoder import to_levels
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.prediction.track import VAGUE_RADII
+from fastobj_predictor.result import Status
 
+LEAST_STEP = 0.12  # of a gap; the flow over a shorter time says too little about it, and its noise would be magnified
 _EXPOSURE = np.linspace(-1, 1, 9)  # enough to keep a bounce's corner
 _MIDDLE = len(_EXPOSURE) // 2
 
@@ -32,6 +35,7 @@ class Edge(NamedTuple):
 
     image: Image
     scene: Image  # without the objects that the pipeline reported as seen
+    beyond: Image | None = None  # the next scene, away from the gap
 
 
 @dataclass(frozen=True)
@@ -70,9 +74,10 @@ def fill(gap: Gap, samples: int = 8, seed: int = 0) -> Filled:
         if (paths := sample_paths(crossing, span, (span[1] - span[0]) / (gap.frames + 1), samples, rng, gap.worlds))
     ]
     looks = [_take_out(gap, crossing, paths[0].path, (start, end)) for crossing, paths in objects]
-    scenes = flow_interpolation(start, end, gap.frames, cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     size = start.shape[1], start.shape[0]
     turns = swerves(gap.before, gap.after, shares(gap.frames), size)
+    # A camera's turn is known better than flow would find it, and must not be counted twice.
+    scenes = scenery({0: start, 1: end} | ({} if turns else _beyond(gap)), gap.frames)
     for scene, turn in zip(scenes, turns):
         scene[:] = cv2.warpPerspective(scene, turn, size, borderMode=cv2.BORDER_REPLICATE)
     frames, positions = np.repeat(scenes[None], samples, 0), np.empty((samples, len(objects), gap.frames, 2))
@@ -91,6 +96,18 @@ def fill(gap: Gap, samples: int = 8, seed: int = 0) -> Filled:
         np.array([[one.way for one in row] for row in chosen], str),
         positions,
     )
+
+
+def _beyond(gap: Gap) -> dict[float, Image]:
+    """The scenes next to the edges that tell of the motion there, by their time as a share of the gap."""
+    start, end, scenes = gap.before[-1].time, gap.after[0].time, {}
+    for side, (edge, run) in enumerate(zip(gap.edges, (gap.before[-2:], gap.after[:2]))):
+        if edge.beyond is None or edge.beyond.shape != edge.scene.shape or len(run) < 2:
+            continue
+        moved_on = run[1].result.status not in (Status.RESET, Status.REPEATED)
+        if moved_on and run[1].time - run[0].time >= LEAST_STEP * (end - start):
+            scenes[(run[side].time - start) / (end - start)] = edge.beyond
+    return scenes
 
 
 def _streaks(gap: Gap, path: Path, through: Array, turns: Sequence[Array] = ()) -> tuple[Array, Array]:

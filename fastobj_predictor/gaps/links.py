@@ -1,7 +1,7 @@
 """Which object before a gap is which object after it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,10 @@ from fastobj_predictor.result import Status
 BEFORE = 2  # sightings; the last one is read again, as what follows may show that the object turned in it
 AFTER = 3  # sightings; later ones say little about the gap, and may hold the next bounce
 ONE_OBJECT = 6.0  # the log odds, beforehand, against one object going and another coming in the same gap
+BOTH_REPORTED = 6.0  # what it adds that each is known to be an object, and would otherwise be drawn alone
 SAME_TRACK = 3.0  # what it adds that the tracker took them for one
+
+Runs = dict[object, list[Sighting]]
 
 
 class Crossing(NamedTuple):
@@ -36,9 +39,9 @@ class Crossing(NamedTuple):
         return next((sighting.trail.id for sighting in self.sightings if sighting.trail.id), 0)
 
 
-def by_object(moments: Sequence[Moment]) -> dict[object, list[Sighting]]:
+def by_object(moments: Sequence[Moment]) -> Runs:
     """The sightings in some frames, in order."""
-    found: dict[object, list[Sighting]] = {}
+    found: Runs = {}
     for moment in moments:
         for sighting in moment.sightings:
             found.setdefault(sighting.trail.key, []).append(sighting)
@@ -49,16 +52,28 @@ def crossings(before: Sequence[Moment], after: Sequence[Moment], area: float) ->
     """The likeliest pairs; then the objects that went or came, each alone."""
     ends = {key: sightings[-BEFORE:] for key, sightings in by_object(before).items()}
     starts = {key: sightings[:AFTER] for key, sightings in by_object(after[:AFTER]).items()}
-    found = []
-    if ends and starts and after[0].result.status is not Status.RESET:
-        odds = np.array([[_odds(Crossing(end, start), area) for start in starts.values()] for end in ends.values()])
-        keys, chosen = list(starts), association.match(odds)
-        found = [Crossing(ends.pop(key), starts.pop(keys[k])) for key, k in zip(list(ends), chosen) if k >= 0]
-    going, coming = by_object(before[-1:]), by_object(after[:1])
+    going, coming, found = by_object(before[-1:]), by_object(after[:1]), []
+    if after[0].result.status is not Status.RESET:
+        found = _paired(ends, starts, lambda crossing: _odds(crossing, area))
+
+        def second_chance(crossing: Crossing) -> float:
+            last, first = crossing.before[-1].trail, crossing.after[0].trail
+            return _odds(crossing, area) + BOTH_REPORTED if last.id in going and first.id in coming else -math.inf
+
+        found += _paired(ends, starts, second_chance)
     alone = [Crossing(sightings, []) for key, sightings in ends.items() if key in going]
     alone += [Crossing([], sightings) for key, sightings in starts.items() if key in coming]
     alone = [crossing for crossing in alone if not any(_is_piece(crossing, whole) for whole in found)]
     return [crossing for crossing in found + alone if crossing.id and len(crossing.sightings) > 1]
+
+
+def _paired(ends: Runs, starts: Runs, odds: Callable[[Crossing], float]) -> list[Crossing]:
+    """Take out the pairs whose log odds are above zero, the best first."""
+    if not (ends and starts):
+        return []
+    table = np.array([[odds(Crossing(end, start)) for start in starts.values()] for end in ends.values()])
+    keys, chosen = list(starts), association.match(table)
+    return [Crossing(ends.pop(key), starts.pop(keys[k])) for key, k in zip(list(ends), chosen) if k >= 0]
 
 
 def _is_piece(lone: Crossing, whole: Crossing) -> bool:

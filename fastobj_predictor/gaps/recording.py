@@ -45,8 +45,9 @@ def steps(pipeline: Pipeline, source: Source, missing: Callable[[int], bool] = l
     before, edge = deque[Moment](maxlen=MOMENTS_BEFORE), None
     for ahead in with_next(_watched(pipeline, _Without(source, missing)), LOOK_AHEAD):
         after, (moment, index, frame, following) = [entry[0] for entry in ahead], ahead[0]
-        yield Step(index, frame, edge and Gap(lost_frames(list(before), after), list(before), after, (edge, following)))
-        edge = following
+        end = following._replace(beyond=ahead[1][3].scene if ahead[1:] else None)
+        yield Step(index, frame, edge and Gap(lost_frames(list(before), after), list(before), after, (edge, end)))
+        edge = following._replace(beyond=edge.scene if edge else None)
         before.append(moment)
 
 

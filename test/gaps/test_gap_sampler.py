@@ -89,6 +89,11 @@ def test_an_object_that_came_in_the_gap_is_followed_back():
     assert errors(samples, path, 3, 6).min() < RADIUS_PX
 
 
+def test_one_that_leaves_and_another_that_comes_far_away_are_not_joined():
+    paths = flights.throw(1, start=(0.2, -0.3, 2.8)), flights.throw(2, start=(-2.4, -0.6, 4.0))
+    assert len(sampled(lambda n: [paths[n > 6]], 6, 9)) == 2
+
+
 def test_objects_that_cross_in_the_gap_keep_their_own_paths():
     paths = [
         flights.throw(1, start=(-0.8, -0.3, 2.8)),
