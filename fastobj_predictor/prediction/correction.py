@@ -8,6 +8,7 @@ import numpy as np
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.compiled import kernel
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.prediction.scratch import scratch
 from fastobj_predictor.prediction.state import DRAG, POSITION, SPIN, VELOCITY
 
 PART = "correction"
@@ -49,13 +50,13 @@ def features(state: Array) -> Array:
 @kernel
 def correct(weights: Array, state: Array) -> Array:
     """The network's outputs for a state."""
-    values, sums = features(state), np.empty(WIDTH)
+    values, sums = features(state), scratch(1, WIDTH)[0]
     for layer in range(LAYERS):
         for j in range(WIDTH):
-            sums[j] = weights[layer, WIDTH, j]
-        for i in range(WIDTH):
-            for j in range(WIDTH):
-                sums[j] += values[i] * weights[layer, i, j]
+            total = weights[layer, WIDTH, j]
+            for i in range(WIDTH):
+                total += values[i] * weights[layer, i, j]
+            sums[j] = total
         for j in range(WIDTH):
-            values[j] = max(sums[j], 0.0)
-    return sums
+            values[j] = max(sums[j], 0.0) if layer < LAYERS - 1 else sums[j]
+    return values

@@ -9,9 +9,11 @@ from fastobj_predictor.perception.decoder import GAMMA
 from fastobj_predictor.perception.streak import COLOUR
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.correction import WIDTH
+from fastobj_predictor.prediction.covariance import scatter, shear
 from fastobj_predictor.prediction.measurement import NEAREST_M
-from fastobj_predictor.prediction.motion import acceleration, dot, glide, learned_for, scatter, transform
+from fastobj_predictor.prediction.motion import acceleration, dot, glide, learned_for
 from fastobj_predictor.prediction.physics import BOUNCING, FORECASTING, advance, record
+from fastobj_predictor.prediction.scratch import scratch
 from fastobj_predictor.prediction.state import World
 
 # A point of a path is a row.
@@ -33,12 +35,12 @@ def present(belief: Array, time: float, world: World) -> Array:
     glide(moved, back, learned_for(belief, world.correction), np.zeros(3))
     before_kick = belief[x.NOTES, x.KICK_TIME] - time
     if before_kick > 0:
-        undo = np.eye(x.STATES)
         for i in range(3):
             moved[x.MEAN, x.POSITION + i] += state[x.KICK + i] * before_kick
             moved[x.MEAN, x.VELOCITY + i] -= state[x.KICK + i]
-            undo[x.POSITION + i, x.KICK + i], undo[x.VELOCITY + i, x.KICK + i] = before_kick, -1
-        transform(moved, undo)
+            undo = scratch(1)[0]
+            undo[x.POSITION + i], undo[x.VELOCITY + i] = before_kick, -1
+            shear(moved, undo, x.KICK + i)
     return moved
 
 
@@ -52,7 +54,8 @@ def roll_out(
     `plane` is empty, or a unit normal and an offset. `widening` scales the covariance at CHECKED_AT_S and beyond.
     """
     path, events = np.empty((len(times), COLUMNS)), np.full((2, x.EVENT_COLUMNS), np.nan)
-    moving, earlier = belief.copy(), belief.copy()
+    moving, earlier = scratch(x.BELIEF_ROWS), scratch(x.BELIEF_ROWS)
+    assign(moving, belief)
     step, last = 0, now + times[-1]
     while step < len(times) or (len(plane) and np.isnan(events[INTERCEPT, x.TIME]) and last < now + INTERCEPT_REACH_S):
         last = now + times[step] if step < len(times) else last + 0.04
@@ -114,7 +117,7 @@ def describe(belief: Array, time: float, last: Array, world: World) -> tuple[Arr
     """At mid-exposure: the belief; x, y, radius, vx and vy in pixels; the streak's path; and the colour in levels."""
     middle, point, streak = present(belief, time, world), np.empty(COLUMNS), np.empty((STREAK_POINTS, 2))
     state, kicked = middle[x.MEAN], max(belief[x.NOTES, x.KICK_TIME], middle[x.NOTES, x.KICK_TIME]) - time
-    push = acceleration(state, middle[x.NOTES], np.zeros(WIDTH), np.zeros((3, x.STATES)))
+    push = acceleration(state, middle[x.NOTES], scratch(1, WIDTH)[0], scratch(3))
     for i in range(STREAK_POINTS):
         lead = world.half_exposure * (2 * i / (STREAK_POINTS - 1) - 1)
         past_kick = max(lead - kicked if kicked > 0 else kicked - lead, 0.0)  # how far on its other side

@@ -6,15 +6,19 @@ streak's slope and bend. The seven measured numbers are the streak's mean, slope
 
 import numpy as np
 
-from fastobj_predictor.algebra import invert, product, sandwich, transposed
+from fastobj_predictor.algebra import invert
 from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import kernel
+from fastobj_predictor.compiled import i64, kernel
 from fastobj_predictor.perception import streak as s
 from fastobj_predictor.prediction import state as x
-from fastobj_predictor.prediction.motion import acceleration, learned_for, transform
+from fastobj_predictor.prediction.covariance import combine, shear
+from fastobj_predictor.prediction.motion import acceleration, learned_for
+from fastobj_predictor.prediction.scratch import scratch
 from fastobj_predictor.prediction.state import World
+from fastobj_predictor.prediction.swing import swinging
 
 MEASURED = 7
+CLEAN_MISFIT = 0.03  # noise and compression leave this much of a plain ball's streak unexplained
 NEAREST_M = 0.05  # the projection of anything nearer, or behind the camera, is taken at this depth
 
 
@@ -22,8 +26,11 @@ NEAREST_M = 0.05  # the projection of anything nearer, or behind the camera, is 
 def expect(belief: Array, world: World) -> tuple[Array, Array]:
     """The seven numbers, and their derivatives by the state."""
     state, notes, h = belief[x.MEAN], belief[x.NOTES], world.half_exposure
-    slopes, terms, by_state = np.zeros((3, x.STATES)), np.empty(9), np.zeros((9, x.STATES))
-    a = acceleration(state, notes, learned_for(belief, world.correction), slopes)
+    slopes, terms, by_state = scratch(3), scratch(1, 9)[0], scratch(9)
+    if notes[x.KIND] == x.SWING:
+        a = swinging(state, notes, h, slopes)
+    else:
+        a = acceleration(state, notes, learned_for(belief, world.correction), slopes)
     # Legendre's coefficients of a parabola, and of a ramp that lasts for w of the exposure's two halves.
     w = min(max(2 - (notes[x.CLOCK] - notes[x.KICK_TIME]) / h, 0.0), 2.0)
     by_kick = (h * w * w / 4, h * w * w * (w - 3) / 4, h * 5 / 16 * (w * (w - 2)) ** 2)
@@ -40,7 +47,7 @@ def expect(belief: Array, world: World) -> tuple[Array, Array]:
                 row[part + i] += factor
                 terms[3 * k + i] += factor * state[part + i]
     depth = max(terms[2], NEAREST_M)
-    values, by_terms = np.empty(MEASURED), np.zeros((MEASURED, 9))
+    values, by_terms = np.empty(MEASURED), scratch(MEASURED, 9)
     for i in range(2):
         scale, ray = world.lens[i] / depth, terms[i] / depth
         for k in range(3):
@@ -50,7 +57,8 @@ def expect(belief: Array, world: World) -> tuple[Array, Array]:
         by_terms[2 + i, i] = -scale * terms[5] / depth
         by_terms[2 + i, 2] = (scale * ray * terms[5] - values[2 + i]) / depth
     values[6], by_terms[6, 2] = np.log(world.lens[0] * world.lens[4] / depth) + state[x.SIZE], -1 / depth
-    by_all = product(by_terms, by_state)
+    by_all = np.empty((MEASURED, x.STATES))
+    combine(by_terms, by_state, 9, by_all)
     by_all[6, x.SIZE] = 1
     return values, by_all
 
@@ -73,7 +81,9 @@ def noise_of(streak: Array, world: World) -> Array:
         noise[2 * k, 2 * k] = along * ex * ex + across * ey * ey
         noise[2 * k + 1, 2 * k + 1] = along * ey * ey + across * ex * ex
         noise[2 * k, 2 * k + 1] = noise[2 * k + 1, 2 * k] = (along - across) * ex * ey
-    noise[6, 6] = (1.5 * std[6] / radius) ** 2 + (0.01 + 0.03 / radius) ** 2
+    # What a disc leaves unexplained is often a shadow or a second colour, which mislead its radius most.
+    unexplained = 0.5 * max(streak[s.MISFIT] - CLEAN_MISFIT, 0.0)
+    noise[6, 6] = (1.5 * std[6] / radius) ** 2 + (0.01 + 0.03 / radius) ** 2 + unexplained**2
     return noise
 
 
@@ -84,12 +94,16 @@ def compare(belief: Array, streak: Array, noise: Array, world: World) -> tuple[f
     Then what `correct` needs: the innovation, its inverse covariance and the derivatives.
     """
     values, slopes = expect(belief, world)
-    inverse = sandwich(slopes, belief[: x.STATES])
+    shared, inverse = scratch(MEASURED), np.empty((MEASURED, MEASURED))
+    combine(slopes, belief, x.STATES, shared)
     for i in range(MEASURED):
-        for j in range(MEASURED):
-            inverse[i, j] += noise[i, j]
+        for j in range(i + 1):
+            total = noise[i, j]
+            for k in range(x.STATES):
+                total += shared[i, k] * slopes[j, k]
+            inverse[i, j] = inverse[j, i] = total
     log_determinant = invert(inverse)
-    innovations, distances = np.empty((2, MEASURED)), np.zeros(2)
+    innovations, distances = np.empty((2, MEASURED)), scratch(1, 2)[0]
     for way in range(2):
         for i in range(s.RADIUS):
             innovations[way, i] = streak[i] * (-1 if way and s.SLOPE <= i < s.BEND else 1) - values[i]
@@ -106,13 +120,22 @@ def compare(belief: Array, streak: Array, noise: Array, world: World) -> tuple[f
 @kernel
 def correct(belief: Array, innovation: Array, inverse: Array, slopes: Array) -> None:
     """Kalman's update."""
-    shared = product(slopes, belief[: x.STATES])
-    gain = product(inverse, shared)
-    learned, state = product(transposed(shared), gain), belief[x.MEAN]
-    before = state.copy()
+    state, before = belief[x.MEAN], scratch(1)[0]
+    shared, gain, by_state, learned = (
+        scratch(MEASURED),
+        scratch(MEASURED),
+        scratch(x.STATES, MEASURED),
+        scratch(x.STATES),
+    )
+    combine(slopes, belief, x.STATES, shared)
+    combine(inverse, shared, MEASURED, gain)
     for i in range(x.STATES):
+        before[i] = state[i]
         for k in range(MEASURED):
             state[i] += gain[k, i] * innovation[k]
+            by_state[i, k] = shared[k, i]
+    combine(by_state, gain, MEASURED, learned)
+    for i in range(x.STATES):
         for j in range(i + 1):
             belief[i, j] = belief[j, i] = belief[i, j] - (learned[i, j] + learned[j, i]) / 2
     for k in (x.DRAG, x.SPRING):
@@ -132,11 +155,12 @@ def _keep_scale_unknown(belief: Array, before: Array) -> None:
     One camera cannot tell a flight from a larger copy further away. A plain extended Kalman filter, linearised at a new
     point each time, comes to believe that it can, and its depth drifts.
     """
-    state, turn = belief[x.MEAN], np.eye(x.STATES)
+    state, by_depth, by_size = belief[x.MEAN], scratch(1)[0], scratch(1)[0]
     for i in range(3):
         for part in (x.POSITION, x.VELOCITY, x.KICK):
-            turn[part + i, 2] += state[part + i] / state[2] - before[part + i] / before[2]
+            by_depth[part + i] = state[part + i] / state[2] - before[part + i] / before[2]
         for part in (x.GRAVITY, x.SPIN):
-            turn[part + i, x.SIZE] = state[part + i] - before[part + i]
-    turn[x.DRAG, x.SIZE] = before[x.DRAG] - state[x.DRAG]
-    transform(belief, turn)
+            by_size[part + i] = state[part + i] - before[part + i]
+    by_size[x.DRAG] = before[x.DRAG] - state[x.DRAG]
+    shear(belief, by_depth, i64(x.POSITION + 2))
+    shear(belief, by_size, i64(x.SIZE))

@@ -2,21 +2,23 @@
 
 import numpy as np
 
-from fastobj_predictor.algebra import assign, sandwich
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.compiled import inlined, kernel
 from fastobj_predictor.prediction import correction
 from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction.covariance import combine
+from fastobj_predictor.prediction.scratch import scratch
+from fastobj_predictor.prediction.swing import swinging
 
 LIFT = 2.0  # Magnus acceleration over drag x (spin x velocity); near 2 for table-tennis and tennis balls alike
 
 # How far each kind of motion strays in a second, as standard deviations. Depth is held more firmly.
 _STRAY = np.array(
     [
-        # m/s, share of speed, m/s² of gravity, share of the acceleration, spin, size, share of the spring
+        # m/s, share of speed, m/s² of gravity, share of the acceleration, spin or sway, size, share of the spring
         [0.03, 0.006, 0.0, 0.0, 0.25, 0.0, 0.0],
         [0.15, 0.06, 0.7, 0.15, 0.0, 0.3, 0.0],
-        [0.2, 0.45, 1.0, 0.25, 0.0, 0.4, 0.2],
+        [0.2, 0.12, 1.0, 0.08, 6.0, 0.2, 0.3],
     ]
 )
 AIR_STRAY = 0.04  # √s: the air's push is less even than the model's
@@ -32,9 +34,10 @@ def dot(a: Array, b: Array) -> float:
 @kernel
 def acceleration(state: Array, notes: Array, learned: Array, slopes: Array) -> tuple[float, float, float]:
     """Also fills `slopes` (3, STATES) with its derivatives. `learned` are the prediction network's outputs."""
-    spin, drag, spring = state[x.SPIN :], state[x.DRAG], state[x.SPRING]
-    own, wind = state[x.VELOCITY :], notes[x.WIND :]
-    v = (own[0] - wind[0], own[1] - wind[1], own[2] - wind[2])  # through the air
+    if notes[x.KIND] == x.SWING:
+        return swinging(state, notes, 0.0, slopes)
+    spin, drag = (state[x.SPIN], state[x.SPIN + 1], state[x.SPIN + 2]), state[x.DRAG]
+    v = (_airspeed(state, notes, 0), _airspeed(state, notes, 1), _airspeed(state, notes, 2))
     speed = np.sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]) + 1e-9
     slowing, lift = 1 + learned[correction.DRAG_GAIN], LIFT * (1 + learned[correction.LIFT_GAIN])
     for i in range(3):
@@ -45,15 +48,18 @@ def acceleration(state: Array, notes: Array, learned: Array, slopes: Array) -> t
         slopes[i, x.VELOCITY + j] -= drag * lift * spin[k]
         slopes[i, x.SPIN + j], slopes[i, x.SPIN + k] = drag * lift * v[k], -drag * lift * v[j]
         slopes[i, x.DRAG] = lift * (spin[j] * v[k] - spin[k] * v[j]) - slowing * speed * v[i]
-        slopes[i, x.POSITION + i], slopes[i, x.GRAVITY + i] = -spring, 1
-        slopes[i, x.SPRING] = notes[x.ANCHOR + i] - state[x.POSITION + i]
+        slopes[i, x.GRAVITY + i] = 1
     return _total(state, learned, slopes, 0), _total(state, learned, slopes, 1), _total(state, learned, slopes, 2)
 
 
 @inlined
+def _airspeed(state: Array, notes: Array, i: int) -> float:
+    return state[x.VELOCITY + i] - notes[x.WIND + i]
+
+
+@inlined
 def _total(state: Array, learned: Array, slopes: Array, i: int) -> float:
-    pulls = state[x.DRAG] * slopes[i, x.DRAG] + state[x.SPRING] * slopes[i, x.SPRING]
-    return state[x.GRAVITY + i] + pulls + learned[correction.PUSH + i]
+    return state[x.GRAVITY + i] + state[x.DRAG] * slopes[i, x.DRAG] + learned[correction.PUSH + i]
 
 
 @kernel
@@ -68,8 +74,7 @@ def learned_for(belief: Array, weights: Array) -> Array:
 def glide(belief: Array, seconds: float, learned: Array, support: Array) -> None:
     """One midpoint step. `support` is the normal of a surface that the object rolls on, or zero."""
     state, notes, h = belief[x.MEAN], belief[x.NOTES], seconds
-    work = np.zeros((16, x.STATES))
-    slopes, rows, moved, middle = work[:3], work[3:9], work[9:15], work[15]
+    slopes, middle = scratch(3), scratch(1)[0]
     a = acceleration(state, notes, learned, slopes)
     for i in range(x.STATES):
         middle[i] = state[i]
@@ -82,35 +87,35 @@ def glide(belief: Array, seconds: float, learned: Array, support: Array) -> None
         push = a[i] - held * support[i]
         state[x.POSITION + i] += (state[x.VELOCITY + i] + push * h / 2) * h
         state[x.VELOCITY + i] += push * h
-        slopes[i, x.VELOCITY + i] += slopes[i, x.POSITION + i] * h / 2
+        for c in range(3):
+            slopes[i, x.VELOCITY + c] += slopes[i, x.POSITION + c] * h / 2
         for j in range(x.STATES):
-            slope = slopes[i, j] * (1 - support[i] ** 2)
-            rows[i, j], rows[3 + i, j] = slope * h * h / 2, slope * h
-        rows[i, x.POSITION + i] += 1
-        rows[i, x.VELOCITY + i] += h
-        rows[3 + i, x.VELOCITY + i] += 1
-    _carry(belief, rows, moved)
+            slopes[i, j] *= 1 - support[i] ** 2
+    _carry(belief, slopes, h)
     _stray(belief, abs(h), a[0] ** 2 + a[1] ** 2 + a[2] ** 2)
     notes[x.CLOCK] += h
 
 
 @inlined
-def _carry(belief: Array, rows: Array, moved: Array) -> None:
-    """covariance = F covariance F', where F is the identity but for its first six `rows`."""
+def _carry(belief: Array, slopes: Array, h: float) -> None:
+    """covariance = F covariance F', for a step of `h` seconds in which the acceleration has these `slopes`."""
+    pushed, moved = scratch(3), scratch(6)
+    combine(slopes, belief, x.KICK, pushed)
+    for i in range(3):
+        for j in range(x.STATES):
+            moved[i, j] = belief[x.POSITION + i, j] + h * (belief[x.VELOCITY + i, j] + pushed[i, j] * h / 2)
+            moved[3 + i, j] = belief[x.VELOCITY + i, j] + h * pushed[i, j]
     for i in range(6):
-        for k in range(x.KICK):
-            factor = rows[i, k]
-            if factor != 0:
-                for j in range(x.STATES):
-                    moved[i, j] += factor * belief[k, j]
-    for i in range(6):
+        for c in range(3):
+            push = 0.0
+            for k in range(x.KICK):
+                push += moved[i, k] * slopes[c, k]
+            belief[i, x.POSITION + c] = moved[i, x.POSITION + c] + h * (moved[i, x.VELOCITY + c] + push * h / 2)
+            belief[i, x.VELOCITY + c] = moved[i, x.VELOCITY + c] + h * push
+        for j in range(i):
+            belief[j, i] = belief[i, j]
         for j in range(6, x.STATES):
             belief[i, j] = belief[j, i] = moved[i, j]
-        for j in range(i + 1):
-            total = 0.0
-            for k in range(x.KICK):
-                total += moved[i, k] * rows[j, k]
-            belief[i, j] = belief[j, i] = total
 
 
 @inlined
@@ -129,18 +134,3 @@ def _stray(belief: Array, h: float, acceleration_squared: float) -> None:
         belief[x.SPIN + i, x.SPIN + i] += h * stray[4] ** 2
     belief[x.SIZE, x.SIZE] += h * stray[5] ** 2
     belief[x.SPRING, x.SPRING] += h * (stray[6] * state[x.SPRING]) ** 2
-
-
-@kernel
-def transform(belief: Array, matrix: Array) -> None:
-    """Carry the covariance through a linear map of the state."""
-    assign(belief[: x.STATES], sandwich(matrix, belief[: x.STATES]))
-
-
-@kernel
-def scatter(belief: Array, direction: Array, variance: float) -> None:
-    """Add uncertainty along one direction of the state."""
-    for i in range(x.STATES):
-        if direction[i] != 0:
-            for j in range(x.STATES):
-                belief[i, j] += variance * direction[i] * direction[j]

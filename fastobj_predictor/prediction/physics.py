@@ -7,6 +7,7 @@ from fastobj_predictor.compiled import kernel
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.contact import bounce, bounce_chance, plane_variance, variance_along
 from fastobj_predictor.prediction.motion import dot, glide, learned_for
+from fastobj_predictor.prediction.scratch import scratch
 from fastobj_predictor.prediction.state import World
 
 LONGEST_STEP_S = 0.045
@@ -22,13 +23,14 @@ THROUGH, BOUNCING, FORECASTING = 0, 1, 2  # ignore the surfaces; meet them; also
 @kernel
 def advance(belief: Array, until: float, world: World, mode: int, event: Array) -> None:
     """Move a belief to the time `until`. The first bounce is written into `event`, unless that holds one."""
-    notes, state, support = belief[x.NOTES], belief[x.MEAN], np.zeros(3)
+    notes, state, support = belief[x.NOTES], belief[x.MEAN], scratch(1, 3)[0]
     surfaces = world.surfaces[: 0 if mode == THROUGH or notes[x.KIND] == x.SWING else len(world.surfaces)]
     learned, bounces = learned_for(belief, world.correction), 0
     while until - notes[x.CLOCK] > 1e-9:
         speed = np.sqrt(dot(state[x.VELOCITY :], state[x.VELOCITY :]))
-        stiffness = 4 * np.sqrt(state[x.SPRING]) + 4 * state[x.DRAG] * speed + 1 / LONGEST_STEP_S / 4
-        step = min(until - notes[x.CLOCK], LONGEST_STEP_S, max(1 / stiffness, SHORTEST_STEP_S))
+        stiffness = 2.5 * np.sqrt(state[x.SPRING]) + 4 * state[x.DRAG] * speed + 1 / LONGEST_STEP_S / 4
+        left, longest = until - notes[x.CLOCK], min(max(1 / stiffness, SHORTEST_STEP_S), LONGEST_STEP_S)
+        step = left / max(np.ceil(left / longest - 1e-6), 1.0)
         met, soonest = -1, step
         support[0] = support[1] = support[2] = 0
         for i in range(len(surfaces) if bounces < MOST_BOUNCES else 0):

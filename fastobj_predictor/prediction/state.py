@@ -14,6 +14,7 @@ GRAVITY = 6  # the constant part of the acceleration
 DRAG = 9  # 1/m
 SIZE = 10  # the log of how much larger the object looks than it is
 SPIN = 11  # angular velocity times radius, m/s
+SWAY = SPIN  # on a string, in its place: m/s², how much harder the string pulls when it pulls in that direction
 SPRING = 14  # 1/s², the pull of a string towards the anchor
 KICK = 15  # the latest sudden change of velocity, which puts a kink in the streak
 STATES = 18

@@ -8,16 +8,19 @@ from fastobj_predictor.compiled import i64, kernel
 from fastobj_predictor.perception import streak as s
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.contact import bounce, hit, plane_variance, variance_along
+from fastobj_predictor.prediction.covariance import shear
 from fastobj_predictor.prediction.measurement import MEASURED, compare, correct, noise_of
-from fastobj_predictor.prediction.motion import dot, transform
+from fastobj_predictor.prediction.motion import dot
 from fastobj_predictor.prediction.physics import BOUNCING, THROUGH, advance
+from fastobj_predictor.prediction.scratch import scratch
 from fastobj_predictor.prediction.state import World
 
 SMOOTH, BOUNCED, HIT, MISREAD = range(4)
 SURPRISE = 20.0  # a squared distance that seven Gaussian numbers pass once in 200 times
+ODD_SIZE = 6.0  # and one that the radius alone passes once in 70 times
 MOMENTS = 6  # the times between two sightings at which a bounce or a hit is tried
 MEMORY = 0.88  # of a belief's score, per sighting
-HOPELESS = 40.0  # a belief whose score is this far behind the best is not worth a search
+HOPELESS = 40.0  # a belief whose score is this far behind the best is given one moment, to keep up
 
 # The log of each story's chance beforehand.
 THROUGH_LOG_CHANCE, _ON_SURFACE, _ON_NEW_FLOOR, _HIT, _MISREAD, _BADLY_MISREAD = -2.5, -2.5, -5.0, -6.5, -3.0, -6.5
@@ -34,7 +37,8 @@ def update(beliefs: Array, best: int, streak: Array, until: float, world: World)
     for kind in range(x.KINDS):
         belief = beliefs[kind]
         score = max(belief[x.NOTES, x.SCORE] - leading, -HOPELESS)
-        likelihood, stories[kind], surprises[kind] = _update(belief, streak, noise, until, world)
+        moments = 1 if score <= -HOPELESS else 2 if kind == x.SWING else MOMENTS
+        likelihood, stories[kind], surprises[kind] = _update(belief, streak, noise, until, moments, world)
         belief[x.NOTES, x.SCORE], likelihoods[kind] = MEMORY * score + likelihood, score + likelihood
     _move_anchor(beliefs[x.SWING])
     best = best_of(beliefs)
@@ -52,25 +56,32 @@ def best_of(beliefs: Array) -> int:
 
 
 @kernel
-def _update(belief: Array, streak: Array, noise: Array, until: float, world: World) -> tuple[float, int, float]:
-    before, event = belief.copy(), np.full(x.EVENT_COLUMNS, np.nan)
+def _update(
+    belief: Array, streak: Array, noise: Array, until: float, moments: int, world: World
+) -> tuple[float, int, float]:
+    before, trial, event = scratch(x.BELIEF_ROWS), scratch(x.BELIEF_ROWS), scratch(1, x.EVENT_COLUMNS)[0]
+    assign(before, belief)
+    event[x.TIME] = np.nan
     advance(belief, until, world, i64(BOUNCING), event)
     best = compare(belief, streak, noise, world)
     story, score = SMOOTH if np.isnan(event[x.TIME]) else BOUNCED, best[0]
     surprise = best[1]
-    if best[1] > SURPRISE or story == BOUNCED:
-        expected, plain = story, belief.copy()
+    expected, growth = story, best[2][s.RADIUS]
+    if growth**2 * best[3][s.RADIUS, s.RADIUS] > ODD_SIZE:
+        outcome = compare(belief, streak, _missized(noise, streak, growth), world)
+        if outcome[0] + _MISREAD > score:
+            best, score, story = outcome, outcome[0] + _MISREAD, MISREAD if expected == SMOOTH else expected
+    if surprise > SURPRISE or expected == BOUNCED:
         for doubt, chance in ((3.0, _MISREAD), (12.0, _BADLY_MISREAD)):
-            outcome = compare(plain, streak, loosened(noise, streak, doubt), world)
+            outcome = compare(belief, streak, loosened(noise, streak, doubt), world)
             if outcome[0] + chance > score:
                 best, score, story = outcome, outcome[0] + chance, MISREAD if expected == SMOOTH else expected
         span, kinked = until - before[x.NOTES, x.CLOCK], loosened(noise, streak, 1.5)
-        moments = MOMENTS if belief[x.NOTES, x.KIND] != x.SWING else 2
         for moment in range(moments):
             # A kink late in the last exposure can have gone unnoticed, so the first moment is the very start.
             advance(before, until - span * (1 - moment / moments), world, i64(THROUGH), event)
             for other in range(SMOOTH if moment == 0 and expected == BOUNCED else BOUNCED, MISREAD):
-                trial = before.copy()
+                assign(trial, before)
                 chance = begin_story(trial, other, 0.4 * span / moments, world)
                 if chance > -np.inf:
                     advance(trial, until, world, i64(THROUGH), event)
@@ -91,6 +102,8 @@ def begin_story(belief: Array, story: int, time_std: float, world: World) -> flo
     if story == HIT:
         hit(belief, time_std)
         return _HIT
+    if belief[x.NOTES, x.KIND] == x.SWING:
+        return -np.inf
     state = belief[x.MEAN]
     for k in range(len(world.surfaces)):
         surface = world.surfaces[k]
@@ -102,7 +115,7 @@ def begin_story(belief: Array, story: int, time_std: float, world: World) -> flo
     floor, gravity = _USUAL_SURFACE.copy(), np.sqrt(dot(state[x.GRAVITY :], state[x.GRAVITY :])) + 1e-9
     for i in range(3):
         floor[x.NORMAL + i] = -state[x.GRAVITY + i] / gravity
-    if belief[x.NOTES, x.KIND] == x.SWING or dot(floor, state[x.VELOCITY :]) >= 0:
+    if dot(floor, state[x.VELOCITY :]) >= 0:
         return -np.inf
     bounce(belief, floor, time_std, False)
     return _ON_NEW_FLOOR
@@ -124,15 +137,25 @@ def loosened(noise: Array, streak: Array, doubt: float) -> Array:
 
 
 @kernel
+def _missized(noise: Array, streak: Array, growth: float) -> Array:
+    """The noise of a disc that was fitted to part of the object, or took in its shadow: it has only one edge right."""
+    loose, shift = noise.copy(), streak[s.RADIUS] * (1 - np.exp(-growth))
+    for i in range(s.BEND):
+        loose[i, i] += shift**2 / (2 if i < s.SLOPE else 8)  # in a direction that is not known
+    loose[s.RADIUS, s.RADIUS] += growth**2
+    return loose
+
+
+@kernel
 def _move_anchor(belief: Array) -> None:
     """Let the anchor drift to the middle of the swing, so that a change of the spring leaves that middle in place."""
-    state, notes, shift = belief[x.MEAN], belief[x.NOTES], np.eye(x.STATES)
+    state, notes, shift = belief[x.MEAN], belief[x.NOTES], scratch(1)[0]
     for i in range(3):
         step = 0.15 * (state[x.POSITION + i] - notes[x.ANCHOR + i])
         notes[x.ANCHOR + i] += step
         state[x.GRAVITY + i] -= state[x.SPRING] * step
-        shift[x.GRAVITY + i, x.SPRING] = -step
-    transform(belief, shift)
+        shift[x.GRAVITY + i] = -step
+    shear(belief, shift, i64(x.SPRING))
 
 
 @kernel

@@ -91,7 +91,7 @@ class Venue:
         stds[:, x.VELOCITY + 2] = self.depth_speed_std, self.depth_speed_std if self.flights else 0.3, 0.3
         stds[x.FLIGHT, x.SPIN : x.SPIN + 3] = self.spin_std
         stds[x.LOOSE, x.SHARED], stds[x.SWING, x.SHARED] = (7, 12, 0.7, 0.1, 0.01), (150, 150, 5, 0, 0.01)
-        stds[x.SWING, x.SPRING] = 450
+        stds[x.SWING, x.SWAY : x.SWAY + 3], stds[x.SWING, x.SPRING] = (20, 20, 2), 450
         beliefs[:, range(x.STATES), range(x.STATES)] = stds**2
         beliefs[x.FLIGHT, x.SHARED, x.SHARED] = self.covariance + np.diag(FLIGHT_SPREAD**2)
         beliefs[:, x.MEAN, x.SHARED] = self.mean * np.array([[1] * 5, [1] * 5, [0, 0, 0, 0, 1]])

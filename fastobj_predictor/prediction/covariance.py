@@ -1,0 +1,44 @@
+"""Products with a belief's covariance. The loops over STATES are written so that they vectorise."""
+
+from fastobj_predictor.algebra import assign, sandwich
+from fastobj_predictor.arrays import Array
+from fastobj_predictor.compiled import inlined, kernel
+from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction.scratch import scratch
+
+
+@inlined
+def combine(weights: Array, rows: Array, count: int, result: Array) -> None:
+    """result = weights @ rows, over the first `count` of the rows, which are STATES long."""
+    for i in range(len(result)):
+        for j in range(x.STATES):
+            total = 0.0
+            for k in range(count):
+                total += weights[i, k] * rows[k, j]
+            result[i, j] = total
+
+
+@kernel
+def transform(belief: Array, matrix: Array) -> None:
+    """Carry the covariance through a linear map of the state."""
+    assign(belief[: x.STATES], sandwich(matrix, belief[: x.STATES]))
+
+
+@kernel
+def shear(belief: Array, direction: Array, source: int) -> None:
+    """Carry it through the map that adds `direction`, times the state's entry `source`, to the state."""
+    work = scratch(2)
+    for j in range(x.STATES):
+        work[0, j], work[1, j] = direction[j], belief[source, j] + belief[source, source] * direction[j] / 2
+    for i in range(x.STATES):
+        for j in range(x.STATES):
+            belief[i, j] += work[0, i] * work[1, j] + work[1, i] * work[0, j]
+
+
+@kernel
+def scatter(belief: Array, direction: Array, variance: float) -> None:
+    """Add uncertainty along one direction of the state."""
+    for i in range(x.STATES):
+        if direction[i] != 0:
+            for j in range(x.STATES):
+                belief[i, j] += variance * direction[i] * direction[j]
