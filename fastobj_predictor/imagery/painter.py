@@ -8,6 +8,7 @@ import numpy as np
 from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.imagery.clearing import clearest
+from fastobj_predictor.imagery.fading import draw_faded, overlap
 from fastobj_predictor.imagery.look import Look, pixels_near
 from fastobj_predictor.perception.decoder import window
 from fastobj_predictor.result import Result, Status, TrackedObject
@@ -64,9 +65,14 @@ class Painter:
         picture = self.scene.copy()
         drawn = [(*self.path_of(found, lookahead), found) for found in self.foreseen(lookahead)]
         for path, radius, found in sorted(drawn, key=lambda entry: entry[1]):  # the larger one is the nearer
-            if radius < LARGEST_RADIUS * max(picture.shape):
-                opacity = sureness(found, self._age + lookahead, path, radius) if fade else 1.0
-                self.looks[found.id].draw(picture, path[len(path) // 2, None] if sharp else path, radius, opacity)
+            if not radius < LARGEST_RADIUS * max(picture.shape):
+                continue
+            look, error = self.looks[found.id], error_at(found, self._age + lookahead)
+            if fade and not sharp:
+                draw_faded(picture, look, path, radius, error, found.confidence)
+            else:
+                opacity = found.confidence * overlap(path, radius, np.zeros((2, 2)), error) if fade else 1.0
+                look.draw(picture, path[len(path) // 2, None] if sharp else path, radius, opacity)
         return picture
 
     def foreseen(self, lookahead: float) -> list[TrackedObject]:
@@ -107,15 +113,10 @@ def reaches(found: TrackedObject, t: float) -> bool:
     return bool(len(found.future.t)) and t <= found.future.t[-1] + found.future.t[0] / 2
 
 
-def sureness(found: TrackedObject, t: float, path: Array, radius: float) -> float:
-    """The share of a drawn streak that is expected to lie on the true one, which is the opacity of least squared error.
-
-    Both are taken as Gaussian blobs, apart by the forecast's error.
-    """
+def error_at(found: TrackedObject, t: float) -> Array:
+    """The forecast's 2 x 2 covariance at `t` seconds."""
     xx, xy, yy = (np.interp(t, np.append(0, found.future.t), np.append(0, values)) for values in found.future.cov.T)
-    ends = path[-1] - path[0]
-    both = 2 * (radius**2 / 4 * np.eye(2) + np.outer(ends, ends) / 12)
-    return found.confidence * float(np.sqrt(np.linalg.det(both) / np.linalg.det(both + np.array([[xx, xy], [xy, yy]]))))
+    return np.array([[xx, xy], [xy, yy]])
 
 
 def forecast_at(found: TrackedObject, times: Array) -> Array:
