@@ -34,7 +34,6 @@
   <!-- What the nodes need. PyAV, for video files, has no rosdep key; it and the training libraries come from pip. -->
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-onnxruntime-pip</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-psutil</exec_depend>
   <exec_depend>python3-rosbags-pip</exec_depend>

@@ -23,15 +23,13 @@ setup(
         "matplotlib>=3.5",
         "numba>=0.55",
         "numpy>=1.21",
-        "onnx>=1.14",
-        "onnxruntime>=1.16",
         "opencv-python-headless>=4.5",
         "psutil>=5.9",
         "PyYAML>=5.4",
         "rosbags>=0.11.9",
         "scikit-image>=0.19",
         "scipy>=1.8",
-        "torch>=2.2,<2.14",  # for training only; the bound is the newest release whose ONNX export has been tried
+        "torch>=2.2,<2.14",  # for training only; the bound is the newest release that has been tried
         "tqdm>=4.57",
     ],
     extras_require={

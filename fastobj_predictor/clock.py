@@ -1,6 +1,5 @@
 """Judges each frame's stamp, and keeps the frame rate."""
 
-import statistics
 from collections import deque
 
 from fastobj_predictor.result import Status
@@ -35,7 +34,7 @@ class Clock:
             if step > 1e9 * max(GAP_S, GAP_FRAMES * self.period):
                 status = Status.RESET
             self._intervals.append(step)
-            self.period = min(statistics.median_low(self._intervals) / 1e9, GAP_S)
+            self.period = min(sorted(self._intervals)[(len(self._intervals) - 1) // 2] / 1e9, GAP_S)
         if status is Status.RESET or not self._started:
             self._origin = stamp_ns
         self._started, self._stragglers, self._last = True, 0, stamp_ns

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.model_folder import open_model
-from fastobj_predictor.perception import encoder
+from fastobj_predictor.perception.encoder import ENCODER, SCREEN, Encoder
 from fastobj_predictor.prediction import correction
 from fastobj_predictor.prediction.venue import Venue
 from fastobj_predictor.prediction.venue_file import load_venue
@@ -18,7 +18,8 @@ SAME_LENS = 0.05  # two calibrations of one camera differ by less than this shar
 
 @dataclass(frozen=True)
 class Model:
-    encoder: encoder.Encoder
+    encoder: Encoder
+    screen: Encoder
     correction: Array
     venue: Venue | None  # a model that was fitted to one place brings it along
 
@@ -32,11 +33,14 @@ class Model:
 
 
 def load_model(name: str) -> Model:
-    """A shipped model by its name, or a folder by its path. One without an encoder shares the default model's."""
+    """A shipped model by its name, or a folder by its path. One without an encoder or a screen shares the default's."""
     folder = open_model(name, KIND)
     files = {file for part in folder.parts.values() for file in part.files}
     return Model(
-        encoder.Encoder((folder if encoder.FILE in files else open_model("default", KIND)).file(encoder.FILE)),
+        *(
+            Encoder(part, (folder if f"{part}.npz" in files else open_model("default", KIND)).weights(part))
+            for part in (ENCODER, SCREEN)
+        ),
         correction.pack(folder.weights(correction.PART))
         if correction.PART in folder.parts
         else correction.no_correction(),

@@ -36,15 +36,20 @@ MOST_REPEATS = 3  # in a row; after that the object has really stopped
 class Pipeline:
     """Follows one camera. It is compiled and warm once constructed, and is not for several threads at once."""
 
-    def __init__(self, settings: Settings | None = None, camera: Camera | None = None) -> None:
-        self.tracker = Tracker()
+    def __init__(
+        self, settings: Settings | None = None, camera: Camera | None = None, tracker: Tracker | None = None
+    ) -> None:
+        self.tracker = tracker or Tracker()
         self._cuts = self._repeated = 0  # frames in a row
         self.settings: Settings = settings or Settings()
         self._adopt(self.settings, camera, reload=True)
         warm_up(Pipeline, self.settings)
 
-    def process(self, frame: Frame) -> Result:
-        """Find the objects in the next frame. The caller may reuse the picture's memory afterwards."""
+    def process(self, frame: Frame, may_keep: bool = False) -> Result:
+        """Find the objects in the next frame. The caller may reuse the picture's memory afterwards.
+
+        `may_keep` promises that it will not, which saves a copy in a busy scene.
+        """
         marks = [time.perf_counter()]
         image, tracker, clock = self._checked(frame.image), self.tracker, self._clock
         status = clock.tick(int(frame.stamp_ns))
@@ -70,13 +75,13 @@ class Pipeline:
             marks += [time.perf_counter()] * 2
         else:
             recent = background.recent(view) if len(expected) else None
-            self._streaks, overloaded = self.detect(view, background.mask, expected, recent)
-            background.learn(view)
+            self.streaks, overloaded = self.detect(view, background.mask, expected, recent)
+            background.learn(view, may_keep)
             status = Status.OVERLOADED if overloaded else status
             marks.append(time.perf_counter())
 
             drift = self._drift.velocity if self._drift.moving else None
-            tracker.update(optics.streaks(self._streaks, steady=True), now, drift)
+            tracker.update(optics.streaks(self.streaks, steady=True), now, drift)
             marks.append(time.perf_counter())
         return self._result(frame, status, report.report(tracker, optics, clock.now, clock.period), marks)
 
@@ -84,6 +89,7 @@ class Pipeline:
         """Forget the background and the tracks, but not the venue."""
         self._background: Background | None = None
         self._clock, self.optics, self._cuts = Clock(), Optics(self.camera), 0
+        self.streaks = np.empty((0, COLUMNS))  # of the last frame that was searched
 
     def forget_venue(self) -> None:
         """Reset, and go back to knowing only what the settings and the model say of the venue."""
@@ -123,14 +129,14 @@ class Pipeline:
         restart = reload or camera != self.camera or self.settings.differs_in_kind(settings)
         self.settings = self.tracker.settings = settings
         self.camera: Camera | None = camera
-        encode = self._model.encoder if settings.encoder else blob_streaks
-        self.detect = Detector(encode, settings.refine, settings.max_objects)
+        encode, screen = (self._model.encoder, self._model.screen) if settings.encoder else (blob_streaks, None)
+        self.detect = Detector(encode, settings.refine, settings.max_objects, screen)
         if restart:
             self.reset()
 
     def _repeats(self, view: View, background: Background) -> bool:
         """Whether this is the last picture again: next to nothing has changed, and no object has moved."""
-        last = self._streaks[self._streaks[:, LOGIT] > 0] if background.changed_share < REPEAT_SHARE else ()
+        last = self.streaks[self.streaks[:, LOGIT] > 0] if background.changed_share < REPEAT_SHARE else ()
         again = len(last) > 0 and self._repeated < MOST_REPEATS and all(unmoved(view, streak) for streak in last)
         self._repeated = self._repeated + 1 if again else 0
         return again
@@ -140,7 +146,7 @@ class Pipeline:
         status = Status.RESET if self._background else Status.PROCESSED
         self._background = (KnnBackground if self.settings.background == "knn" else Background)(image)
         self._steadier, self._drift, self.optics = Steadier(), Drift(), Optics(self.camera)
-        self._streaks, self._repeated = np.empty((0, COLUMNS)), 0
+        self.streaks, self._repeated = np.empty((0, COLUMNS)), 0
         self.tracker.restart(self.camera, image.shape[1], image.shape[0])
         self.tracker.correction = self._model.correction_for(self.venue.lens)
         return status

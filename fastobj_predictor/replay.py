@@ -27,7 +27,7 @@ def replay(pipeline: Pipeline, source: Source, progress: bool = False) -> Iterat
             frame, result = None, Result(entry.stamp_ns, Status.DROPPED, (), None, 0.0, {})
             try:
                 if isinstance(entry, Frame):
-                    frame, result, begun = entry, pipeline.process(entry), True
+                    frame, result, begun = entry, pipeline.process(entry, may_keep=True), True
             except InputError as error:
                 if not begun:
                     raise InputError(f"{source.path}: {error}") from None

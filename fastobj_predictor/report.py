@@ -7,6 +7,7 @@ import numpy as np
 
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.as_seen import as_seen
+from fastobj_predictor.compiled import kernel
 from fastobj_predictor.optics import Optics
 from fastobj_predictor.prediction import forecast as f
 from fastobj_predictor.prediction import state as x
@@ -33,8 +34,8 @@ def report(tracker: Tracker, optics: Optics, stamp: float, period: float) -> tup
     turn = optics.rotation()
     if len(plane) and turn is not None:
         plane = np.append(plane[:3] @ turn, plane[3])
-    objects = [_describe(tracker, track, stamp, times, plane) for track in tracks]
-    return tuple(found if optics.plain else as_seen(found, optics, turn) for found in objects if found)
+    objects = [found for track in tracks if (found := _describe(tracker, track, stamp, times, plane))]
+    return tuple(objects if optics.plain else (as_seen(found, optics, turn) for found in objects))
 
 
 @functools.lru_cache(4)
@@ -56,8 +57,8 @@ def _describe(tracker: Tracker, track: Track, stamp: float, times: Array, plane:
     if not len(path):  # the filter has lost it
         return None
     if not track.misses:
-        checked = min(max(round(f.CHECKED_AT_S / times[0]), 1), len(times)) - 1
-        track.promises.append((stamp + times[checked], track.best, path[checked, : f.PLACE].tolist()))
+        checked = min(round(f.CHECKED_AT_S / times.item(0)) or 1, len(times)) - 1
+        track.promises.append((stamp + times.item(checked), track.best, path[checked].copy()))
     px, py, radius, vx, vy = point.tolist()
     positions, spreads = (
         (path[:, f.PLACE : f.PLACE_COV], path[:, f.PLACE_COV :].reshape(-1, 3, 3)) if metric else (None, None)
@@ -80,27 +81,34 @@ def _describe(tracker: Tracker, track: Track, stamp: float, times: Array, plane:
         future=Forecast(
             times.copy(), path[:, : f.RADIUS], path[:, f.PIXEL_COV : f.PLACE], path[:, f.RADIUS], positions, spreads
         ),
-        intercept=_event(events[f.INTERCEPT], world.lens, metric),
+        intercept=_event(events[f.INTERCEPT], world.lens, metric) if len(plane) else None,
         bounce=_event(events[f.BOUNCE], world.lens, metric),
     )
 
 
 def _event(row: Array, lens: Array, metric: bool) -> Event | None:
-    if not row[x.TIME] >= 0:
+    time, time_std = row.item(x.TIME), row.item(x.TIME_STD)
+    if not time >= 0:
         return None
-    place, arrival, covariance = (
-        row[x.PLACE : x.ARRIVAL],
-        row[x.ARRIVAL : x.PLACE_COV],
-        row[x.PLACE_COV :].reshape(3, 3),
-    )
+    place = row[x.PLACE : x.ARRIVAL]
     px, py = pixels_of(place, lens).tolist()
-    return Event(
-        float(row[x.TIME]), float(row[x.TIME_STD]), px, py, *((place, arrival, covariance) if metric else (None,) * 3)
-    )
+    if not metric:
+        return Event(time, time_std, px, py, None, None, None)
+    return Event(time, time_std, px, py, place, row[x.ARRIVAL : x.PLACE_COV], row[x.PLACE_COV :].reshape(3, 3))
 
 
 def pixels_of(points: Array, lens: Array) -> Array:
-    return np.asarray(points[..., :2] / np.maximum(points[..., 2:], NEAREST_M) * lens[:2] + lens[2:4])
+    """Of (..., 3) places."""
+    return _projected(np.ascontiguousarray(points).reshape(-1, 3), lens).reshape(*points.shape[:-1], 2)
+
+
+@kernel
+def _projected(points: Array, lens: Array) -> Array:
+    pixels = np.empty((len(points), 2))
+    for i in range(len(points)):
+        for c in range(2):
+            pixels[i, c] = points[i, c] / max(points[i, 2], NEAREST_M) * lens[c] + lens[2 + c]
+    return pixels
 
 
 def patches(tracker: Tracker, optics: Optics) -> list[SurfacePatch]:

@@ -16,6 +16,7 @@ from fastobj_predictor.evaluation.scoring import score
 from fastobj_predictor.io.encodings import ENCODINGS, Decoder
 from fastobj_predictor.io.records import to_record
 from fastobj_predictor.result import Status
+from fastobj_predictor.simulation.scene import Scene, SceneSpec
 
 PERIOD_NS = 40_000_000
 
@@ -61,15 +62,19 @@ def test_encodings_give_the_tracks_of_bgr8(encoding, layout):
     assert np.median([math.dist((found[i].x, found[i].y), (expected[i].x, expected[i].y)) for i in both]) < 0.7
 
 
-def test_velocities_stay_right_when_frames_are_lost():
-    kept = [pair for index, pair in enumerate(zip(*footage())) if index % 5 != 4]
-    errors = [
-        math.dist((found.vx, found.vy), (truth.vx, truth.vy)) / math.hypot(truth.vx, truth.vy)
-        for index, found in sightings(run(frame for frame, _ in kept)).items()
-        for truth in kept[index][1]
-        if truth.visible
-    ]
-    assert len(errors) > 8
+@pytest.mark.parametrize("seed", range(3))
+def test_velocities_stay_right_when_a_random_fifth_of_the_frames_is_lost(seed):
+    lost = np.random.default_rng(seed).choice(150, 30, replace=False)
+    frames = Scene(SceneSpec(objects=2, seed=seed, wall=seed == 1)).frames(150)
+    kept = [pair for index, pair in enumerate(frames) if index not in lost]
+    results, errors, known = run(frame for frame, _ in kept), [], set()
+    for result, (_, truths) in zip(results, kept):
+        for truth in (truth for truth in truths if truth.visible):
+            near = [o for o in result.objects if math.dist((o.x, o.y), (truth.x, truth.y)) < truth.radius + 3]
+            miss = min((math.dist((o.vx, o.vy), (truth.vx, truth.vy)) for o in near), default=math.inf)
+            errors += [miss / math.hypot(truth.vx, truth.vy)] * (truth.id in known)  # from the second sighting on
+            known.add(truth.id)
+    assert len(errors) > 80
     assert np.mean(np.array(errors) < 0.1) >= 0.85
 
 

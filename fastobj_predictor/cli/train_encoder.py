@@ -11,7 +11,9 @@ from fastobj_predictor.settings import check_fields, setting
 class EncoderData:
     """How much to simulate."""
 
-    examples: int = setting(500_000, "How many crops to simulate; each takes 8 kB of memory.", limits=(200, 20_000_000))
+    examples: int = setting(
+        500_000, "How many crops to simulate; the encoder's take 8 kB each.", limits=(200, 20_000_000)
+    )
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -21,9 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_training(parser, EncoderData)
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: argparse.Namespace, part: str = "encoder") -> None:
     import torch
 
     from fastobj_predictor.training.encoder import EncoderTask
 
-    run_training(args, "encoder", lambda data: EncoderTask(data.examples, torch.initial_seed()), EncoderData)
+    run_training(args, part, lambda data: EncoderTask(part, data.examples, torch.initial_seed()), EncoderData)

@@ -55,7 +55,7 @@ def evaluate_all(jobs: Sequence[Job], processes: int) -> list[Run]:
     if min(processes, len(jobs)) == 1:
         return [evaluate(job, progress=True) for job in jobs]
     others = set(multiprocessing.active_children())
-    # Forking would copy the locks of OpenCV's and ONNX Runtime's threads.
+    # Forking would copy the locks of OpenCV's threads.
     with ProcessPoolExecutor(min(processes, len(jobs)), multiprocessing.get_context("spawn"), _start_worker) as pool:
         try:
             futures = [pool.submit(evaluate, job) for job in jobs]

@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 
 from fastobj_predictor.arrays import Array
-from fastobj_predictor.camera import Camera
 from fastobj_predictor.finetune.reconstruction import Patch, cut_patch
 from fastobj_predictor.io.frames import Source
 from fastobj_predictor.perception import crops
 from fastobj_predictor.perception import streak as s
-from fastobj_predictor.perception.background import View
-from fastobj_predictor.perception.detector import Detector
+from fastobj_predictor.perception.detector import Look
+from fastobj_predictor.perception.encoder import ENCODER, SIDES
 from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.prediction.tracker import Tracker
 from fastobj_predictor.replay import replay
@@ -67,44 +66,29 @@ class _NotingTracker(Tracker):
         super().update(*arguments)
 
 
-class _NotingPipeline(Pipeline):
-    tracker: _NotingTracker
-
-    def _adopt(self, settings: Settings, camera: Camera | None, reload: bool) -> None:
-        if not isinstance(self.tracker, _NotingTracker):
-            self.tracker = _NotingTracker()
-        super()._adopt(settings, camera, reload)
-        self.detect = Detector(self._encode, settings.refine, settings.max_objects)
-        self._looks: list[tuple[View, Array, Array]] = []
-
-    def _encode(self, view: View, boxes: Array) -> Array:
-        streaks = self._model.encoder(view, boxes)
-        self._looks.append((view, boxes, streaks[:, : s.SLOPE].copy()))
-        return streaks
-
-    def moment(self, result: Result) -> Moment:
-        """Of the frame that was just processed."""
-        looks, calls, self._looks, self.tracker.calls = self._looks, self.tracker.calls, [], []
-        seen = [found for found in result.objects if found.seen and result.status is not Status.REPEATED]
-        reported = np.reshape([(found.id, found.x, found.y, found.radius) for found in seen], (-1, 4))
-        if not looks:
-            return Moment(reported, (), calls)
-        views, boxes, answers = zip(*looks)
-        owners, streaks, sightings = [view for view, some in zip(views, boxes) for _ in some], self._streaks, []
-        for index, steady in enumerate(dict(calls)["update"][0]):
-            nearest = np.linalg.norm(np.vstack(answers) - streaks[index, : s.SLOPE], axis=1).argmin()
-            view, box = owners[nearest], np.vstack(boxes)[nearest]
-            (crop,), (facts,) = crops.cut_crops(view, box[None])
-            patch = cut_patch(view, streaks[index], np.delete(streaks, index, 0))
-            sightings.append(Sighting(streaks[index].copy(), steady, patch, box, crop.astype(np.float16), facts))
-        return Moment(reported, sightings, calls)
+def _moment(result: Result, streaks: Array, looks: Sequence[Look], calls: Sequence[Call]) -> Moment:
+    seen = [found for found in result.objects if found.seen and result.status is not Status.REPEATED]
+    reported = np.reshape([(found.id, found.x, found.y, found.radius) for found in seen], (-1, 4))
+    if not looks:
+        return Moment(reported, (), calls)
+    shown = [(look.view, box) for look in looks for box in look.boxes]
+    answers, sightings = np.vstack([look.streaks[:, : s.SLOPE] for look in looks]), []
+    for index, steady in enumerate(dict(calls)["update"][0]):
+        view, box = shown[np.linalg.norm(answers - streaks[index, : s.SLOPE], axis=1).argmin()]
+        (crop,), (facts,) = crops.cut_crops(view, box[None], SIDES[ENCODER])
+        patch = cut_patch(view, streaks[index], np.delete(streaks, index, 0))
+        sightings.append(Sighting(streaks[index].copy(), steady, patch, box, crop.astype(np.float16), facts))
+    return Moment(reported, sightings, calls)
 
 
 def record(sources: Sequence[Source], settings: Settings) -> Iterator[tuple[int, Moment]]:
     """Every frame, with the number of its recording. The venue is carried from one recording to the next."""
-    pipeline = _NotingPipeline(settings)
+    tracker = _NotingTracker()
+    pipeline = Pipeline(settings, tracker=tracker)
     for number, source in enumerate(sources):
         pipeline.configure(settings, source.camera)
         pipeline.reset()
         for _, result in replay(pipeline, source, progress=True):
-            yield number, pipeline.moment(result)
+            moment = _moment(result, pipeline.streaks, pipeline.detect.looks or (), tracker.calls)
+            pipeline.detect.looks, tracker.calls = [], []
+            yield number, moment

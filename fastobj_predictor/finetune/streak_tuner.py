@@ -20,7 +20,7 @@ from fastobj_predictor.finetune.venue_fit import fit_venue
 from fastobj_predictor.io.frames import Source
 from fastobj_predictor.model import VENUE_FILE, load_model
 from fastobj_predictor.model_folder import ModelFolder
-from fastobj_predictor.perception import encoder
+from fastobj_predictor.perception.encoder import ENCODER
 from fastobj_predictor.prediction import correction
 from fastobj_predictor.prediction.venue import Venue
 from fastobj_predictor.prediction.venue_file import save_venue
@@ -36,7 +36,7 @@ class StreakTuner(Tuner):
 
     def __init__(self, base: ModelFolder, sources: Sequence[Source], settings: Settings) -> None:
         self.base, self.settings, self._weights = base, settings, base.weights(correction.PART)
-        self._encoder, self._venue = base.file(encoder.FILE), load_model(settings.model).venue or Venue()
+        self._encoder, self._venue = base.weights(ENCODER), load_model(settings.model).venue or Venue()
         moments, lengths = read_enough(sources, record(sources, settings), lambda moment: len(moment.sightings))
         seen = Counter(int(row[0]) for moment in moments for row in moment.reported)
         labels = [
@@ -60,7 +60,7 @@ class StreakTuner(Tuner):
         if not (sightings := [step.sighting for steps in tracks.values() for step in steps]):
             return
         # As in the paper, the prediction network then learns from what the new encoder reads.
-        heads = {encoder.FILE: fit_encoder(self._encoder, sightings)}
+        heads = {f"{ENCODER}.npz": archived(fit_encoder(self._encoder, sightings))}
         with tempfile.TemporaryDirectory() as scratch:
             model = write_model(Path(scratch, "model"), self.base, heads)
             moments = [moment for _, moment in record(self._sources, replace(learning, model=str(model)))]

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from fastobj_predictor.arrays import Array, Image
-from fastobj_predictor.compiled import f32, kernel
+from fastobj_predictor.compiled import f32, inlined, kernel
+from fastobj_predictor.perception.levels import gain_and_noise
 from fastobj_predictor.perception.reduce import read_only, reduction_for, shrink
 
 # A cell of the mask is 0 for background, or its squared deviation in thresholds, plus flags.
@@ -16,10 +17,12 @@ CHANGED = 128  # it also differs from the frame before
 
 FLOOR_LEVELS = 4.5  # smaller deviations are what compression alone makes
 NOISE_MULTIPLE = 6.0  # of a cell's mean squared deviation
-LEARNING_RATE = 0.06  # per frame
+LEARNING_FRAMES = 4  # one row of cells in this many learns from each frame, since writing costs more than comparing
+YOUNG_FRAMES = 12  # until then every row does
+LEARNING_RATE = 0.15  # per lesson
+NOISE_RATE = 0.06  # per frame
 STILL_FRAMES = 5  # what stands still for this long has become background
 REFRESH_FRAMES = 8  # the full-size background is refreshed one row of cells in this many per frame
-GAIN_SAMPLES = 400
 BUSY_SHARE = 0.01  # with more of the picture new than this there may be people, and the frame is kept for the next
 CUT_SHARE = 0.4  # with more of the picture new than this, it is another scene
 CUT_LEVELS = 30.0  # and so it is if the typical cell is off by this much, which no sensor's noise is
@@ -34,7 +37,7 @@ class View(NamedTuple):
     small: Array  # (3, rows, columns)
     before: Array  # the reduced frame before this one, to be multiplied by gain_before
     gain_before: Array
-    mean: Array  # the reduced background
+    mean: Array  # the reduced background, in whole levels
     factor: int
     noise: float  # the typical deviation of a cell, in levels
 
@@ -57,7 +60,8 @@ class Background:
         """Take this picture for the background."""
         shrink(image, self.factor, self._small)
         self.behind = image.copy()
-        self._mean = self._small.astype(np.float32)
+        self._shown = read_only(self.behind)  # as every picture of a view is, so that one compiled form serves them all
+        self.mean, self._exact = self._small.copy(), self._small.astype(np.float32)
         self.gain = np.ones(3, np.float32)
         self._still[:] = self._variance[:] = self.mask[:] = 0
         self._frames, self.noise, self._refresh_all = 0, 0.0, False
@@ -66,19 +70,14 @@ class Background:
 
     def subtract(self, image: Image) -> View:
         """Fill `mask` for this picture, and learn from the cells that show nothing new."""
-        self._small, self._before, gain_before = self._before, self._small, self.gain
-        shrink(image, self.factor, self._small)
-        self.gain, noise = _gain_and_noise(self._small, self._mean)
+        self._small, self._before = self._before, self._small
+        self.gain, ratio, noise = _measure(image, self.factor, self._small, self._exact, self.gain)
         unlike = noise > (min(4 * self.noise + 8, CUT_LEVELS) if self._frames else CUT_LEVELS)
         self._frames += 1
-        rate = max(LEARNING_RATE, 1 / (self._frames + 1))
-        self.noise += (noise - self.noise) * max(rate, 1 / self._frames)
-        ratio = self.gain / gain_before
-        view = View(
-            image, self.behind, self.gain, self._small, self._before, ratio, self._mean, self.factor, self.noise
-        )
+        self.noise += (noise - self.noise) * max(NOISE_RATE, 1 / self._frames)
+        view = View(image, self._shown, self.gain, self._small, self._before, ratio, self.mean, self.factor, self.noise)
         # A sudden rise of the noise, as in a key frame, counts at once.
-        new, changed = _compare(view, max(noise, self.noise), rate, self._variance, self.mask)
+        new, changed = _compare(view, max(noise, self.noise), self._frames, self._exact, self._variance, self.mask)
         self.cut, self.changed_share = unlike or new > CUT_SHARE * self._still.size, changed / max(new, 1)
         self._busy = new > BUSY_SHARE * self._still.size
         return view
@@ -86,29 +85,30 @@ class Background:
     def follow(self, view: Array, image: Image) -> None:
         """Move to the point of view of `image`, where the homography `view` leads. It fills in what is newly seen."""
         k, size = self.factor, image.shape[1::-1]
-        behind = cv2.multiply(image, (*(1 / self.gain).tolist(), 0))
+        behind = cv2.LUT(image, np.minimum(np.arange(256)[:, None, None] / self.gain + 0.5, 255).astype(np.uint8))
         cv2.warpPerspective(self.behind, view, size, behind, cv2.INTER_LINEAR, cv2.BORDER_TRANSPARENT)
         cells = np.array([[k, 0, (k - 1) / 2], [0, k, (k - 1) / 2], [0, 0, 1]])
         small_view, small_size = np.linalg.solve(cells, view @ cells), self._still.shape[::-1]
         for plane in (*self._small, self._variance):
             plane[:] = cv2.warpPerspective(plane, small_view, small_size, borderMode=cv2.BORDER_REPLICATE)
         self.behind, self._still[:], self._refresh_all, self._last = behind, 0, True, None
-        reduced = np.empty_like(self._small)
-        shrink(read_only(behind), k, reduced)
-        self._mean[:] = reduced
+        self._shown = read_only(behind)
+        shrink(self._shown, k, self.mean)
+        self._exact[:] = self.mean
 
     def recent(self, view: View) -> View | None:
         """The same frame with the last one for its background, if that was kept."""
         if self._last is None:
             return None
-        return view._replace(behind=self._last, gain=view.gain_before)
+        return View(view.image, self._last, view.gain_before, *view[3:6], view.before, view.factor, view.noise)
 
-    def learn(self, view: View) -> None:
+    def learn(self, view: View, may_keep: bool = False) -> None:
         """Take in what has come to rest, except where objects were found, and refresh the full-size background."""
-        _absorb(view, self.mask, self._still, min(1 + self._frames // 3, STILL_FRAMES))
-        for phase in range(REFRESH_FRAMES) if self._refresh_all else [self._frames % REFRESH_FRAMES]:
-            _refresh(view, self.mask, phase)
-        self._refresh_all, self._last = False, view.image.copy() if self._busy else None
+        every = 1 if self._refresh_all else REFRESH_FRAMES
+        _learn(view, self.mask, self.behind, self._exact, self._still, self._frames, every)
+        self._refresh_all, self._last = False, None
+        if self._busy:
+            self._last = view.image if may_keep else read_only(view.image.copy())
 
 
 class KnnBackground(Background):
@@ -128,109 +128,116 @@ class KnnBackground(Background):
 
 
 @kernel
-def _gain_and_noise(small: Array, mean: Array) -> tuple[Array, float]:
-    """Medians over scattered cells, so that what moves does not count."""
-    now, usual = small.reshape(3, -1), mean.reshape(3, -1)
-    places = (np.arange(GAIN_SAMPLES) * 0.6180339887 % 1 * now.shape[1]).astype(np.int64)
-    gain, values, squares = np.ones(3, np.float32), np.empty(GAIN_SAMPLES), np.zeros(GAIN_SAMPLES)
-    for c in range(3):
-        count = 0
-        for at in places:
-            if 16 < usual[c, at] < 245:  # black and clipped cells do not follow the gain
-                values[count] = now[c, at] / usual[c, at]
-                count += 1
-        if count > GAIN_SAMPLES // 4:
-            gain[c] = max(np.median(values[:count]), 0.05)
-        for i, at in enumerate(places):
-            squares[i] += (now[c, at] - min(gain[c] * usual[c, at], 255.0)) ** 2
-    return gain, np.sqrt(np.median(squares))
+def _measure(image: Image, factor: int, small: Array, exact: Array, before: Array) -> tuple[Array, Array, float]:
+    """Fill `small`. Returns the gain, its ratio to the gain `before`, and the noise."""
+    shrink(image, factor, small)
+    gain = np.empty(3, np.float32)
+    noise = gain_and_noise(small, exact, gain)
+    return gain, gain / before, noise
 
 
 @kernel
-def _compare(view: View, noise: float, rate: float, variance: Array, mask: Array) -> tuple[int, int]:
-    floor, top = f32(FLOOR_LEVELS**2 + NOISE_MULTIPLE * noise**2), f32(255)
-    g0, g1, g2 = view.gain
-    r0, r1, r2 = view.gain_before
-    pace, columns = f32(rate), variance.shape[1]
+def _compare(view: View, noise: float, frames: int, exact: Array, variance: Array, mask: Array) -> tuple[int, int]:
+    """Returns how many cells are new, and how many of those changed."""
+    floor, pace = f32(FLOOR_LEVELS**2 + NOISE_MULTIPLE * noise**2), f32(max(LEARNING_RATE, 1 / (frames + 1)))
+    (rows, columns), small, mean = variance.shape, view.small, view.mean
     squares, steps = np.empty(columns, f32), np.empty(columns, f32)
-    new = changed = 0
-    # Three short loops a row, where one long one would have too many arrays for the vectoriser.
-    for y in range(variance.shape[0]):
-        s0, s1, s2 = view.small[0, y], view.small[1, y], view.small[2, y]
-        b0, b1, b2 = view.before[0, y], view.before[1, y], view.before[2, y]
-        m0, m1, m2 = view.mean[0, y], view.mean[1, y], view.mean[2, y]
-        for x in range(columns):
-            d0, d1, d2 = (
-                f32(s0[x]) - min(g0 * m0[x], top),
-                f32(s1[x]) - min(g1 * m1[x], top),
-                f32(s2[x]) - min(g2 * m2[x], top),
-            )
-            e0, e1, e2 = f32(s0[x]) - r0 * f32(b0[x]), f32(s1[x]) - r1 * f32(b1[x]), f32(s2[x]) - r2 * f32(b2[x])
-            squares[x], steps[x] = d0 * d0 + d1 * d1 + d2 * d2, e0 * e0 + e1 * e1 + e2 * e2
-        flags = mask[y]
-        row_new, row_changed = _flag(squares, steps, floor, pace, variance[y], flags)
-        new, changed = new + row_new, changed + row_changed
-        for c in range(3):
-            now, usual, undo = view.small[c, y], view.mean[c, y], f32(1) / view.gain[c]
-            for x in range(columns):
-                usual[x] += (pace if flags[x] == 0 else f32(0)) * (f32(now[x]) * undo - usual[x])
-    return new, changed
-
-
-@kernel
-def _flag(squares: Array, steps: Array, floor: float, pace: float, variance: Array, flags: Array) -> tuple[int, int]:
-    """One row of the mask, and of the noise model. Returns how many cells are new, and how many of those changed."""
     new = changed = f32(0)
-    for x in range(len(squares)):
-        square, spread = squares[x], variance[x]
-        limit = max(floor, f32(0.5) * floor + f32(NOISE_MULTIPLE) * spread)
-        strength = min(square / limit, f32(STRENGTH))
-        is_new = f32(1) if strength >= f32(1) else f32(0)
-        moved = is_new if steps[x] > f32(0.6) * limit + f32(0.02) * square else f32(0)
-        flags[x] = np.int32(strength + f32(CHANGED) * moved)
-        new, changed = new + is_new, changed + moved
-        # A large deviation is a thing, not noise.
-        variance[x] = spread + (pace if strength < f32(5) else f32(0)) * (min(square, limit) - spread)
+    for y in range(rows):
+        if _squares(small, mean, view.gain, y, floor, squares):
+            _squares(small, view.before, view.gain_before, y, floor, steps)
+            for x in range(columns):
+                square, limit = squares[x], _limit(floor, variance[y, x])
+                strength = min(square / limit, f32(STRENGTH))
+                is_new = f32(1) if strength >= f32(1) else f32(0)
+                moved = is_new if steps[x] > f32(0.6) * limit + f32(0.02) * square else f32(0)
+                mask[y, x] = np.int32(strength + f32(CHANGED) * moved)
+                new, changed = new + is_new, changed + moved
+        else:
+            for x in range(columns):
+                mask[y, x] = 0
+        if frames > YOUNG_FRAMES and (y + frames) % LEARNING_FRAMES:
+            continue
+        for x in range(columns):
+            square, spread = squares[x], variance[y, x]
+            limit = _limit(floor, spread)
+            # A large deviation is a thing, not noise.
+            variance[y, x] = spread + (pace if square < f32(5) * limit else f32(0)) * (min(square, limit) - spread)
+        for c in range(3):
+            undo = f32(1) / view.gain[c]
+            for x in range(columns):
+                usual = exact[c, y, x]
+                usual += (pace if mask[y, x] == 0 else f32(0)) * (min(f32(small[c, y, x]) * undo, f32(255)) - usual)
+                exact[c, y, x], mean[c, y, x] = usual, np.int32(usual + f32(0.5))
     return int(new), int(changed)
 
 
+@inlined
+def _limit(floor: float, variance: float) -> float:
+    return max(floor, f32(0.5) * floor + f32(NOISE_MULTIPLE) * variance)
+
+
+@inlined
+def _squares(now: Array, other: Array, gain: Array, y: int, floor: float, squares: Array) -> bool:
+    """The squared differences along a row of cells, and whether any reaches `floor`."""
+    g0, g1, g2, top, reached = gain[0], gain[1], gain[2], f32(255), f32(0)
+    for x in range(len(squares)):
+        d0 = f32(now[0, y, x]) - min(g0 * f32(other[0, y, x]), top)
+        d1 = f32(now[1, y, x]) - min(g1 * f32(other[1, y, x]), top)
+        d2 = f32(now[2, y, x]) - min(g2 * f32(other[2, y, x]), top)
+        squares[x] = square = d0 * d0 + d1 * d1 + d2 * d2
+        reached += f32(1) if square >= floor else f32(0)
+    return bool(reached > 0)
+
+
 @kernel
-def _absorb(view: View, mask: Array, still: Array, patience: int) -> None:
-    k = view.factor
-    for y in range(still.shape[0]):
-        flags, counts, longest = mask[y], still[y], np.uint8(0)
-        for x in range(len(counts)):
-            counts[x] = np.uint8(counts[x] + 1) if 0 < flags[x] <= STRENGTH else np.uint8(0)
-            longest = max(longest, counts[x])
-        for x in range(len(counts) if longest >= patience else 0):
-            if counts[x] >= patience:
-                counts[x] = 0
+def _learn(view: View, mask: Array, behind: Image, exact: Array, still: Array, frames: int, every: int) -> None:
+    _absorb(view, mask, behind, exact, still, min(1 + frames // 3, STILL_FRAMES))
+    _refresh(view, mask, behind, frames % every, every)
+
+
+@kernel
+def _absorb(view: View, mask: Array, behind: Image, exact: Array, still: Array, patience: int) -> None:
+    u64, k, (rows, columns), small, mean = np.uint64, view.factor, still.shape, view.small, view.mean
+    now, usual, length = view.image.reshape(-1), behind.reshape(-1), 3 * behind.shape[1]
+    undo = f32(1) / view.gain[0], f32(1) / view.gain[1], f32(1) / view.gain[2]
+    for y in range(rows):
+        longest = np.uint8(0)
+        for x in range(columns):
+            count, cell = np.uint8(still[y, x] + 1), mask[y, x]
+            still[y, x] = count = count if 0 < cell <= STRENGTH else np.uint8(0)
+            longest = max(longest, count)
+        for x in range(columns if longest >= patience else 0):
+            if still[y, x] >= patience:
+                still[y, x] = 0
                 for c in range(3):
-                    undo = 1 / view.gain[c]
-                    view.mean[c, y, x] = view.small[c, y, x] * undo
-                    for row in range(y * k, y * k + k):
-                        for column in range(x * k, x * k + k):
-                            view.behind[row, column, c] = min(view.image[row, column, c] * undo + 0.5, 255.0)
+                    exact[c, y, x] = level = min(f32(small[c, y, x]) * undo[c], f32(255))
+                    mean[c, y, x] = np.int32(level + f32(0.5))
+                for row in range(y * k, y * k + k):
+                    for at in range(row * length + 3 * k * x, row * length + 3 * k * (x + 1), 3):
+                        for c in range(3):
+                            usual[u64(at + c)] = np.int32(min(f32(now[u64(at + c)]) * undo[c] + f32(0.5), f32(255)))
 
 
 @kernel
-def _refresh(view: View, mask: Array, phase: int) -> None:
+def _refresh(view: View, mask: Array, picture: Image, phase: int, every: int) -> None:
     """Average this frame into the full-size background, along stretches with no new cell nearby."""
-    k, (_, rows, columns) = view.factor, view.small.shape
+    u64, k, (_, rows, columns) = np.uint64, view.factor, view.small.shape
     height, length = view.image.shape[0], 3 * view.image.shape[1]
-    image, behind = view.image.reshape(height, length), view.behind.reshape(height, length)
-    undo = np.empty(length, np.float32)
-    for i in range(0, length, 3):
-        undo[i], undo[i + 1], undo[i + 2] = 0.5 / view.gain[0], 0.5 / view.gain[1], 0.5 / view.gain[2]
-    for y in range(phase, rows, REFRESH_FRAMES):
-        busy = mask[max(y - 1, 0)] | mask[y] | mask[min(y + 1, rows - 1)]
-        start = 0
-        for x in range(columns + 1):
-            if x == columns or busy[x]:
-                first, last = 3 * k * start, length if x == columns else 3 * k * (x - 1)
-                for row in range(y * k, (y * k + k if y < rows - 1 else height) if last > first else 0):
-                    now, usual, scale = image[row, first:last], behind[row, first:last], undo[first:last]
-                    for i in range(len(now)):
-                        mixed = f32(now[i]) * scale[i] + f32(0.5) * f32(usual[i])
-                        usual[i] = np.int32(min(np.rint(mixed), f32(255)))
-                start = x + 2
+    image, behind = view.image.reshape(height, length), picture.reshape(height, length)
+    undo, words = np.empty(length, np.float32), mask.view(u64)
+    for c in range(3):
+        undo[c::3] = 0.5 / view.gain[c]
+    for y in range(phase, rows, every):
+        above, below, start = max(y - 1, 0), min(y + 1, rows - 1), 0
+        for word in range(words.shape[1]):
+            if not words[above, word] | words[y, word] | words[below, word] and word < columns // 8:
+                continue
+            for x in range(8 * word, min(8 * word + 8, columns + 1)):
+                if x == columns or mask[above, x] | mask[y, x] | mask[below, x]:
+                    first, last = 3 * k * start, length if x == columns else 3 * k * (x - 1)
+                    for row in range(y * k, (y * k + k if y < rows - 1 else height) if last > first else 0):
+                        for i in range(u64(first), u64(last)):
+                            mixed = f32(image[row, i]) * undo[i] + f32(0.5) * f32(behind[row, i])
+                            behind[row, i] = np.int32(min(np.rint(mixed), f32(255)))
+                    start = x + 2

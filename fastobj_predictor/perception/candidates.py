@@ -16,6 +16,12 @@ LEAST_EVIDENCE = 7  # the sum of a blob's strengths; noise seldom adds up to thi
 LEAST_CHANGED = 0.12  # the share of a blob that must have changed since the last frame
 GAP_CELLS = 2  # a faint streak is often broken by a cell or two
 MOST_RUNS = 20_000  # a busier mask than this is noise or confetti
+PART_STRENGTH = 4  # what a cell needs, to count towards a part of a large blob
+ALL_CHANGED = 0.8  # a large blob of which this share has changed may be several streaks side by side
+
+# A run is a stretch of one row. Before it is read, it holds the lowest cell that counts in place of the strength.
+_ROW, _START, _STOP, _STRENGTH, _CHANGED, _PARENT = range(6)
+_CELLS, _TOTAL_STRENGTH, _TOTAL_CHANGED, _TOTAL_PARENT = 0, 6, 7, 8  # of a blob's sums; between them x, y, xx, xy, yy
 
 
 @kernel
@@ -23,27 +29,34 @@ def find_candidates(mask: Array, factor: int) -> tuple[Array, bool]:
     """The blobs that are not yet explained, best first, and whether the mask was too busy to be read in full.
 
     An object that touches a person is one blob with them, so the freshly changed parts of large blobs count too.
+    So do the strong cores of a cluster of streaks.
     """
-    blobs, overloaded = _blobs(mask, factor, i64(1))
-    large = [blob for blob in blobs if blob[HALF_WIDTH] > 4 * factor and blob[HALF_LENGTH] > 12 * factor]
+    runs = _runs(mask, _stretches(mask))
+    blobs, sums, owners = _blobs(runs, factor)
+    overloaded, count = len(runs) == MOST_RUNS, 0
+    for i in range(len(runs)):
+        k = owners[i]
+        if k >= 0 and blobs[k, HALF_WIDTH] > 4 * factor and blobs[k, HALF_LENGTH] > 12 * factor:
+            cluster = sums[k, _TOTAL_CHANGED] > ALL_CHANGED * sums[k, _CELLS]
+            least = max(int(sums[k, _TOTAL_STRENGTH] / sums[k, _CELLS]) * cluster, PART_STRENGTH)
+            _set(runs, count, runs[i, _ROW], runs[i, _START], runs[i, _STOP], CHANGED + least, 0, k)
+            count += 1
+    parts, part_sums, _ = _blobs(_runs(mask, runs[:count]), factor)
+    boxes = np.empty((len(blobs) + len(parts), COLUMNS))
+    assign(boxes, blobs)
+    assign(boxes[len(blobs) :], parts)
     widest = 1.3 * LARGEST_RADIUS_PX * max(1.0, mask.shape[0] * factor / 1080)
-    found = [blobs[i] for i in range(len(blobs)) if blobs[i, PROMISE] > 0 and blobs[i, HALF_WIDTH] < widest]
-    if len(large):
-        parts = _blobs(mask, factor, i64(CHANGED + 4))[0]
-        for i in range(len(parts)):
-            part = parts[i]
-            part[PROMISE] *= 0.3
-            for blob in large:
-                smaller = part[HALF_LENGTH] * part[HALF_WIDTH] < 0.25 * blob[HALF_LENGTH] * blob[HALF_WIDTH]
-                if smaller and part[PROMISE] > 0 and contains(blob, part[X], part[Y], 1.5):
-                    found.append(part)
-                    break
-    boxes, ranked = np.empty((len(found), COLUMNS)), np.empty((len(found), COLUMNS))
-    for i, blob in enumerate(found):
-        assign(boxes[i], blob)
-    for rank, i in enumerate(best_first(boxes[:, PROMISE])):
-        assign(ranked[rank], boxes[i])
-    return ranked, overloaded
+    for i in range(len(blobs)):
+        boxes[i, PROMISE] *= blobs[i, HALF_WIDTH] < widest
+    for i in range(len(parts)):
+        k = int(part_sums[i, _TOTAL_PARENT])
+        smaller = parts[i, HALF_LENGTH] * parts[i, HALF_WIDTH] < 0.25 * blobs[k, HALF_LENGTH] * blobs[k, HALF_WIDTH]
+        boxes[len(blobs) + i, PROMISE] *= 0.3 * smaller
+    ranked, count = np.empty_like(boxes), 0
+    for i in best_first(boxes[:, PROMISE].copy()):
+        assign(ranked[count], boxes[i])
+        count += boxes[i, PROMISE] > 0
+    return ranked[:count], overloaded
 
 
 @kernel
@@ -59,53 +72,85 @@ def contains(box: Array, x: float, y: float, scale: float) -> bool:
     return abs(along) < scale * box[HALF_LENGTH] and abs(across) < scale * box[HALF_WIDTH]
 
 
+@inlined
+def _set(runs: Array, i: int, y: int, start: int, stop: int, strength: int, changed: int, parent: int) -> None:
+    runs[i, _ROW], runs[i, _START], runs[i, _STOP] = y, start, stop
+    runs[i, _STRENGTH], runs[i, _CHANGED], runs[i, _PARENT] = strength, changed, parent
+
+
 @kernel
-def _blobs(mask: Array, factor: int, lowest: int) -> tuple[Array, bool]:
-    runs, count = _runs(mask, lowest)
-    roots, first = np.arange(count), 0
-    for i in range(count):
-        y, start, stop = runs[i, 0], runs[i, 1], runs[i, 2]
-        while runs[first, 0] < y - 1 or (runs[first, 0] == y - 1 and runs[first, 2] + GAP_CELLS <= start):
+def _stretches(mask: Array) -> Array:
+    """Where the mask is not empty, found a word at a time."""
+    words, count = mask.view(np.uint64), 0
+    stretches = np.empty((len(words) * (words.shape[1] // 2 + 1), _PARENT + 1), np.int32)
+    for y in range(len(words)):
+        start = anything = np.uint64(0)
+        for word in range(words.shape[1]):
+            anything |= words[y, word]
+        for word in range(words.shape[1] + 1 if anything else 0):
+            if word == words.shape[1] or not words[y, word]:
+                _set(stretches, count, y, 8 * start, 8 * word, 1, 0, 0)
+                count, start = count + (word > start), np.uint64(word + 1)
+    return stretches[:count]
+
+
+@kernel
+def _runs(mask: Array, stretches: Array) -> Array:
+    """The runs of cells within the stretches that reach their lowest, and are not explained."""
+    room, count = 0, 0
+    for i in range(len(stretches)):
+        room += (stretches[i, _STOP] - stretches[i, _START]) // (GAP_CELLS + 1) + 1
+    runs = np.empty((min(room, MOST_RUNS), _PARENT + 1), np.int32)
+    for i in range(len(stretches)):
+        y, x, end, lowest = stretches[i, _ROW], i64(stretches[i, _START]), stretches[i, _STOP], stretches[i, _STRENGTH]
+        while x < end and count < len(runs):
+            start, stop, strength, changed = x, x, 0, 0
+            while x < end and x - stop < GAP_CELLS:
+                cell = mask[np.uint64(y), np.uint64(x)]
+                x += 1
+                if cell >= lowest and not cell & EXPLAINED:
+                    stop, strength, changed = x, strength + (cell & STRENGTH), changed + (cell >= CHANGED)
+                elif not strength:
+                    start = stop = x
+            _set(runs, count, y, start, stop, strength, changed, stretches[i, _PARENT])
+            count += strength > 0
+    return runs[:count]
+
+
+@kernel
+def _blobs(runs: Array, factor: int) -> tuple[Array, Array, Array]:
+    """The boxes of connected runs, their sums, and each run's blob, which is negative if that is too weak."""
+    roots, first = np.arange(len(runs)), 0
+    for i in range(len(runs)):
+        y, start, stop = runs[i, _ROW], runs[i, _START], runs[i, _STOP]
+        while runs[first, _ROW] < y - 1 or (runs[first, _ROW] == y - 1 and runs[first, _STOP] + GAP_CELLS <= start):
             first += 1
         j = first
-        while runs[j, 0] == y - 1 and runs[j, 1] < stop + GAP_CELLS:
+        while runs[j, _ROW] == y - 1 and runs[j, _START] < stop + GAP_CELLS:
             a, b = _root(roots, i), _root(roots, j)
             roots[max(a, b)] = min(a, b)
             j += 1
-    sums = np.zeros((count, 8))  # cells, x, y, xx, xy, yy, strength, changed cells
-    for i in range(count):
-        y, start, stop, strength, changed = runs[i]
-        n, x, total = stop - start, (start + stop - 1) / 2, _root(roots, i)
-        for column, value in enumerate((1.0, x, 1.0 * y, x * x + n * n / 12, x * y, y * y + 1 / 12)):
-            sums[total, column] += n * value
-        sums[total, 6] += strength
-        sums[total, 7] += changed
-    kept = [i for i in range(count) if sums[i, 6] >= LEAST_EVIDENCE]
-    blobs = np.empty((len(kept), COLUMNS))
-    for i, root in enumerate(kept):
-        _describe(sums[root], factor, blobs[i])
-    return blobs, count == MOST_RUNS
-
-
-@kernel
-def _runs(mask: Array, lowest: int) -> tuple[Array, int]:
-    """Rows of y, start, stop, summed strength and changed cells, for stretches of cells that reach `lowest`."""
-    runs, count, words = np.empty((MOST_RUNS, 5), np.int32), 0, mask.view(np.uint64)
-    for y in range(mask.shape[0]):
-        for word in range(words.shape[1]):
-            for x in range(8 * word, 8 * word + 8 if words[y, word] else 0):
-                cell = mask[y, x]
-                if cell < lowest or cell & EXPLAINED:
-                    continue
-                if count == 0 or runs[count - 1, 0] != y or x - runs[count - 1, 2] >= GAP_CELLS:
-                    if count == MOST_RUNS:
-                        return runs, count
-                    runs[count, 0], runs[count, 1], runs[count, 3], runs[count, 4] = y, x, 0, 0
-                    count += 1
-                runs[count - 1, 2] = x + 1
-                runs[count - 1, 3] += cell & STRENGTH
-                runs[count - 1, 4] += cell >= CHANGED
-    return runs, count
+    owners, count = np.zeros(len(runs), np.int64), 0
+    for i in range(len(runs)):
+        roots[i] = roots[roots[i]]  # an earlier run, whose root is final
+        owners[roots[i]] += runs[i, _STRENGTH]
+    for i in range(len(runs)):
+        strong = roots[i] == i and owners[i] >= LEAST_EVIDENCE
+        owners[i] = count if strong else -1 if roots[i] == i else owners[roots[i]]
+        count += strong
+    blobs, sums = np.empty((count, COLUMNS)), np.zeros((count, _TOTAL_PARENT + 1))
+    for i in range(len(runs)):
+        k, y = owners[i], 1.0 * runs[i, _ROW]
+        if k >= 0:
+            n, x = runs[i, _STOP] - runs[i, _START], (runs[i, _START] + runs[i, _STOP] - 1) / 2
+            for column, value in enumerate((1.0, x, y, x * x + n * n / 12, x * y, y * y + 1 / 12)):
+                sums[k, column] += n * value
+            sums[k, _TOTAL_STRENGTH] += runs[i, _STRENGTH]
+            sums[k, _TOTAL_CHANGED] += runs[i, _CHANGED]
+            sums[k, _TOTAL_PARENT] = runs[i, _PARENT]
+    for k in range(count):
+        _describe(sums[k], factor, blobs[k])
+    return blobs, sums, owners
 
 
 @inlined
@@ -118,7 +163,7 @@ def _root(roots: Array, i: int) -> int:
 
 @kernel
 def _describe(sums: Array, factor: int, box: Array) -> None:
-    cells = sums[0]
+    cells = sums[_CELLS]
     x, y = sums[1] / cells, sums[2] / cells
     xx, xy, yy = sums[3] / cells - x * x, sums[4] / cells - x * y, sums[5] / cells - y * y
     angle, spread = np.arctan2(2 * xy, xx - yy) / 2, np.hypot((xx - yy) / 2, xy)
@@ -131,5 +176,6 @@ def _describe(sums: Array, factor: int, box: Array) -> None:
         long * factor,
         short * factor,
     )
-    solidity, changed = min(cells / (4 * long * short), 1.0), sums[7] / cells
-    box[PROMISE] = np.log(sums[6] / LEAST_EVIDENCE + 0.1) * solidity**2 * changed if changed >= LEAST_CHANGED else 0.0
+    solidity, changed = min(cells / (4 * long * short), 1.0), sums[_TOTAL_CHANGED] / cells
+    evidence = np.log(sums[_TOTAL_STRENGTH] / LEAST_EVIDENCE + 0.1)
+    box[PROMISE] = evidence * solidity**2 * changed if changed >= LEAST_CHANGED else 0.0

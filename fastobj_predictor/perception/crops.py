@@ -11,7 +11,6 @@ from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.background import View
 from fastobj_predictor.perception.candidates import AXIS_X, AXIS_Y, HALF_LENGTH, HALF_WIDTH, X, Y
 
-SIDE = 32
 CHANNELS = 8  # the frame (3), its difference from the background (3), the last frame's difference, the change since
 FACTS = 5  # logs of the contrast, the crop's half sides, the noise and the cell size
 
@@ -30,22 +29,24 @@ def half_sides(box: Array) -> tuple[float, float]:
 
 
 @kernel
-def cut_crops(view: View, boxes: Array) -> tuple[Array, Array]:
-    """The encoder's inputs: crops (N, CHANNELS, SIDE, SIDE) and facts (N, FACTS)."""
-    crops = np.empty((len(boxes), CHANNELS, SIDE, SIDE), np.float32)
+def cut_crops(view: View, boxes: Array, side: int) -> tuple[Array, Array]:
+    """The encoder's inputs: crops (N, side, side, CHANNELS) and facts (N, FACTS)."""
+    crops = np.empty((len(boxes), side, side, CHANNELS), np.float32)
     facts = np.empty((len(boxes), FACTS), np.float32)
     for i in range(len(boxes)):
-        box = boxes[i]
+        box, crop = boxes[i], crops[i]
         along, across = half_sides(box)
-        _sample(view, box, along, across, crops[i])
-        middle = crops[i, 3:6, 3 * SIDE // 8 : -3 * SIDE // 8, SIDE // 4 : -SIDE // 4]
-        squares = 0.0
-        for value in middle.flat:
-            squares += float(value * value)
-        contrast = np.sqrt(squares / middle.size) + 2
-        differences, scale = crops[i, 3:].reshape(-1), f32(0.5 / contrast)
-        for j in range(len(differences)):
-            differences[j] = max(min(differences[j] * scale, f32(3)), f32(-3))
+        _sample(view, box, along, across, crop)
+        rows, columns, squares = range(3 * side // 8, side - 3 * side // 8), range(side // 4, side - side // 4), f32(0)
+        for y in rows:
+            for x in columns:
+                squares += crop[y, x, 3] ** 2 + crop[y, x, 4] ** 2 + crop[y, x, 5] ** 2
+        contrast = np.sqrt(squares / (3 * len(rows) * len(columns))) + 2
+        values, scale = crop.reshape(-1), f32(0.5 / contrast)
+        for j in range(len(values)):
+            values[j] = max(
+                min(values[j] * (scale if np.uint32(j) % np.uint32(CHANNELS) >= 3 else f32(1)), f32(3)), f32(-3)
+            )
         for j, fact in enumerate((contrast / 16, along / 40, across / 25, view.noise / 2 + 0.3, view.factor / 2)):
             facts[i, j] = np.log(fact)
     return crops, facts
@@ -53,43 +54,43 @@ def cut_crops(view: View, boxes: Array) -> tuple[Array, Array]:
 
 @kernel
 def _sample(view: View, box: Array, along: float, across: float, crop: Array) -> None:
-    u64 = np.uint64
+    u64, side = np.uint64, len(crop)
     height, width = view.image.shape[:2]
     _, rows, columns = view.small.shape
     image, behind = view.image.reshape(-1), view.behind.reshape(-1)
     small, before, mean = view.small.reshape(3, -1), view.before.reshape(3, -1), view.mean.reshape(3, -1)
-    ux, uy = 2 * along / SIDE * box[AXIS_X], 2 * along / SIDE * box[AXIS_Y]
-    vx, vy = -2 * across / SIDE * box[AXIS_Y], 2 * across / SIDE * box[AXIS_X]
-    taps, cells = np.empty((2, SIDE), np.uint32), np.empty(SIDE, np.uint32)
-    inside = np.empty(SIDE, np.bool_)
-    for row in range(SIDE):
-        x0 = box[X] + 0.5 + (row - (SIDE - 1) / 2) * vx - (SIDE - 1) / 2 * ux
-        y0 = box[Y] + 0.5 + (row - (SIDE - 1) / 2) * vy - (SIDE - 1) / 2 * uy
-        # Two pixels on the diagonal of each crop cell; beyond the picture, nothing differs.
+    gain = view.gain[0], view.gain[1], view.gain[2]
+    gain_before = view.gain_before[0], view.gain_before[1], view.gain_before[2]
+    ux, uy = 2 * along / side * box[AXIS_X], 2 * along / side * box[AXIS_Y]
+    vx, vy = -2 * across / side * box[AXIS_Y], 2 * across / side * box[AXIS_X]
+    # Two pixels on the diagonal of each crop cell, and the cell of the reduced picture between them.
+    places, middle = np.empty((3, side), np.int32), (side - 1) / 2
+    for row in range(side):
+        x0 = box[X] + 0.5 + (row - middle) * vx - middle * ux
+        y0 = box[Y] + 0.5 + (row - middle) * vy - middle * uy
         for tap in range(2):
             x1, y1 = x0 + (tap - 0.5) * (ux + vx) / 2, y0 + (tap - 0.5) * (uy + vy) / 2
-            for i in range(SIDE):
+            for i in range(side):
                 x, y = min(max(x1 + i * ux, 0.0), width - 1.0), min(max(y1 + i * uy, 0.0), height - 1.0)
-                taps[tap, i] = 3 * (np.int32(y) * width + np.int32(x))
-        for i in range(SIDE):
-            inside[i] = (x0 + i * ux > 0) & (x0 + i * ux < width) & (y0 + i * uy > 0) & (y0 + i * uy < height)
-            x = min(max((x0 + i * ux) / view.factor, 0.0), columns - 1.0)
-            y = min(max((y0 + i * uy) / view.factor, 0.0), rows - 1.0)
-            cells[i] = np.int32(y) * columns + np.int32(x)
-        for i in range(SIDE):
-            if not inside[i]:
+                places[tap, i] = 3 * (np.int32(y) * width + np.int32(x))
+        for i in range(side):
+            x, y = x0 + i * ux, y0 + i * uy
+            cell = min(np.int32(y / view.factor), rows - 1) * columns + min(np.int32(x / view.factor), columns - 1)
+            places[2, i] = cell if (x > 0) & (x < width) & (y > 0) & (y < height) else -1
+        for i in range(side):
+            if places[2, i] < 0:  # beyond the picture, nothing differs
                 for c in range(CHANNELS):
-                    crop[c, row, i] = 0
+                    crop[row, i, c] = 0
                 continue
-            a, b, cell, earlier, change = u64(taps[0, i]), u64(taps[1, i]), u64(cells[i]), f32(0), f32(0)
+            a, b, cell, earlier, change = u64(places[0, i]), u64(places[1, i]), u64(places[2, i]), f32(0), f32(0)
             for c in range(3):
                 now = f32(np.int32(image[a + u64(c)]) + np.int32(image[b + u64(c)])) * f32(0.5)
-                usual = f32(np.int32(behind[a + u64(c)]) + np.int32(behind[b + u64(c)])) * f32(0.5) * view.gain[c]
-                crop[c, row, i], crop[3 + c, row, i] = now * f32(1 / 64) - f32(2), now - min(usual, f32(255))
-                last = f32(before[c, cell]) * view.gain_before[c]
-                earlier += abs(last - mean[c, cell] * view.gain[c])
+                usual = f32(np.int32(behind[a + u64(c)]) + np.int32(behind[b + u64(c)])) * f32(0.5) * gain[c]
+                crop[row, i, c], crop[row, i, 3 + c] = now * f32(1 / 64) - f32(2), now - min(usual, f32(255))
+                last = f32(before[c, cell]) * gain_before[c]
+                earlier += abs(last - f32(mean[c, cell]) * gain[c])
                 change += abs(f32(small[c, cell]) - last)
-            crop[6, row, i], crop[7, row, i] = earlier * f32(1 / 3), change * f32(1 / 3)
+            crop[row, i, 6], crop[row, i, 7] = earlier * f32(1 / 3), change * f32(1 / 3)
 
 
 @kernel

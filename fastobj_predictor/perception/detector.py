@@ -1,6 +1,7 @@
 """The paper's loop: encode what is new, explain it with the decoder, mask it, and look again at what is left."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,25 +11,35 @@ from fastobj_predictor.compiled import kernel
 from fastobj_predictor.perception import candidates as c
 from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.background import View
-from fastobj_predictor.perception.refine import MOST_STEPS, refine
-from fastobj_predictor.perception.samples import distance_to, mark_explained, overlap
+from fastobj_predictor.perception.explain import explain, follow, repeats
+from fastobj_predictor.perception.refine import MOST_STEPS
 from fastobj_predictor.perception.shadows import doubt_shadows
 
 ROUNDS = 3
-SPARE_LOOKS = 12  # candidates examined in a frame, beyond one for each object; this bounds a frame's time
-LEAST_LOGIT = 0.5
-LEAST_EXPECTED_LOGIT = -2.5  # where a track expects a streak, a doubtful one will do
-GOOD_MISFIT, WORST_MISFIT = 0.35, 0.8  # the most that a track's own guess, and a new streak, may leave unexplained
+SPARE_LOOKS = 8  # candidates examined in a frame, beyond one for each object; this bounds a frame's time
+MOST_BLOBS = 120  # with more than this, an object is likely to be among those that are not examined
+SCREEN_LOGIT = -1.25  # a blob that the screen gives worse odds is not shown to the encoder
 AMID_SHARE = 0.3
-LEAST_GAIN = 30.0  # in squared noise levels; a fit to noise alone explains less
-LEAST_SHARE = 0.2  # a streak that overlaps another must explain this share as much, or it is a piece of it
+
+Encode = Callable[[View, Array], Array]
+_NO_BOXES = np.empty((0, c.COLUMNS))
+
+
+class Look(NamedTuple):
+    """Boxes that the encoder was shown, and its answers."""
+
+    view: View
+    boxes: Array
+    streaks: Array
 
 
 class Detector:
     """Finds the streaks in a frame."""
 
-    def __init__(self, encode: Callable[[View, Array], Array], refined: bool, most: int) -> None:
-        self._encode, self._steps, self._most = encode, MOST_STEPS if refined else 0, most
+    def __init__(self, encode: Encode, refined: bool, most: int, screen: Encode | None = None) -> None:
+        self._encode, self._screen, self._steps, self._most = encode, screen, MOST_STEPS if refined else 0, most
+        self.looks: list[Look] | None = None
+        """Make it a list, and every streak goes through the encoder, whose looks are added to it."""
 
     def __call__(self, view: View, mask: Array, expected: Array, recent: View | None = None) -> tuple[Array, bool]:
         """The streaks, and whether there was too much to examine. `expected` are the streaks that tracks foresee.
@@ -37,25 +48,35 @@ class Detector:
         against the last frame first, which `recent` has for its background.
         """
         found, count = np.empty((self._most, s.COLUMNS)), 0
-        if recent is not None and (amid := _amid_motion(mask, view.factor, expected)).any():
-            recent, boxes = recent._replace(mean=recent.before.astype(np.float32)), s.boxes_of(expected[amid])
-            streaks = self._encode(recent, boxes)
-            count = _explain(recent, mask, boxes, streaks, found, count, expected[amid], False, self._steps)[0]
-            expected = expected[[not _repeats(streak, found[:count]) for streak in expected]]
-        tried, again = np.empty((0, c.COLUMNS)), s.boxes_of(expected)
+        if len(expected) and self.looks is None:
+            count, expected = follow(view, mask, expected, found, self._steps)
+        followed = count
+        if recent is not None and len(expected) and len(amid := _amid_motion(mask, view.factor, expected)):
+            boxes = s.boxes_of(amid)
+            count = explain(recent, mask, boxes, self._look(recent, boxes), found, count, amid, False, self._steps)[0]
+            expected = expected[[not repeats(streak, found[:count]) for streak in expected]]
+        tried, again = _NO_BOXES, s.boxes_of(expected) if len(expected) else _NO_BOXES
         looks, overloaded = SPARE_LOOKS + len(expected), False
         for turn in range(ROUNDS):
             boxes, tried, crowded = _next_boxes(mask, view.factor, again, tried, looks + count)
-            overloaded |= crowded
+            looks, overloaded = looks - len(boxes), overloaded or crowded
+            if self._screen and len(boxes) > len(again):
+                boxes = _screened(boxes, self._screen(view, boxes[len(again) :]))
             if not len(boxes):
                 break
-            streaks, foreseen, before = self._encode(view, boxes), expected[: 0 if turn else None], count
-            count, again = _explain(view, mask, boxes, streaks, found, count, foreseen, turn == 0, self._steps)
-            looks -= len(boxes)
+            streaks, foreseen, before = self._look(view, boxes), expected[: 0 if turn else None], count
+            count, again = explain(view, mask, boxes, streaks, found, count, foreseen, turn == 0, self._steps)
             if count == before and not len(again) and not len(foreseen):
                 break
-        doubt_shadows(found[:count])
+        if count > followed:
+            doubt_shadows(found[:count], followed)
         return found[:count], overloaded or count == self._most
+
+    def _look(self, view: View, boxes: Array) -> Array:
+        streaks = self._encode(view, boxes)
+        if self.looks is not None:
+            self.looks.append(Look(view, boxes, streaks))
+        return streaks
 
 
 def blob_streaks(view: View, boxes: Array) -> Array:
@@ -71,8 +92,8 @@ def blob_streaks(view: View, boxes: Array) -> Array:
 
 @kernel
 def _amid_motion(mask: Array, factor: int, streaks: Array) -> Array:
-    """Whether much of the ring around each streak is not background."""
-    amid = np.empty(len(streaks), np.bool_)
+    """Those streaks around which much is not background."""
+    amid, count = np.empty_like(streaks), 0
     for i in range(len(streaks)):
         streak, busy = streaks[i], 0
         (ex, ey, length), reach = s.axis_of(streak), 1.7 * streak[s.RADIUS] + 3
@@ -84,8 +105,9 @@ def _amid_motion(mask: Array, factor: int, streaks: Array) -> Array:
                 int((streak[s.MEAN + 1] + u * ey + v * ex) / factor),
             )
             busy += 0 <= y < mask.shape[0] and 0 <= x < mask.shape[1] and mask[y, x] > 3
-        amid[i] = busy > 24 * AMID_SHARE
-    return amid
+        assign(amid[count], streak)
+        count += busy > 24 * AMID_SHARE
+    return amid[:count]
 
 
 @kernel
@@ -96,118 +118,31 @@ def _next_boxes(mask: Array, factor: int, again: Array, tried: Array, looks: int
     assign(boxes, again)
     for i in range(len(blobs)):
         blob = blobs[i]
+        if count >= looks:
+            break
         wanted = True
         for k in range(len(again)):
             wanted &= not c.contains(again[k], blob[c.X], blob[c.Y], 1.0)
-        for box in tried:
+        for k in range(len(tried)):
+            box = tried[k]
             wanted &= (
                 abs(box[c.X] - blob[c.X]) + abs(box[c.Y] - blob[c.Y]) + abs(box[c.HALF_LENGTH] - blob[c.HALF_LENGTH])
                 > 1
             )
-        if wanted and count < looks:
+        if wanted:
             assign(boxes[count], blob)
             count += 1
     now_tried = np.empty((len(tried) + count - len(again), c.COLUMNS))
     assign(now_tried, tried)
     assign(now_tried[len(tried) :], boxes[len(again) : count])
-    return boxes[:count], now_tried, overloaded or len(blobs) > 10 * SPARE_LOOKS + len(again)
+    return boxes[:count], now_tried, overloaded or len(blobs) > MOST_BLOBS + len(again)
 
 
 @kernel
-def _explain(
-    view: View,
-    mask: Array,
-    boxes: Array,
-    streaks: Array,
-    found: Array,
-    count: int,
-    foreseen: Array,
-    first: bool,
-    steps: int,
-) -> tuple[int, Array]:
-    """Refine and mask the likely streaks: those that tracks foresaw first, then the likeliest.
-
-    Returns the new count, and the boxes that need another look.
-    """
-    framed, rank = s.boxes_of(streaks), streaks[:, s.LOGIT].copy()
-    again, repeats = np.empty_like(framed), 0
-    for i in range(len(foreseen)):
-        rank[i] += 100
-    for i in c.best_first(rank):
-        streak, admitted = streaks[i], False
-        if streak[s.LOGIT] < (LEAST_EXPECTED_LOGIT if i < len(foreseen) else LEAST_LOGIT - 2) or count == len(found):
-            continue
-        repeated, ill_framed = _repeats(streak, found[:count]), first and _ill_framed(boxes[i], framed[i])
-        if i < len(foreseen) and (repeated or ill_framed or not _repeats(streak, foreseen[i : i + 1])):
-            # The encoder has read a neighbour, or two streaks as one. The track's own guess may do better.
-            guess = foreseen[i].copy()
-            guess[s.LOGIT], guess[s.STD : s.STD + 7] = streak[s.LOGIT], 0.15 * guess[s.RADIUS]
-            admitted = _admit(view, guess, found, count, steps, GOOD_MISFIT)
-        if not admitted and not repeated:
-            if ill_framed:
-                assign(again[repeats], framed[i])
-                repeats += 1
-            elif i < len(foreseen):
-                admitted = _admit(view, streak, found, count, steps, 1.0)
-            elif streak[s.LOGIT] > LEAST_LOGIT:
-                admitted = _admit(view, streak, found, count, steps, WORST_MISFIT)
-        if admitted:
-            mark_explained(mask, view.factor, found[count])
-            count += 1
-    return count, again[:repeats]
-
-
-@kernel
-def _ill_framed(box: Array, better: Array) -> bool:
-    """Whether the streak that the encoder saw is much larger or smaller than the box, or off its middle."""
-    for side in (c.HALF_LENGTH, c.HALF_WIDTH):
-        if not 0.5 < (better[side] + 2) / (box[side] + 2) < 1.5:
-            return True
-    return not c.contains(box, better[c.X], better[c.Y], 1.0)
-
-
-@kernel
-def _repeats(streak: Array, found: Array) -> bool:
-    """Whether a streak is one that has been found already."""
-    for k in range(len(found)):
-        other = found[k]
-        x, y, length = s.axis_of(other)
-        dx, dy, radius = streak[s.MEAN] - other[s.MEAN], streak[s.MEAN + 1] - other[s.MEAN + 1], other[s.RADIUS]
-        aside = abs(dy * x - dx * y) + 0.5 * abs(streak[s.SLOPE + 1] * x - streak[s.SLOPE] * y)
-        if aside < 0.8 * radius and abs(dx * x + dy * y) < 0.6 * radius + 0.4 * length:
-            return True
-    return False
-
-
-@kernel
-def _admit(view: View, streak: Array, found: Array, count: int, steps: int, worst: float) -> bool:
-    """Fit a streak as `found[count]`. Streaks that it overlaps are fitted again with it drawn behind them."""
-    new = found[count]
-    assign(new, streak)
-    refine(view, new, found[:count], steps)
-    if not new[s.GAIN] > LEAST_GAIN * (view.noise + 1) ** 2 or _repeats(new, found[:count]):
-        return False
-    if steps and new[s.MISFIT] > worst:
-        return False
-    for k in range(count):
-        other = found[k]
-        gap, weak = distance_to(other, new[s.MEAN], new[s.MEAN + 1]), new[s.GAIN] < LEAST_SHARE * other[s.GAIN]
-        piece = weak and gap < 1.2 * other[s.RADIUS]
-        halo = new[s.MISFIT] > (0.4 if weak else 0.55) and gap < 1.2 * other[s.RADIUS] + new[s.RADIUS]
-        if piece or halo:
-            return False
-    for i in range(count):
-        if overlap(new, found[i]):
-            for j in (i, count):
-                _refit(view, found, j, count + 1, streak, steps)
-    return True
-
-
-@kernel
-def _refit(view: View, found: Array, which: int, count: int, rough: Array, steps: int) -> None:
-    streak, others = found[which].copy(), found[:count].copy()
-    assign(others[which], others[count - 1])
-    assign(streak[s.STD : s.STD + 7], rough[s.STD : s.STD + 7])
-    refine(view, streak, others[: count - 1], steps)
-    if streak[s.GAIN] > 0:
-        assign(found[which], streak)
+def _screened(boxes: Array, verdicts: Array) -> Array:
+    """Drop those of the last boxes that the screen finds hopeless."""
+    first = count = len(boxes) - len(verdicts)
+    for i in range(len(verdicts)):
+        assign(boxes[count], boxes[first + i])
+        count += verdicts[i, s.LOGIT] > SCREEN_LOGIT
+    return boxes[:count]

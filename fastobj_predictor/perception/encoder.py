@@ -1,32 +1,34 @@
-"""The motion encoder at run time: the trained network, on ONNX Runtime."""
+"""The motion encoder at run time, and the screen: its small sibling, which spares it the plainly hopeless blobs."""
 
-from pathlib import Path
-
-import onnxruntime
+from collections.abc import Mapping
 
 from fastobj_predictor.arrays import Array
+from fastobj_predictor.compiled import kernel
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.perception import crops
+from fastobj_predictor.perception import crops, network
 from fastobj_predictor.perception.background import View
+from fastobj_predictor.perception.network import Network
 
-FILE = "encoder.onnx"
+ENCODER, SCREEN = "encoder", "screen"  # parts of a model
+SIDES = {ENCODER: 32, SCREEN: 12}  # of their crops
 
 
 class Encoder:
     """Reads each candidate's streak, and judges whether it is an object at all."""
 
-    def __init__(self, path: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        # One thread: waking a pool costs more than the network does, and an idle pool spins.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 4
+    def __init__(self, part: str, weights: Mapping[str, Array]) -> None:
+        self._side = SIDES[part]
         try:
-            self._session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
-        except Exception as error:  # ONNX Runtime's errors have no common base of their own
-            raise InputError(f"{path} is damaged: it is not an ONNX network") from error
+            self.network = network.pack(weights, self._side, crops.CHANNELS, crops.FACTS, crops.OUTPUTS)
+        except (KeyError, ValueError) as error:
+            raise InputError(f"the model's {part}.npz is damaged: its layers do not fit together") from error
 
     def __call__(self, view: View, boxes: Array) -> Array:
         """One streak for each box."""
-        pictures, facts = crops.cut_crops(view, boxes)
-        (outputs,) = self._session.run(["outputs"], {"crops": pictures, "facts": facts})
-        return crops.to_streaks(boxes, outputs)
+        return _encode(self.network, self._side, view, boxes)
+
+
+@kernel
+def _encode(weights: Network, side: int, view: View, boxes: Array) -> Array:
+    pictures, facts = crops.cut_crops(view, boxes, side)
+    return crops.to_streaks(boxes, network.run(weights, pictures, facts))

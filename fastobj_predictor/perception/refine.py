@@ -12,6 +12,7 @@ from fastobj_predictor.perception.normal_equations import SIZE, normal_equations
 
 MOST_STEPS = 7
 SETTLED_PX = 0.06  # a step this small ends the fit
+SETTLED_SQUARE = 3.0  # and so does one that is well within the error bars of its twelve numbers
 ENCODER_DOUBT = 2.0  # the encoder saw the same pixels, so as a prior its error bars are widened
 NOISE_CELL = 4.0  # compression makes about this many samples share their noise
 MISFIT_PATCHES = 30.0  # what the model leaves unexplained varies in about this many independent patches
@@ -46,15 +47,19 @@ def refine(view: View, streak: Array, others: Array, steps: int) -> None:
             return
         outlier = _read_colour(sheet, count, numbers, streak[s.BEHIND :])
         scales = np.array([outlier, 2 * (view.noise + 0.5) ** 2])
-        cost, covariance, figures = _fit(sheet, count, _SHAPES[0], numbers, start, scales, steps)
+        cost, covariance, figures = _fit(sheet, count, _SHAPES[0], numbers, start, scales, steps, np.bool_(True))
         best = 0
         if steps and np.hypot(numbers[s.BEND], numbers[s.BEND + 1]) > BENT * numbers[s.RADIUS] + 0.5:
             first = numbers.copy()
             for shape in range(1, len(_SHAPES)):
                 trial = first.copy()
-                outcome = _fit(sheet, count, _SHAPES[shape], trial, start, scales, i64(3))
+                outcome = _fit(sheet, count, _SHAPES[shape], trial, start, scales, i64(1), np.bool_(False))
                 if outcome[0] < cost:
-                    best, numbers, (cost, covariance, figures) = shape, trial, outcome
+                    best, numbers, cost = shape, trial, outcome[0]
+            if best:
+                _, covariance, figures = _fit(
+                    sheet, count, _SHAPES[best], numbers, start, scales, i64(3), np.bool_(False)
+                )
         _write(streak, numbers, covariance, _READOUTS[best], steps > 0)
         streak[s.MISFIT], streak[s.GAIN] = figures[0], figures[1] * stride**2
         moved = abs(streak[s.RADIUS] - before[s.RADIUS])
@@ -101,14 +106,18 @@ def _read_colour(sheet: Array, count: int, numbers: Array, behind: Array) -> flo
 
 @kernel
 def _fit(
-    sheet: Array, count: int, shape: Array, numbers: Array, start: Array, scales: Array, steps: int
+    sheet: Array, count: int, shape: Array, numbers: Array, start: Array, scales: Array, steps: int, swept: bool
 ) -> tuple[float, Array, tuple[float, float]]:
-    """Improve `numbers` in place. Returns the cost, the covariance, and the misfit and gain."""
+    """Improve `numbers` in place. Returns the cost to be expected there, the covariance, and the misfit and gain.
+
+    If `swept`, the sheet holds their coverage already.
+    """
     outlier, noise = scales[0], scales[1]
     usual, precision = _prior(start)
     matrix, vector = np.empty((s.FITTED, s.FITTED)), np.empty(s.FITTED)
     for step in range(max(steps, 1)):
-        decoder.sweep(sheet, count, shape, numbers)
+        if step or not swept:
+            decoder.sweep(sheet, count, shape, numbers)
         cost, left, whole = normal_equations(sheet, count, numbers, outlier, matrix, vector)
         even = min(cost / count, noise)
         variance = (NOISE_CELL * even + (cost - even * count) / MISFIT_PATCHES) / 2 + 0.1
@@ -123,11 +132,14 @@ def _fit(
         for i in range(s.COLOUR):
             largest = max(largest, abs(change[i, 0]) / (1 if i < s.SLOPE or i >= s.RADIUS else 3))
         share = min(1.0, (0.5 * numbers[s.RADIUS] + 0.5) / (largest + 1e-9)) if step < steps else 0.0
+        promise = 0.0  # the step's squared length, in standard deviations
         for i in range(s.FITTED):
             numbers[i] += share * change[i, 0]
+            promise += vector[i] * change[i, 0]
+        cost -= variance * promise * share * (2 - share)
         numbers[s.RADIUS] = min(max(numbers[s.RADIUS], 0.4 * start[s.RADIUS], 0.8), 2.5 * start[s.RADIUS])
         numbers[s.SOFTNESS] = min(max(numbers[s.SOFTNESS], 0.4), 0.6 * numbers[s.RADIUS] + 0.2)
-        if largest < SETTLED_PX * max(1.0, numbers[s.RADIUS] / 10):
+        if largest < SETTLED_PX * max(1.0, numbers[s.RADIUS] / 10) or promise < SETTLED_SQUARE:
             break
     return cost, matrix, (min(left / (whole + 1e-6), 1.0), whole - left)
 

@@ -14,8 +14,8 @@ GREY_DOUBT, CAST_DOUBT = 1.5, 4.0
 
 
 @kernel
-def doubt_shadows(streaks: Array) -> None:
-    """Lower the odds of streaks that only dim the background, and more so if an object beside them could cast them."""
+def doubt_shadows(streaks: Array, first: int) -> None:
+    """From `first` on, lower the odds of streaks that only dim the background, more if a neighbour could cast them."""
     light = np.zeros(len(streaks))
     for i in range(len(streaks)):
         least, most = np.inf, 0.0
@@ -24,7 +24,7 @@ def doubt_shadows(streaks: Array) -> None:
             least, most = min(least, share), max(most, share)
         if LIGHT_LEFT[0] < least and most < LIGHT_LEFT[1] and most - least < MOST_TINT:
             light[i] = most
-    for i in range(len(streaks)):
+    for i in range(first, len(streaks)):
         cast = False
         for j in range(len(streaks)):
             cast |= light[j] < 0.7 * light[i] and _could_cast(streaks[j], streaks[i])

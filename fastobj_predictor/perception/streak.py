@@ -26,7 +26,8 @@ GAIN = 16  # the squared error that it explains
 CENTRE = 17  # x and y at mid-exposure
 STD = 19  # standard deviations in pixels: mean, slope and bend, each along and across the streak, then the radius
 BEHIND = 26  # the mean colour of what it covers, in linear light
-COLUMNS = 29
+UNCHECKED = 29  # frames since the encoder read it, whose judgement it still carries
+COLUMNS = 30
 
 SHARP_EDGE_PX = 1.0
 

@@ -18,15 +18,19 @@ FASTEST_RADII_PER_S = 2500  # a smashed shuttlecock
 
 
 @kernel
-def expected_streak(belief: Array, time: float, last: Array, world: World) -> tuple[Array, Array]:
-    """The streak that a belief expects of an exposure that ends at `time`, and the covariance of its numbers."""
+def expected_streak(belief: Array, time: float, last: Array, world: World) -> tuple[Array, Array, float, float, bool]:
+    """The streak that a belief expects of an exposure that ends at `time`, and the covariance of its numbers.
+
+    Then its place, and whether that is known well enough to look there directly.
+    """
     moved = present(belief, time, world)
     values, slopes = expect(moved, world)
-    streak = last.copy()
+    streak, covariance = last.copy(), sandwich(slopes, moved[: x.STATES])
     for i in range(s.RADIUS):
         streak[i] = values[i]
     streak[s.RADIUS] = np.exp(values[6])
-    return streak, sandwich(slopes, moved[: x.STATES])
+    sure = covariance[0, 0] + covariance[1, 1] < (1.5 * streak[s.RADIUS] + 3) ** 2
+    return streak, covariance, values[0], values[1], sure
 
 
 @kernel
@@ -44,13 +48,16 @@ def likeness(a: Array, b: Array) -> float:
 
 @kernel
 def track_scores(
-    expected: Array, covariance: Array, last: Array, unseen_s: float, streaks: Array, area: float, world: World
+    expected: Array, covariance: Array, last: Array, unseen_s: float, streaks: Array, prior: float, half_exposure: float
 ) -> Array:
-    """For a track with a forecast. Its object is where it was expected, or has turned and is anywhere within reach."""
+    """For a track with a forecast. Its object is where it was expected, or has turned and is anywhere within reach.
+
+    `prior` is the log of the picture's area, less any doubt about the track.
+    """
     scores, radius = np.empty(len(streaks)), expected[s.RADIUS]
     ex, ey, length = s.axis_of(expected)
     travel = np.hypot(expected[s.MEAN] - last[s.MEAN], expected[s.MEAN + 1] - last[s.MEAN + 1])
-    reach = 0.9 * max(travel, length / world.half_exposure * unseen_s) + 2.5 * radius
+    reach = 0.9 * max(travel, length / half_exposure * unseen_s) + 2.5 * radius
     for i in range(len(streaks)):
         streak = streaks[i]
         blur = (0.25 * radius + 0.5) ** 2 + streak[s.STD] * streak[s.STD + 1]
@@ -70,7 +77,7 @@ def track_scores(
             unforeseen = np.log(TURN_CHANCE / (2 * np.pi * reach**2)) - 4 * np.log(1 + away / 6) - 8 * unseen_s
         if streak[s.LOGIT] < 1 and streak[s.GAIN] < FAINTEST_SHARE * last[s.GAIN]:
             foreseen = unforeseen = -np.inf
-        scores[i] = np.log(area) + max(foreseen, unforeseen) + likeness(expected, streak)
+        scores[i] = prior + max(foreseen, unforeseen) + likeness(expected, streak)
     return scores
 
 
@@ -102,7 +109,7 @@ def doubt_if_mixed(streak: Array, expected: Array, covariance: Array) -> bool:
 
 
 @kernel
-def pair_scores(first: Array, seconds: float, streaks: Array, area: float, world: World) -> Array:
+def pair_scores(first: Array, seconds: float, streaks: Array, prior: float, world: World) -> Array:
     """For a track of one sighting. On an even curve, the way between two streaks is the mean of their slopes."""
     scores, radius = np.full(len(streaks), -np.inf), first[s.RADIUS]
     for i in range(len(streaks)):
@@ -124,7 +131,7 @@ def pair_scores(first: Array, seconds: float, streaks: Array, area: float, world
         agreement = np.log(1 + along**2 / np.sqrt(along_doubt * across_doubt))
         agreement -= 3 * np.log(1 + ((along - length) ** 2 / along_doubt + across**2 / across_doubt) / 4)
         # Any speed is as likely as any other, in ratio.
-        nearness = np.log(area / (30 * (travel**2 + radius**2)))
+        nearness = prior - np.log(30 * (travel**2 + radius**2))
         scores[i] = nearness + max(agreement + arrows / 2, -4.0) + likeness(first, streak)
     return scores
 

@@ -1,10 +1,12 @@
 """What the camera and the forecasts themselves turn out to be like, learned as the tracker runs."""
 
 import math
-import statistics
 from collections import deque
 
+import numpy as np
+
 from fastobj_predictor.arrays import Array
+from fastobj_predictor.compiled import kernel
 from fastobj_predictor.perception import streak as s
 from fastobj_predictor.prediction import forecast
 from fastobj_predictor.prediction import state as x
@@ -33,28 +35,41 @@ class Habits:
 
     def learn_exposure(self, first: Array, second: Array, seconds: float) -> None:
         """The exposure is streak length over speed."""
-        (ax, ay, ux, uy), (bx, by, vx, vy) = first[: s.BEND].tolist(), second[: s.BEND].tolist()
-        dx, dy = bx - ax, by - ay
-        travel, lengths = math.hypot(dx, dy), math.hypot(ux, uy) + math.hypot(vx, vy) + 1e-9
-        straightness = (abs(ux * dx + uy * dy) + abs(vx * dx + vy * dy)) / (lengths * travel + 1e-9)
-        radius = second[s.RADIUS]
-        if travel > 1.5 * radius and (straightness > 0.8 or lengths < radius):
-            # On an arc, the way travelled is longer than its chord.
-            arc = travel * (1 + (1 - straightness) / 3 * (lengths > radius))
-            self._exposures.append(min(lengths / arc, 1.0) * seconds)
-            self.exposure = statistics.median(self._exposures)
+        if (shutter := _shutter(first, second)) >= 0:
+            self._exposures.append(shutter * seconds)
+            self.exposure = sorted(self._exposures)[len(self._exposures) // 2]
 
     def learn_scatter(self, surprise: float) -> None:
         """Steer the median surprise to what honest error bars would give."""
         self.jitter = min(max(self.jitter * (1.03 if surprise > USUAL_SURPRISE else 1 / 1.03), 0.45), 4.0)
 
-    def learn_coverage(self, kind: int, point: list[float], streak: Array) -> None:
+    def learn_coverage(self, kind: int, point: Array, streak: Array) -> None:
         """Adaptive conformal inference: in the long run, a forecast's 90 % ellipse holds 90 % of later sightings."""
-        dx, dy = streak[s.CENTRE] - point[forecast.PIXEL], streak[s.CENTRE + 1] - point[forecast.PIXEL + 1]
-        xx, xy, yy = point[forecast.PIXEL_COV : forecast.PIXEL_COV + 3]
-        blur = 2 * streak[s.STD] * streak[s.STD + 1]  # the sighting is not quite the truth either
-        xx, yy = xx + blur, yy + blur
-        inside = dx * dx * yy - 2 * dx * dy * xy + dy * dy * xx <= COVERAGE_CHI2 * (xx * yy - xy * xy)
         self._checks[kind] += 1
         rate = max(WIDENING_RATE, 1 / math.sqrt(self._checks[kind] + 3))
-        self.widening[kind] = min(max(self.widening[kind] * math.exp(rate * (COVERAGE - inside)), 0.1), 100.0)
+        self.widening[kind] = min(
+            max(self.widening[kind] * math.exp(rate * (COVERAGE - _holds(point, streak))), 0.1), 100.0
+        )
+
+
+@kernel
+def _shutter(first: Array, second: Array) -> float:
+    """The share of the way between two streaks that they cover. Negative if that way is too short or crooked."""
+    dx, dy, radius = second[s.MEAN] - first[s.MEAN], second[s.MEAN + 1] - first[s.MEAN + 1], second[s.RADIUS]
+    travel, lengths, along = np.hypot(dx, dy), 1e-9, 0.0
+    for streak in (first, second):
+        lengths, along = lengths + s.axis_of(streak)[2], along + abs(streak[s.SLOPE] * dx + streak[s.SLOPE + 1] * dy)
+    straightness = along / (lengths * travel + 1e-9)
+    if travel <= 1.5 * radius or (straightness <= 0.8 and lengths >= radius):
+        return -1.0
+    # On an arc, the way travelled is longer than its chord.
+    return float(min(lengths / (travel * (1 + (1 - straightness) / 3 * (lengths > radius))), 1.0))
+
+
+@kernel
+def _holds(point: Array, streak: Array) -> bool:
+    """Whether a forecast point's ellipse holds a sighting."""
+    dx, dy = streak[s.CENTRE] - point[forecast.PIXEL], streak[s.CENTRE + 1] - point[forecast.PIXEL + 1]
+    blur = 2 * streak[s.STD] * streak[s.STD + 1]  # the sighting is not quite the truth either
+    xx, xy, yy = point[forecast.PIXEL_COV] + blur, point[forecast.PIXEL_COV + 1], point[forecast.PIXEL_COV + 2] + blur
+    return bool(dx * dx * yy - 2 * dx * dy * xy + dy * dy * xx <= COVERAGE_CHI2 * (xx * yy - xy * xy))

@@ -6,6 +6,7 @@ from collections import deque
 import numpy as np
 
 from fastobj_predictor.arrays import Array
+from fastobj_predictor.compiled import kernel
 from fastobj_predictor.perception import streak as s
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction import update
@@ -24,6 +25,7 @@ PACE_MEMORY_S = 0.6  # an object that slows at an apex is still credited with it
 RESTING_RADII_PER_S = 2.0
 RESTING_S = 0.4  # after this long at rest, it has stopped being an object
 VAGUE_RADII = 0.4
+CLEAN_MISFIT, CLEAN_SURPRISE = 0.12, 12.0  # a streak that the blur model and the filter both explain this well
 LONGEST_PROBATION_S = 0.12
 SETTLING_SIGHTINGS = 4  # after a bounce, before its outcome is measured
 
@@ -36,14 +38,14 @@ class Track:
         self.streak, self.born, self.seen_at = streak, time, time
         self.moved_at = self.overhead_at = time
         # A ball of a few pixels is read larger or smaller, according to its colour, for the whole of its flight.
-        self.size_std = min(0.3 / streak[s.RADIUS] ** 2, 0.08) + 0.003
+        self.size_std = min(0.3 / streak.item(s.RADIUS) ** 2, 0.08) + 0.003
         self.priors = self.beliefs = priors.copy()
         self.priors[:, x.SIZE, x.SIZE] += self.size_std**2
         self.best, self.sightings, self.misses = x.FLIGHT, 1, 0
         self.evidence, self._pace = _weight(streak), 0.0
         self.taught, self.partials = False, 0
         self.left = False  # when last lost, it was leaving the picture and not going behind something
-        self.promises: deque[tuple[float, int, list[float]]] = deque()  # forecasts yet to be checked
+        self.promises: deque[tuple[float, int, Array]] = deque()  # forecasts yet to be checked
         self.above: set[Surface] = set()
         self.launch: Array | None = None  # its belief of free flight, before the first bounce
         self._probation: tuple[Array, int, float] | None = None
@@ -53,7 +55,8 @@ class Track:
     @property
     def belief(self) -> Array:
         """The one that has been fitting best."""
-        return np.asarray(self.beliefs[self.best])
+        belief: Array = self.beliefs[self.best]
+        return belief
 
     @property
     def credible(self) -> bool:
@@ -64,21 +67,13 @@ class Track:
         """Take a sighting whose mid-exposure is at `time`. Returns its surprise, and a bounce that is now measured."""
         last, seconds = self.streak, time - self.seen_at
         if self.sightings == 1:
-            # An object often comes into view from behind something, so the shorter streak may be only part of one.
-            growth = s.axis_of(streak)[2] - s.axis_of(last)[2]
-            s.doubt_length(
-                last if growth > 0 else streak, 1.5 * max(abs(growth) - 0.04 * s.axis_of(last)[2] - 0.4, 0.0)
-            )
+            _doubt_shorter(last, streak)
             self.beliefs = update.begin(self.priors, last, streak, seconds, world)
         earlier, story, surprise = self._update(streak, time + world.half_exposure - self.born, world)
-        travel = math.hypot(streak[s.MEAN] - last[s.MEAN], streak[s.MEAN + 1] - last[s.MEAN + 1])
-        pace = max(travel - 0.3, 0.0) / max(streak[s.RADIUS], 4.0) / min(seconds, SLOWEST_FRAME_S * (self.misses + 1))
-        self._pace = max(pace, self._pace * math.exp(-min(seconds, 0.1) / PACE_MEMORY_S))
+        pace, self._pace, weight = _judged(last, streak, seconds, self.misses, self.sightings, self._pace, surprise)
         self.moved_at = time if pace > RESTING_RADII_PER_S else self.moved_at
-        slowness = 2 * max(math.log(BRISK_RADII_PER_S / (self._pace + 0.5)), 0.0) * (2 if self.sightings == 1 else 1)
-        self.evidence = EVIDENCE_MEMORY * self.evidence + _weight(streak) - slowness - 1.5 * (story == update.HIT)
-        self.streak, kept = streak.copy(), slice(s.RADIUS, s.FITTED) if partial else slice(s.COLOUR, s.FITTED)
-        self.streak[kept] = last[kept] if partial else 0.6 * last[kept] + 0.4 * streak[kept]
+        self.evidence = EVIDENCE_MEMORY * self.evidence + weight - 1.5 * (story == update.HIT)
+        self.streak = _blended(last, streak, partial)
         self.seen_at, self.sightings, self.misses = time, self.sightings + 1, 0
         return surprise, self._follow_bounce(story in (update.BOUNCED, update.HIT), earlier, world)
 
@@ -95,11 +90,11 @@ class Track:
             outcome = update.update(trial, best, streak, until, world)
             if outcome[2] > likelihood + credit:
                 earlier, self.beliefs, (story, surprise, likelihood) = without, trial, outcome
-        # What the sighting would be worth as a misreading: anything of about its size, about there.
-        misreading = -6 * math.log(0.4 * streak[s.RADIUS] + 1) - 5
         if surprise > update.SURPRISE:
+            # What the sighting would be worth as a misreading: anything of about its size, about there.
+            misreading = -6 * math.log(0.4 * streak.item(s.RADIUS) + 1) - 5
             self._probation = (earlier, self.best, likelihood - misreading)
-        elif streak[s.STD] < VAGUE_RADII * streak[s.RADIUS]:
+        elif not vague(streak):
             self._probation = None
         elif self._probation is None or until - self._probation[0][0, x.NOTES, x.CLOCK] > LONGEST_PROBATION_S:
             self._probation = (earlier, self.best, 0.0)
@@ -139,7 +134,44 @@ class Track:
         return Contact(point + delay * leaving, arriving + delay * gravity, leaving + delay * gravity, spin, down)
 
 
+def vague(streak: Array) -> bool:
+    """Whether its place is too unsure to hold anything else against."""
+    return bool(streak.item(s.STD) >= VAGUE_RADII * streak.item(s.RADIUS))
+
+
+@kernel
+def _doubt_shorter(first: Array, second: Array) -> None:
+    """An object often comes into view from behind something, so the shorter streak may be only part of one."""
+    growth = s.axis_of(second)[2] - s.axis_of(first)[2]
+    s.doubt_length(first if growth > 0 else second, 1.5 * max(abs(growth) - 0.04 * s.axis_of(first)[2] - 0.4, 0.0))
+
+
+@kernel
+def _judged(
+    last: Array, streak: Array, seconds: float, misses: int, sightings: int, usual: float, surprise: float
+) -> tuple[float, float, float]:
+    """A sighting's pace, the pace that the track is now credited with, and the sighting's worth as evidence."""
+    travel, radius = np.hypot(streak[s.MEAN] - last[s.MEAN], streak[s.MEAN + 1] - last[s.MEAN + 1]), streak[s.RADIUS]
+    pace = max(travel - 0.3, 0.0) / max(radius, 4.0) / min(seconds, SLOWEST_FRAME_S * (misses + 1))
+    usual = max(pace, usual * np.exp(-min(seconds, 0.1) / PACE_MEMORY_S))
+    slowness = 2 * max(np.log(BRISK_RADII_PER_S / (usual + 0.5)), 0.0) * (2 if sightings == 1 else 1)
+    # No hand leaves two clean streaks, each longer than it is wide, that lead from one to the other.
+    clean = max(last[s.MISFIT], streak[s.MISFIT]) < CLEAN_MISFIT and surprise < CLEAN_SURPRISE
+    cleared = SUSPICION * (2 if sightings == 1 else 1) if clean and s.axis_of(streak)[2] > 2 * radius else 0.0
+    return pace, usual, _weight(streak) + cleared - slowness
+
+
+@kernel
 def _weight(streak: Array) -> float:
     # A large streak has too many pixels for noise to spoil its fit. If it fits badly, it is more likely a torso.
     ill_fit = 12 * max(streak[s.MISFIT] - 0.2, 0.0) * (streak[s.RADIUS] > 15)
     return float(min(streak[s.LOGIT], SUREST) - SUSPICION - min(ill_fit, 4.0))
+
+
+@kernel
+def _blended(last: Array, streak: Array, partial: bool) -> Array:
+    """The new streak, with a look that changes slowly. A partial one keeps the last size and look."""
+    blended = streak.copy()
+    for k in range(s.RADIUS if partial else s.COLOUR, s.FITTED):
+        blended[k] = last[k] if partial else 0.6 * last[k] + 0.4 * streak[k]
+    return blended

@@ -14,7 +14,7 @@ from fastobj_predictor.prediction.correction import no_correction
 from fastobj_predictor.prediction.habits import Habits
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.prediction.surface import Contact
-from fastobj_predictor.prediction.track import RESTING_S, VAGUE_RADII, Track
+from fastobj_predictor.prediction.track import RESTING_S, Track, vague
 from fastobj_predictor.prediction.venue import Venue
 from fastobj_predictor.settings import Settings
 
@@ -48,6 +48,7 @@ class Tracker:
         self.venue.state(self.settings)
         self.lens, self._size = np.append(lens[:4] * scale + middle, lens[4]), (width, height)
         self.tracks: list[Track] = []
+        self._log_area = math.log(width * height)
         self._take_stock()
 
     def _take_stock(self) -> None:
@@ -55,6 +56,7 @@ class Tracker:
         self.venue.level_surfaces()
         self.surfaces = [surface for surface in self.venue.surfaces if surface.trusted]
         self._rows = np.reshape([surface.row() for surface in self.surfaces], (-1, x.SURFACE_COLUMNS))
+        self._planes = list(zip(self.surfaces, self._rows[:, :4].tolist()))
         floor = any(surface.normal @ self.venue.down < -0.8 for surface in self.surfaces)
         self._priors, self._lowest, self._stale = self.venue.priors(), np.inf if floor else self.venue.lowest, False
 
@@ -66,28 +68,26 @@ class Tracker:
     def row_time(self, streak: Array, now: float) -> float:
         """When a streak's row of the picture is at mid-exposure, if the middle row is at `now`."""
         readout = self.settings.readout
-        return now + readout * min(max(streak[s.MEAN + 1] / self._size[1] - 0.5, -0.5), 0.5) if readout else now
+        return now + readout * min(max(streak.item(s.MEAN + 1) / self._size[1] - 0.5, -0.5), 0.5) if readout else now
 
     def look_ahead(self, now: float, period: float) -> Array:
         """Begin a frame. Returns the streaks that are foreseen well enough to be looked for directly."""
-        self._period, sure = period, []
+        self._period, (width, height) = period, self._size
         self._expected: dict[Track, tuple[Array, Array]] = {}
         world = self.world = self._world()
+        foreseen, count = np.empty((len(self.tracks), s.COLUMNS)), 0
         for track in self.tracks:
             if track.sightings > 1:
                 streak = track.streak
                 for _ in range(2 if self.settings.readout else 1):  # its time depends on its row
                     end = self.row_time(streak, now) + world.half_exposure - track.born
-                    streak, covariance = association.expected_streak(track.belief, end, track.streak, world)
+                    streak, covariance, px, py, sure = association.expected_streak(
+                        track.belief, end, track.streak, world
+                    )
                 self._expected[track] = streak, covariance
-                spread = covariance[0, 0] + covariance[1, 1]
-                if track.evidence > 0 and self._in_view(streak, 0) and spread < (1.5 * streak[s.RADIUS] + 3) ** 2:
-                    sure.append(streak)
-        return np.array(sure).reshape(-1, s.COLUMNS)
-
-    def _in_view(self, streak: Array, margin: float) -> bool:
-        width, height = self._size
-        return bool(-margin < streak[s.MEAN] < width + margin and -margin < streak[s.MEAN + 1] < height + margin)
+                if sure and track.evidence > 0 and 0 < px < width and 0 < py < height:
+                    foreseen[count], count = streak, count + 1
+        return foreseen[:count]
 
     def update(self, streaks: Array, now: float, drift: Array | None = None) -> None:
         """Take in the frame's streaks. `drift` is how fast a turning camera moves the whole picture, in px/s."""
@@ -96,16 +96,17 @@ class Tracker:
             if index < 0:
                 track.misses += 1
                 if track.misses == 1 and track.sightings > 1:
-                    expected = self._expected[track][0]
-                    track.left = not self._in_view(expected, -expected[s.RADIUS])
+                    px, py, *_, radius = self._expected[track][0][: s.RADIUS + 1].tolist()
+                    track.left = min(px, py, self._size[0] - px, self._size[1] - py) <= radius
             else:
                 if drift is not None:
                     self._remove_drift(track, streaks[index], drift)
                 self._continue(track, streaks[index], now)
         self.tracks = [track for track in self.tracks if self._keep(track, now)]
-        for index, streak in enumerate(streaks):
-            if index not in chosen and streak[s.LOGIT] > 0 and len(self.tracks) < 3 * self.settings.max_objects:
-                self.habits.shutter_guess = min(max(streak[s.SHUTTER], 0.1), 1.0)
+        for index in range(len(streaks)):
+            if index not in chosen and streaks[index, s.LOGIT] > 0 and len(self.tracks) < 3 * self.settings.max_objects:
+                streak = streaks[index]
+                self.habits.shutter_guess = min(max(streak.item(s.SHUTTER), 0.1), 1.0)
                 self.tracks.append(Track(streak, self.row_time(streak, now), self._priors))
         if self._stale:
             self._take_stock()
@@ -114,17 +115,19 @@ class Tracker:
     def _match(self, streaks: Array, now: float) -> list[int]:
         if not len(streaks) or not self.tracks:
             return [-1] * len(self.tracks)
-        scores, area = np.empty((len(self.tracks), len(streaks))), float(self._size[0] * self._size[1])
-        for row, track in zip(scores, self.tracks):
+        scores, world = np.empty((len(self.tracks), len(streaks))), self.world
+        for row, track in enumerate(self.tracks):
             seconds = max(now - track.seen_at, self._period / 4)
             if track.sightings == 1:
-                row[:] = association.pair_scores(track.streak, seconds, streaks, area, self.world) - 2 * track.misses
+                prior = self._log_area - 2 * track.misses
+                scores[row] = association.pair_scores(track.streak, seconds, streaks, prior, world)
                 continue
-            expected, covariance = self._expected[track]
             # What has left the picture for good cannot have turned back unseen.
             seconds = np.inf if track.left and track.misses > 2 else seconds
-            row[:] = association.track_scores(expected, covariance, track.streak, seconds, streaks, area, self.world)
-            row -= 0.5 * min(track.misses, 4) + (0 if track.id else 1.5)
+            prior = self._log_area - 0.5 * min(track.misses, 4) - (0 if track.id else 1.5)
+            scores[row] = association.track_scores(
+                *self._expected[track], track.streak, seconds, streaks, prior, world.half_exposure
+            )
         return list(association.match(scores).tolist())
 
     def _remove_drift(self, track: Track, streak: Array, drift: Array) -> None:
@@ -140,7 +143,7 @@ class Tracker:
         doubtable = track.sightings > 1 and track.partials < MOST_PARTIALS
         partial = doubtable and association.doubt_if_mixed(streak, *self._expected[track])
         track.partials = track.partials + 1 if partial else 0
-        if not track.misses and not partial and min(streak[s.LOGIT], track.streak[s.LOGIT]) > 2:
+        if not track.misses and not partial and min(streak.item(s.LOGIT), track.streak.item(s.LOGIT)) > 2:
             habits.learn_exposure(track.streak, streak, middle - track.seen_at)
             self.world = self._world()
         surprise, contact = track.see(streak, middle, partial, self.world)
@@ -151,14 +154,14 @@ class Tracker:
             habits.learn_scatter(surprise)
         while track.promises and track.promises[0][0] < middle + self._period / 4:
             due, kind, point = track.promises.popleft()
-            if due > middle - self._period / 4 and streak[s.STD] < VAGUE_RADII * streak[s.RADIUS]:
+            if due > middle - self._period / 4 and not vague(streak):
                 habits.learn_coverage(kind, point, streak)
         self._teach(track, contact, track.sightings >= LESSON_SIGHTINGS[1])
         self._watch_surfaces(track)
 
     def _lost_id(self, streak: Array, time: float) -> int:
         """The id of a hidden object that has come out as this new one, after a bounce or a hit that was not seen."""
-        best, heir_to = -math.log(self._size[0] * self._size[1]) + NEW_STREAK_LOG_DENSITY, None
+        best, heir_to = NEW_STREAK_LOG_DENSITY - self._log_area, None
         for track in self.tracks:
             if track.id and track.misses and not track.left and time - track.seen_at < HIDDEN_S:
                 until = time + self.world.half_exposure - track.born
@@ -174,8 +177,8 @@ class Tracker:
         """Notice a ball that has gone through a surface."""
         if not self.surfaces or track.sightings < 4 or not self.settings.learn_venue:
             return
-        px, py, pz = point = track.belief[x.MEAN, :3]
-        for surface, (nx, ny, nz, offset) in zip(self.surfaces, self._rows[:, :4].tolist()):
+        px, py, pz = point = track.belief[x.MEAN, :3].tolist()
+        for surface, (nx, ny, nz, offset) in self._planes:
             height = nx * px + ny * py + nz * pz - offset
             if height > 0:
                 track.above.add(surface)
@@ -202,8 +205,8 @@ class Tracker:
             return track.misses <= UNPROVEN_MISSES
         if track.misses == 3:
             self._teach(track, track.measure_bounce(track.beliefs, self.world), True)
-        expected = self._expected[track][0]
-        passed = expected[s.RADIUS] > 0.5 * self._size[1]  # it has reached the camera
-        if expected[s.MEAN + 1] < 0 and -0.25 < expected[s.MEAN] / self._size[0] < 1.25:
+        px, py, *_, radius = self._expected[track][0][: s.RADIUS + 1].tolist()
+        passed = radius > 0.5 * self._size[1]  # it has reached the camera
+        if py < 0 and -0.25 < px / self._size[0] < 1.25:
             track.overhead_at = min(now, track.seen_at + LOB_S)
         return not passed and now - max(track.seen_at, track.overhead_at) < HIDDEN_S

@@ -76,7 +76,7 @@ class PerceptionNode(Node):
         if camera != pipeline.camera:
             pipeline.configure(pipeline.settings, camera)
         try:
-            result = pipeline.process(frame)
+            result = pipeline.process(frame, may_keep=True)
         except InputError:
             raise
         except Exception:

@@ -36,6 +36,7 @@ class SceneSpec:
     seed: int = 0  # of the room and its look
     take: int = 0  # other flights in the same room
     motion: str = "throw"  # one of throws.MOTIONS
+    flocking: float = 0.0  # the chance that an object flies close beside the one before it, as in a thrown handful
     wall: bool = False
     posts: int = 0  # upright bars that hide what passes behind them
     drag: float = 0.02  # 1/m
@@ -121,6 +122,7 @@ class Scene:
         """The first `count` frames, or frames without end."""
         spec, rng = self.spec, np.random.default_rng([self.spec.seed, self.spec.take, 1])
         sensor, ids = Sensor(spec.sensor, rng, spec.width, spec.height), itertools.count()
+        self._leader: _Flight | None = None
         flights = [self._launch(rng, next(ids), 0.0) for _ in range(spec.objects)]
         exposure = spec.shutter / spec.fps
         for index in itertools.islice(itertools.count(), count):
@@ -145,7 +147,13 @@ class Scene:
                 [*rng.normal(0, rng.choice([1.2, 4, 7]), 2), rng.uniform(0.9, 1.4), rng.uniform(0.1, 0.65)]
             )
         look = ball.random_look(rng) if spec.varied else ball.sport_look(rng)
-        return _Flight(ident, now + pause, path, spec.look or look, shadow)
+        leader = self._leader
+        if spec.flocking and leader and leader.start_s > now - 3 / spec.fps and rng.random() < spec.flocking:
+            angle, apart = rng.uniform(0, 2 * np.pi), rng.uniform(2.5, 7) * self.object_radius
+            path = leader.path + apart * np.array([np.cos(angle), np.sin(angle), 0, 0])
+            pause = leader.start_s - now + rng.normal(0, 0.5) / spec.fps
+        self._leader = _Flight(ident, now + pause, path, spec.look or look, shadow)
+        return self._leader
 
     def _stage(self, t: float, exposure: float) -> Image:
         """The room with its people, blurred by their own motion."""

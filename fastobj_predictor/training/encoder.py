@@ -1,7 +1,7 @@
-"""The motion encoder's network, and its training on the simulator."""
+"""The networks of the motion encoder and of the screen, and their training on the simulator."""
 
 import functools
-import warnings
+import itertools
 from pathlib import Path
 from typing import Any
 
@@ -9,66 +9,74 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.perception import crops
-from fastobj_predictor.perception.encoder import FILE
+from fastobj_predictor.perception.encoder import ENCODER, SCREEN, SIDES
 from fastobj_predictor.training.encoder_data import CROP_SCALE, IS_OBJECT, SHUTTER, make_examples
 from fastobj_predictor.training.task import Task
 
 BATCH = 128
 VALIDATION_EXAMPLES = 8000
 VALIDATION_SEED = 2**32  # beyond any seed that training takes
+# The convolutions' channels, size and stride; and the widths of the two hidden dense layers.
+SHAPES = {
+    ENCODER: (((16, 4, 2), (32, 3, 2), (32, 3, 1), (64, 3, 2)), (128, 96)),
+    SCREEN: (((16, 4, 2), (16, 3, 2)), (48, 32)),
+}
+STEPS = {ENCODER: 80_000, SCREEN: 40_000}
 
 
 class EncoderNetwork(nn.Module):
     """Convolutions over the crop, then dense layers that also get the crop's facts."""
 
-    def __init__(self) -> None:
+    def __init__(self, part: str) -> None:
         super().__init__()
-        layers: list[nn.Module] = []
-        for before, after, size, stride in ((crops.CHANNELS, 16, 4, 2), (16, 32, 3, 2), (32, 32, 3, 1), (32, 64, 3, 2)):
-            layers += [nn.Conv2d(before, after, size, stride, 1, bias=False), nn.BatchNorm2d(after), nn.ReLU(True)]
-        self.convolutions = nn.Sequential(*layers, nn.Flatten())
-        self.summary, self.facts = nn.Linear(64 * (crops.SIDE // 8) ** 2, 128), nn.Linear(crops.FACTS, 128)
-        self.heads = nn.Sequential(nn.ReLU(), nn.Linear(128, 96), nn.ReLU(), nn.Linear(96, crops.OUTPUTS))
+        (convolutions, widths), channels, side = SHAPES[part], crops.CHANNELS, SIDES[part]
+        self.convolutions = nn.Sequential()
+        for after, size, stride in convolutions:
+            convolution = nn.Conv2d(channels, after, size, stride, 1, bias=False)
+            self.convolutions.extend([convolution, nn.BatchNorm2d(after), nn.ReLU(True)])
+            channels, side = after, side // stride
+        sizes = (channels * side**2 + crops.FACTS, *widths, crops.OUTPUTS)
+        self.dense = nn.ModuleList(nn.Linear(*pair) for pair in itertools.pairwise(sizes))
 
     def forward(self, pictures: Tensor, facts: Tensor) -> Tensor:
-        hidden = self.summary(self.convolutions(pictures)) + self.facts(facts)
+        """Pictures are (N, side, side, channels)."""
+        features = self.convolutions(pictures.permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1)
+        hidden = self.dense[0](torch.cat([features, facts.to(features.dtype)], 1)).float()
         with torch.autocast(facts.device.type, enabled=False):  # sub-pixel outputs need more than 8 bits
-            return self.heads(hidden.float())
+            return self.dense[2](self.dense[1](hidden.relu()).relu())
 
-
-def export_encoder(network: EncoderNetwork, folder: Path) -> None:
-    """Write the network as the pipeline loads it."""
-    example = (torch.zeros(2, crops.CHANNELS, crops.SIDE, crops.SIDE), torch.zeros(2, crops.FACTS))
-    names: dict[str, Any] = {"input_names": ["crops", "facts"], "output_names": ["outputs"]}
-    batched = {name: {0: "batch"} for name in ("crops", "facts", "outputs")}
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # the exporter that needs no further packages calls itself deprecated
-        torch.onnx.export(
-            network, example, str(folder / FILE), dynamic_axes=batched, opset_version=13, dynamo=False, **names
-        )
+    def layers(self) -> dict[str, Any]:
+        """As `perception.network.pack` takes them."""
+        modules: list[Any] = list(self.convolutions)
+        fused = [fuse_conv_bn_eval(*modules[at : at + 2]) for at in range(0, len(modules), 3)]
+        arrays = {f"{n}.stride": np.array(layer.stride[0]) for n, layer in enumerate(fused)}
+        for n, layer in enumerate([*fused, *self.dense]):
+            arrays[f"{n}.weight"] = layer.weight.detach().movedim(1, -1).contiguous().numpy()
+            arrays[f"{n}.bias"] = layer.bias.detach().numpy()
+        return arrays
 
 
 class EncoderTask(Task):
     """The paper's encoder losses (position, direction, speed, shutter), with radius and objectness added."""
 
-    kind, part, steps = "streak", "encoder", 72_000
-    peak_rate, max_gradient_norm = 3e-3, 5.0
+    kind, peak_rate, max_gradient_norm = "streak", 3e-3, 5.0
 
-    def __init__(self, examples: int, seed: int) -> None:
+    def __init__(self, part: str, examples: int, seed: int) -> None:
         super().__init__()
-        self.network = EncoderNetwork().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._examples, self._seed = examples, seed
+        self.part, self.steps, self._examples, self._seed = part, STEPS[part], examples, seed
+        self.network = EncoderNetwork(part).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @functools.cached_property
     def _data(self) -> dict[str, Array]:
-        return make_examples(self._examples, self._seed)
+        return make_examples(self.part, self._examples, self._seed)
 
     @functools.cached_property
     def _validation(self) -> dict[str, Array]:
-        return make_examples(min(VALIDATION_EXAMPLES, self._examples), VALIDATION_SEED)
+        return make_examples(self.part, min(VALIDATION_EXAMPLES, self._examples), VALIDATION_SEED)
 
     def settings(self) -> dict[str, Any]:
         return {"examples": self._examples}
@@ -87,7 +95,7 @@ class EncoderTask(Task):
 
     def _outputs(self, pictures: Tensor, facts: Tensor) -> Tensor:
         exact = torch.bfloat16 if torch.is_autocast_enabled(pictures.device.type) else torch.float32
-        return self.network(pictures.permute(0, 3, 1, 2).to(exact).mul_(1 / CROP_SCALE), facts)
+        return self.network(pictures.to(exact).mul_(1 / CROP_SCALE), facts)
 
     def forward(self, pictures: Tensor, facts: Tensor, labels: Tensor) -> dict[str, Tensor]:
         outputs = self._outputs(pictures, facts)
@@ -120,7 +128,7 @@ class EncoderTask(Task):
         }
 
     def export(self, folder: Path) -> None:
-        export_encoder(self.network, folder)
+        np.savez(folder / f"{self.part}.npz", **self.network.layers())
 
 
 def _errors(outputs: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:

@@ -9,13 +9,14 @@ from fastobj_predictor.perception import crops
 from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.background import Background
 from fastobj_predictor.perception.candidates import AXIS_X, AXIS_Y, HALF_LENGTH, HALF_WIDTH, X, Y, find_candidates
+from fastobj_predictor.perception.encoder import ENCODER, SCREEN, SIDES
 from fastobj_predictor.perception.reduce import read_only
 from fastobj_predictor.perception.samples import mark_explained
 from fastobj_predictor.simulation.scene import Scene, SceneSpec, Truth
 from fastobj_predictor.simulation.sensor import random_sensor
 
 CLIP_FRAMES = 14
-BLOBS_PER_FRAME = 7
+BLOBS_PER_FRAME = {ENCODER: 7, SCREEN: 16}
 CROP_SCALE = 40  # crops are kept as int8, in steps of 1/40
 FAINTEST_LEVELS = 5  # below this a streak is neither an example of an object nor of none
 # Labels: the seven geometric outputs, then these.
@@ -23,18 +24,18 @@ IS_OBJECT, SHUTTER, LABELS = 7, 8, 9
 _MOMENTS = np.linspace(-1, 1, 9)[:, None]
 
 
-def make_examples(count: int, seed: int) -> dict[str, Array]:
+def make_examples(part: str, count: int, seed: int) -> dict[str, Array]:
     """`count` crops with their facts and labels."""
     cv2.setNumThreads(1)  # the pictures are too small to share out
     data: dict[str, Array] = {
-        "crops": np.empty((count, crops.SIDE, crops.SIDE, crops.CHANNELS), np.int8),
+        "crops": np.empty((count, SIDES[part], SIDES[part], crops.CHANNELS), np.int8),
         "facts": np.empty((count, crops.FACTS), np.float32),
         "labels": np.empty((count, LABELS), np.float32),
     }
     rng, done = np.random.default_rng(seed), 0
     with tqdm(desc="simulating", total=count, unit="crop", disable=None) as bar:
         while done < count:
-            for frame in _clip(rng):
+            for frame in _clip(rng, part):
                 room = min(len(frame[0]), count - done)
                 for column, values in zip(data.values(), frame):
                     column[done : done + room] = values[:room]
@@ -43,7 +44,7 @@ def make_examples(count: int, seed: int) -> dict[str, Array]:
     return data
 
 
-def _clip(rng: np.random.Generator) -> list[tuple[Array, Array, Array]]:
+def _clip(rng: np.random.Generator, part: str) -> list[tuple[Array, Array, Array]]:
     spec = SceneSpec(
         width=320,
         height=240,
@@ -54,6 +55,8 @@ def _clip(rng: np.random.Generator) -> list[tuple[Array, Array, Array]]:
         seed=int(rng.integers(2**62)),
         motion="wander",
         posts=int(rng.random() < 0.12),
+        flocking=rng.choice([0, 0, 0, 0.8]),
+        shake_deg=rng.uniform(0.03, 0.3) * (rng.random() < 0.08),  # what steadying leaves: every edge flickers
         varied=True,
         sensor=random_sensor(rng),
     )
@@ -66,17 +69,18 @@ def _clip(rng: np.random.Generator) -> list[tuple[Array, Array, Array]]:
             continue
         view = background.subtract(read_only(frame.image))
         blobs = find_candidates(background.mask, view.factor)[0]
-        blobs = blobs[np.argsort(np.arange(len(blobs)) * rng.random(len(blobs)))[:BLOBS_PER_FRAME]]
+        blobs = blobs[np.argsort(np.arange(len(blobs)) * rng.random(len(blobs)))[: BLOBS_PER_FRAME[part]]]
         # Tracks ask for a look at where they expect their object: about right, or where it has gone, or on a decoy.
         decoys = _streaks([(path[:, :2], path[0, 2]) for path in scene.decoys if rng.random() < 0.45])
         gone = [streak for streak in earlier if rng.random() < 0.15]
         guesses = s.boxes_of(np.reshape([*streaks, *streaks[:2], *decoys, *gone], (-1, s.COLUMNS)))
         boxes = np.concatenate([blobs, _jitter(rng, guesses), _jitter(rng, _ball_sized(rng, blobs[:2]))])
+        boxes = boxes[: len(blobs) + len(streaks) if part == SCREEN else None]  # the screen is shown blobs only
         boxes = boxes[(np.abs(boxes[:, X : Y + 1] / [spec.width, spec.height] - 0.5) < 0.5).all(1)]
         labels = np.reshape([_label(box, truths, streaks, spec) for box in boxes], (-1, LABELS))
         clear = np.isfinite(labels[:, IS_OBJECT])
-        pictures, facts = crops.cut_crops(view, boxes[clear])
-        examples.append((np.rint(pictures * CROP_SCALE).transpose(0, 2, 3, 1), facts, labels[clear]))
+        pictures, facts = crops.cut_crops(view, boxes[clear], SIDES[part])
+        examples.append((np.rint(pictures * CROP_SCALE), facts, labels[clear]))
         for streak in streaks[rng.random(len(streaks)) < 0.8]:
             mark_explained(background.mask, view.factor, streak)
         background.learn(view)

@@ -25,4 +25,19 @@ parts:
     settings:
       examples: 500000
     files:
-      encoder.onnx: 2f090630f28687567bbc32368abf0d02a9ab860992799948f78de4b5f2566b5e
+      encoder.npz: dc8a69a504c39ef6c477c1d3c33d91e0f5f7881346e3808fe224a5bb905dcdd8
+  screen:
+    command: fastobj train screen --examples 250000 --seed 0 --bfloat16
+    seed: 0
+    steps: 40000
+    figures:
+      recall: 0.81744
+      precision: 0.89021
+      across_error_radii: 0.12856
+      radius_error: 0.1186
+      direction_right: 0.56894
+      shutter_error: 0.26784
+    settings:
+      examples: 250000
+    files:
+      screen.npz: 08c49f988b63089b95ac2fe1074a7d7641d05cf97f471787e140a621d9d0bb62

@@ -2,7 +2,6 @@ import functools
 from dataclasses import replace
 
 import numpy as np
-import onnxruntime
 import pytest
 import torch
 
@@ -12,7 +11,7 @@ from fastobj_predictor.finetune.reconstruction import GEOMETRY, reconstruction_e
 from fastobj_predictor.finetune.recording import record
 from fastobj_predictor.finetune.venue_fit import fit_venue
 from fastobj_predictor.model_folder import open_model
-from fastobj_predictor.perception import crops, encoder
+from fastobj_predictor.perception import crops, encoder, network
 from fastobj_predictor.prediction import correction
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.venue import Venue
@@ -54,18 +53,13 @@ def test_the_reconstruction_error_has_the_gradient_that_it_claims():
         assert off.grad[:, column].numpy() == pytest.approx(rise.detach().numpy(), rel=0.05, abs=2e-3)
 
 
-def test_the_encoder_redraws_unseen_streaks_better_and_judges_objects_as_before(tmp_path, monkeypatch):
+def test_the_encoder_redraws_unseen_streaks_better_and_judges_objects_as_before(monkeypatch):
     monkeypatch.setattr(encoder_fit, "STEPS", 150)
     fitted, unseen = sightings()[:-100], sightings()[-100:]
-    tuned = encoder_fit.fit_encoder(MODEL.file(encoder.FILE), fitted)
-    feed = {
-        "crops": np.array([one.crop for one in unseen], np.float32),
-        "facts": np.array([one.facts for one in unseen]),
-    }
-    before, after = (
-        onnxruntime.InferenceSession(network).run(None, feed)[0]
-        for network in (MODEL.file(encoder.FILE).read_bytes(), tuned)
-    )
+    weights = MODEL.weights(encoder.ENCODER)
+    tuned = encoder_fit.fit_encoder(weights, fitted)
+    feed = np.array([one.crop for one in unseen], np.float32), np.array([one.facts for one in unseen])
+    before, after = (network.run(encoder.Encoder(encoder.ENCODER, own).network, *feed) for own in (weights, tuned))
 
     def error(streaks):
         return reconstruction_errors(torch.tensor(streaks[:, :GEOMETRY]), [one.patch for one in unseen]).median()
@@ -73,8 +67,8 @@ def test_the_encoder_redraws_unseen_streaks_better_and_judges_objects_as_before(
     boxes, least = np.array([one.box for one in unseen]), error(np.array([one.streak for one in unseen]))
     assert error(crops.to_streaks(boxes, after)) - least < 0.9 * (error(crops.to_streaks(boxes, before)) - least)
     assert after[:, GEOMETRY:] == pytest.approx(before[:, GEOMETRY:], abs=1e-4)
-    (tmp_path / "tuned.onnx").write_bytes(tuned)
-    assert len(encoder_fit.fit_encoder(tmp_path / "tuned.onnx", unseen)) == len(tuned)  # it does not grow again
+    again = encoder_fit.fit_encoder(tuned, unseen)
+    assert all(again[name].shape == tuned[name].shape for name in tuned)  # it does not grow again
 
 
 def test_the_wind_is_told_from_gravity():

@@ -21,17 +21,17 @@ from fastobj_predictor.ros.harness.feed import Feed
 
 def test_a_damaged_model_gets_one_line_an_error_on_diagnostics_and_a_failing_exit(rig, tmp_path):
     model = shutil.copytree(SHIPPED / "default", tmp_path / "model")
-    (model / "encoder.onnx").write_bytes(b"cut short")
+    (model / "encoder.npz").write_bytes(b"cut short")
     node = rig.start("perception_node", log=subprocess.PIPE, model=str(model))
     status = rig.status()
     assert status.level == DiagnosticStatus.ERROR
     assert "damaged" in status.message
     (line,) = node.communicate(timeout=20)[1].decode().splitlines()
-    assert "encoder.onnx is damaged" in line
+    assert "encoder.npz is damaged" in line
     assert node.returncode == 1
 
 
-@pytest.mark.parametrize("moment", ["rclpy", "llvmlite", "onnxruntime"])
+@pytest.mark.parametrize("moment", ["rclpy", "llvmlite", "cv2"])
 def test_ctrl_c_during_the_start_is_quiet(rig, moment):
     node = rig.start("perception_node", log=subprocess.PIPE)
     maps = Path(f"/proc/{node.pid}/maps")
