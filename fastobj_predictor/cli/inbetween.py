@@ -147,7 +147,10 @@ def _repair(args: argparse.Namespace, settings: Settings) -> None:
     from fastobj_predictor.pipeline import Pipeline
 
     source, made = options.source_from(args, args.start, settings), Counter[bool]()
-    fps = 1e9 / usual_period([frame.stamp_ns for frame in itertools.islice(source, RATE_FRAMES)])
+    stamps = [frame.stamp_ns for frame in itertools.islice(source, RATE_FRAMES)]
+    if len(stamps) < 2:
+        raise InputError(f"{args.start} has only one frame: give a recording, or the picture after the gap too")
+    fps = 1e9 / usual_period(stamps)
     with VideoWriter(args.out, max(fps, source.fps)) as video:
         for frame, inferred in repaired(steps(Pipeline(settings, source.camera), source)):
             video.write(frame.image, frame.stamp_ns)

@@ -105,6 +105,12 @@ def test_a_refusal_is_one_line_and_keeps_the_output(tmp_path, clip, capsys, flag
     assert (tmp_path / "out.npz").read_text() == "mine"
 
 
+def test_one_picture_alone_is_refused(tmp_path, capsys):
+    cv2.imwrite(str(tmp_path / "a.png"), pictures([0])[0])
+    assert fastobj("inbetween", tmp_path / "a.png", "--out", tmp_path / "a.mp4") == 1
+    assert "only one frame" in capsys.readouterr().err
+
+
 @pytest.fixture(scope="module")
 def torn_bag(tmp_path_factory):
     """The ball is hidden in frame 16, and the frames of its bounce are lost."""
