@@ -15,12 +15,8 @@ SHOWN, CELL = 3, (200, 150)  # moments of each recording in the picture, and a v
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "inputs",
-        nargs="*",
-        type=Path,
-        metavar="INPUT",
-        help="A recording, with labels in a .csv of the same name. With none, the node is timed at 720p and 50 Hz.",
+    options.add_recordings(
+        parser, "A recording, with labels in a .csv of the same name. With none, the node is timed at 720p and 50 Hz."
     )
     parser.add_argument("--picture", type=Path, metavar="F.png", help="Draw present, forecast and truth, a few times.")
     options.add_fields(parser, FutureOptions)
