@@ -61,8 +61,8 @@ class Pipeline:
 
         image = self._steadier.steady(image, background)
         view = background.subtract(image)
-        self._cuts = self._cuts + 1 if background.cut else 0
-        if background.cut:  # one cut is a new scene; one in every frame is noise, or a camera that whirls
+        self._cuts = self._cuts + 1 if background.cut or self._steadier.lost else 0
+        if self._cuts:  # one cut is a new scene; one in every frame is noise, or a camera that whirls
             self._begin(self._checked(frame.image))
             return self._result(frame, Status.OVERLOADED if self._cuts > 1 else Status.RESET, (), marks)
         optics = self.optics = Optics(self.camera, self._steadier.anchor, self._steadier.view, self._drift)

@@ -8,6 +8,10 @@ import cv2
 import numpy as np
 
 from fastobj_predictor.frame import Frame
+from fastobj_predictor.perception.explain import repeats
+from fastobj_predictor.perception.streak import COLUMNS
+from fastobj_predictor.prediction.association import likeness
+from fastobj_predictor.report import pixels_of
 from fastobj_predictor.settings import Settings
 
 _done = False
@@ -28,3 +32,8 @@ def warm_up(make_pipeline: Callable[[Settings], Any], settings: Settings) -> Non
         if step == 18:
             pipeline.configure(replace(pipeline.settings, encoder=True), None)
         pipeline.process(Frame(picture, index * 33_000_000))
+    # These wait for a foreseen bounce, a ball in front of a person and one that comes out of hiding.
+    streaks = np.ones((1, COLUMNS))
+    pixels_of(np.ones(3), np.ones(5))
+    repeats(streaks[0], streaks)
+    likeness(streaks[0], streaks[0])

@@ -1,12 +1,19 @@
 """The whole pipeline on simulated pictures, against the simulator's truth."""
 
+import subprocess
+import sys
+
+import cv2
 import numpy as np
 import pytest
 
 from fastobj_predictor import Frame, InputError, Pipeline, Settings
 from fastobj_predictor.evaluation.labels import from_truth
 from fastobj_predictor.evaluation.scoring import score
+from fastobj_predictor.perception.explain import TRUSTED_FRAMES
+from fastobj_predictor.perception.streak import UNCHECKED
 from fastobj_predictor.result import Status
+from fastobj_predictor.simulation.ball import Look
 from fastobj_predictor.simulation.scene import Scene, SceneSpec
 from fastobj_predictor.simulation.sensor import SensorSpec
 
@@ -38,9 +45,54 @@ def test_it_finds_the_ball_and_nothing_else(spec):
     assert figures["near_px"] < 0.5 * figures["kalman_near_px"]
 
 
-def test_it_finds_the_ball_among_people_once_it_is_clear_of_them():
-    figures = run(people=2)[1]  # a fifth of these sightings are of a new ball that is still in front of someone
-    assert figures["recall"] >= 0.75 and figures["precision"] >= 0.97
+@pytest.mark.parametrize("seed", range(3))
+def test_it_finds_the_ball_among_people_and_in_front_of_them(seed):
+    figures = run(people=2, seed=seed)[1]
+    assert figures["recall"] >= 0.85 and figures["precision"] >= 0.97
+
+
+def test_a_large_patterned_ball_is_not_taken_for_a_person():
+    panels = Look(np.full(3, 235.0), np.array([120.0, 30, 20]), marked=0.4, stripes=4, spin=8)
+    scene, pipeline = Scene(SceneSpec(seed=1, look=panels)), Pipeline()
+    scene.object_radius = 0.11  # a football
+    results, labels = zip(*((pipeline.process(frame), from_truth(truths)) for frame, truths in scene.frames(70)))
+    figures = score(results, labels)["figures"]
+    assert figures["recall"] >= 0.9 and figures["precision"] >= 0.97
+
+
+def test_a_known_ball_is_followed_without_the_encoder_but_not_for_ever():
+    pipeline = Pipeline()
+    unchecked = [pipeline.process(frame) and pipeline.streaks[:, UNCHECKED] for frame, _ in Scene().frames(90)]
+    assert np.median(np.concatenate(unchecked)) >= 1
+    assert np.concatenate(unchecked).max() == TRUSTED_FRAMES
+
+
+@pytest.mark.parametrize("speed", [0.1, 1, 6, 20])
+def test_a_long_pan_is_followed_and_gives_no_objects(speed):
+    room, pipeline = Scene(SceneSpec(2400, 480, seed=3, varied=True)).backdrop, Pipeline()
+    for i in range(40):
+        picture = cv2.warpAffine(room, np.array([[1.0, 0, -speed * max(i - 8, 0)], [0, 1, 0]]), (640, 480))
+        result = pipeline.process(Frame(picture, i * 33_000_000))
+        assert result.status is Status.PROCESSED and not result.objects
+    assert pipeline.optics.to_frame(np.array([[320.0, 240]]))[0] == pytest.approx([320 - 31 * speed, 240], abs=1)
+
+
+def test_nothing_is_compiled_once_it_is_warm():
+    script = """
+from numba.core.registry import CPUDispatcher
+import gc
+from fastobj_predictor import Pipeline, Settings
+from fastobj_predictor.simulation.scene import Scene, SceneSpec
+scenes = [Scene(SceneSpec(320, 240, objects=3, people=2, posts=1, wall=True, shake_deg=shake)) for shake in (0, 2)]
+frames = [frame for scene in scenes for frame, _ in scene.frames(120)]
+pipeline = Pipeline(Settings(object_radius=0.033, plane=(1.0, 0.0, 0.0, 0.0)), scenes[0].camera)
+kernels = [one for one in gc.get_objects() if type(one) is CPUDispatcher]
+before = [len(one.overloads) for one in kernels]
+for frame in frames:
+    pipeline.process(frame, may_keep=frame.stamp_ns % 2 == 0)
+print(*(one.__name__ for one, count in zip(kernels, before) if len(one.overloads) > count))
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "\n"
 
 
 def test_it_follows_sixteen_objects():

@@ -16,6 +16,7 @@ LEAST_EVIDENCE = 7  # the sum of a blob's strengths; noise seldom adds up to thi
 LEAST_CHANGED = 0.12  # the share of a blob that must have changed since the last frame
 GAP_CELLS = 2  # a faint streak is often broken by a cell or two
 MOST_RUNS = 20_000  # a busier mask than this is noise or confetti
+MOST_PARTS = 400
 PART_STRENGTH = 4  # what a cell needs, to count towards a part of a large blob
 ALL_CHANGED = 0.8  # a large blob of which this share has changed may be several streaks side by side
 
@@ -29,9 +30,10 @@ def find_candidates(mask: Array, factor: int) -> tuple[Array, bool]:
     """The blobs that are not yet explained, best first, and whether the mask was too busy to be read in full.
 
     An object that touches a person is one blob with them, so the freshly changed parts of large blobs count too.
-    So do the strong cores of a cluster of streaks.
+    So do the strong cores of a cluster of streaks. Parts are sought twice, the second time without their rims:
+    a moving person changes in thin bands, which then let go of a ball.
     """
-    runs = _runs(mask, _stretches(mask))
+    runs = _runs(mask, _stretches(mask), i64(0))
     blobs, sums, owners = _blobs(runs, factor)
     overloaded, count = len(runs) == MOST_RUNS, 0
     for i in range(len(runs)):
@@ -41,17 +43,25 @@ def find_candidates(mask: Array, factor: int) -> tuple[Array, bool]:
             least = max(int(sums[k, _TOTAL_STRENGTH] / sums[k, _CELLS]) * cluster, PART_STRENGTH)
             _set(runs, count, runs[i, _ROW], runs[i, _START], runs[i, _STOP], CHANGED + least, 0, k)
             count += 1
-    parts, part_sums, _ = _blobs(_runs(mask, runs[:count]), factor)
-    boxes = np.empty((len(blobs) + len(parts), COLUMNS))
+    boxes, total = np.empty((len(blobs) + min(2 * count, MOST_PARTS), COLUMNS)), len(blobs)
     assign(boxes, blobs)
-    assign(boxes[len(blobs) :], parts)
     widest = 1.3 * LARGEST_RADIUS_PX * max(1.0, mask.shape[0] * factor / 1080)
     for i in range(len(blobs)):
         boxes[i, PROMISE] *= blobs[i, HALF_WIDTH] < widest
-    for i in range(len(parts)):
-        k = int(part_sums[i, _TOTAL_PARENT])
-        smaller = parts[i, HALF_LENGTH] * parts[i, HALF_WIDTH] < 0.25 * blobs[k, HALF_LENGTH] * blobs[k, HALF_WIDTH]
-        boxes[len(blobs) + i, PROMISE] *= 0.3 * smaller
+    for rim in range(2 if count else 0):
+        parts, part_sums, _ = _blobs(_runs(mask, runs[:count], rim), factor)
+        earlier = total
+        for i in range(len(parts)):
+            part, whole = parts[i], blobs[int(part_sums[i, _TOTAL_PARENT])]
+            part[HALF_LENGTH], part[HALF_WIDTH] = part[HALF_LENGTH] + rim * factor, part[HALF_WIDTH] + rim * factor
+            wanted = part[HALF_LENGTH] * part[HALF_WIDTH] < 0.25 * whole[HALF_LENGTH] * whole[HALF_WIDTH]
+            for k in range(len(blobs), earlier):
+                wanted &= not alike(part, boxes[k], 0.4 * part[HALF_WIDTH] + 2 * factor)
+            if wanted and total < len(boxes):
+                part[PROMISE] *= 0.3 + 0.3 * rim
+                assign(boxes[total], part)
+                total += 1
+    boxes = boxes[:total]
     ranked, count = np.empty_like(boxes), 0
     for i in best_first(boxes[:, PROMISE].copy()):
         assign(ranked[count], boxes[i])
@@ -70,6 +80,12 @@ def contains(box: Array, x: float, y: float, scale: float) -> bool:
     dx, dy = x - box[X], y - box[Y]
     along, across = dx * box[AXIS_X] + dy * box[AXIS_Y], dy * box[AXIS_X] - dx * box[AXIS_Y]
     return abs(along) < scale * box[HALF_LENGTH] and abs(across) < scale * box[HALF_WIDTH]
+
+
+@inlined
+def alike(a: Array, b: Array, slack: float) -> bool:
+    """Whether two boxes' places and lengths differ by no more than `slack` in all."""
+    return bool(abs(a[X] - b[X]) + abs(a[Y] - b[Y]) + abs(a[HALF_LENGTH] - b[HALF_LENGTH]) <= slack)
 
 
 @inlined
@@ -95,20 +111,26 @@ def _stretches(mask: Array) -> Array:
 
 
 @kernel
-def _runs(mask: Array, stretches: Array) -> Array:
-    """The runs of cells within the stretches that reach their lowest, and are not explained."""
+def _runs(mask: Array, stretches: Array, rim: int) -> Array:
+    """The runs of cells within the stretches that reach their lowest, and are not explained.
+
+    With a `rim` of 1, their four neighbours must reach it too.
+    """
     room, count = 0, 0
     for i in range(len(stretches)):
         room += (stretches[i, _STOP] - stretches[i, _START]) // (GAP_CELLS + 1) + 1
     runs = np.empty((min(room, MOST_RUNS), _PARENT + 1), np.int32)
     for i in range(len(stretches)):
         y, x, end, lowest = stretches[i, _ROW], i64(stretches[i, _START]), stretches[i, _STOP], stretches[i, _STRENGTH]
+        above, below = np.uint64(max(y - 1, 0)), np.uint64(min(y + 1, len(mask) - 1))
         while x < end and count < len(runs):
             start, stop, strength, changed = x, x, 0, 0
             while x < end and x - stop < GAP_CELLS:
-                cell = mask[np.uint64(y), np.uint64(x)]
+                cell = least = mask[np.uint64(y), np.uint64(x)]
+                if rim and cell >= lowest:
+                    least = min(mask[above, np.uint64(x)], mask[below, np.uint64(x)], mask[y, x - 1], mask[y, x + 1])
                 x += 1
-                if cell >= lowest and not cell & EXPLAINED:
+                if least >= lowest and not cell & EXPLAINED:
                     stop, strength, changed = x, strength + (cell & STRENGTH), changed + (cell >= CHANGED)
                 elif not strength:
                     start = stop = x

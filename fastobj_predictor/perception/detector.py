@@ -16,8 +16,9 @@ from fastobj_predictor.perception.refine import MOST_STEPS
 from fastobj_predictor.perception.shadows import doubt_shadows
 
 ROUNDS = 3
-SPARE_LOOKS = 8  # candidates examined in a frame, beyond one for each object; this bounds a frame's time
-MOST_BLOBS = 120  # with more than this, an object is likely to be among those that are not examined
+# Blobs examined in a frame beyond one for each object, which bounds its time: one for so many pixels, within limits.
+LOOK_PIXELS, SPARE_LOOKS = 640 * 480 // 8, (8, 32)
+CROWDED = 15  # with this many blobs for each look, an object is likely to be among those that are not examined
 SCREEN_LOGIT = -1.25  # a blob that the screen gives worse odds is not shown to the encoder
 AMID_SHARE = 0.3
 
@@ -56,10 +57,11 @@ class Detector:
             count = explain(recent, mask, boxes, self._look(recent, boxes), found, count, amid, False, self._steps)[0]
             expected = expected[[not repeats(streak, found[:count]) for streak in expected]]
         tried, again = _NO_BOXES, s.boxes_of(expected) if len(expected) else _NO_BOXES
-        looks, overloaded = SPARE_LOOKS + len(expected), False
+        spare = min(max(mask.size * view.factor**2 // LOOK_PIXELS, SPARE_LOOKS[0]), SPARE_LOOKS[1])
+        looks, overloaded = spare + len(expected), False
         for turn in range(ROUNDS):
-            boxes, tried, crowded = _next_boxes(mask, view.factor, again, tried, looks + count)
-            looks, overloaded = looks - len(boxes), overloaded or crowded
+            boxes, tried, blobs = _next_boxes(mask, view.factor, again, tried, looks + count)
+            looks, overloaded = looks - len(boxes), overloaded or blobs > CROWDED * spare + len(again)
             if self._screen and len(boxes) > len(again):
                 boxes = _screened(boxes, self._screen(view, boxes[len(again) :]))
             if not len(boxes):
@@ -111,8 +113,8 @@ def _amid_motion(mask: Array, factor: int, streaks: Array) -> Array:
 
 
 @kernel
-def _next_boxes(mask: Array, factor: int, again: Array, tried: Array, looks: int) -> tuple[Array, Array, bool]:
-    """The boxes in `again`, then the best blobs that are new and lie outside them; and all the blobs tried so far."""
+def _next_boxes(mask: Array, factor: int, again: Array, tried: Array, looks: int) -> tuple[Array, Array, float]:
+    """The boxes in `again`, then the best new blobs outside them; the blobs tried so far; and how many there are."""
     blobs, overloaded = c.find_candidates(mask, factor)
     boxes, count = np.empty((len(again) + len(blobs), c.COLUMNS)), len(again)
     assign(boxes, again)
@@ -124,18 +126,14 @@ def _next_boxes(mask: Array, factor: int, again: Array, tried: Array, looks: int
         for k in range(len(again)):
             wanted &= not c.contains(again[k], blob[c.X], blob[c.Y], 1.0)
         for k in range(len(tried)):
-            box = tried[k]
-            wanted &= (
-                abs(box[c.X] - blob[c.X]) + abs(box[c.Y] - blob[c.Y]) + abs(box[c.HALF_LENGTH] - blob[c.HALF_LENGTH])
-                > 1
-            )
+            wanted &= not c.alike(tried[k], blob, 1.0)
         if wanted:
             assign(boxes[count], blob)
             count += 1
     now_tried = np.empty((len(tried) + count - len(again), c.COLUMNS))
     assign(now_tried, tried)
     assign(now_tried[len(tried) :], boxes[len(again) : count])
-    return boxes[:count], now_tried, overloaded or len(blobs) > MOST_BLOBS + len(again)
+    return boxes[:count], now_tried, np.inf if overloaded else len(blobs)
 
 
 @kernel

@@ -14,6 +14,7 @@ from fastobj_predictor.perception.samples import distance_to, mark_explained, ov
 LEAST_LOGIT = 0.5
 LEAST_EXPECTED_LOGIT = -2.5  # where a track expects a streak, a doubtful one will do
 GOOD_MISFIT, WORST_MISFIT = 0.35, 0.8  # the most that a track's own guess, and a new streak, may leave unexplained
+CLEAN_SPILL = 0.05  # a streak with so clean an outline may be patterned, and is excused its misfit
 LEAST_GAIN = 30.0  # in squared noise levels; a fit to noise alone explains less
 LEAST_SHARE = 0.2  # a streak that overlaps another must explain this share as much, or it is a piece of it
 TRUSTED_LOGIT, TRUSTED_FRAMES = 2.0, 8  # an object that the encoder was this sure of is not shown to it for this long
@@ -144,7 +145,8 @@ def _admit(view: View, streak: Array, found: Array, count: int, steps: int, wors
     refine(view, new, found[:count], steps)
     if not _stands_out(view, new) or repeats(new, found[:count]):
         return False
-    if steps and new[s.MISFIT] > worst:
+    patterned = new[s.LOGIT] > TRUSTED_LOGIT and new[s.SPILL] < CLEAN_SPILL and worst >= WORST_MISFIT
+    if steps and new[s.MISFIT] > worst and not patterned:
         return False
     for k in range(count):
         other = found[k]

@@ -7,17 +7,23 @@ from fastobj_predictor.compiled import f32, kernel
 
 GRID = (8, 6)  # one landmark in each cell, so that no person covers most of them
 STILL_PX = 0.15  # less motion than this is left to the background's noise model
+AMPLE = 16
+# The weaker squared gradient around a landmark, in levels per cell, beyond the noise's. Faint ones are a last resort.
+LEAST_CORNERS = (12.0, 3.0, 1.0)
 _SIDE = 9  # of the patch that is compared
 
 
 @kernel
-def find_landmarks(small: Array, mask: Array, least: float) -> Array:
-    """In each cell of a grid, the best corner among a few places where nothing moves."""
+def find_landmarks(small: Array, mask: Array, noise: float) -> tuple[Array, Array]:
+    """In each cell of a grid, the best corner among a few places where nothing moves; and its grip.
+
+    A grip is the mean square of the gradient (xx, xy, yy), scaled so that it is 1 in the steepest direction.
+    """
     across, down = GRID
-    found, count = np.empty((across * down, 2), np.float32), 0
+    found, grips, best = np.empty((across * down, 2), np.float32), np.empty((across * down, 3)), np.zeros(across * down)
     rows, columns = small.shape[0] - 12, small.shape[1] - 12
     for cell in range(across * down if min(rows, columns) > 24 else 0):
-        left, top, best = 6 + cell % across * columns // across, 6 + cell // across * rows // down, least
+        left, top = 6 + cell % across * columns // across, 6 + cell // across * rows // down
         for y in range(top, top + rows // down, 4):
             for x in range(left, left + columns // across, 4):
                 xx = xy = yy = 0
@@ -26,11 +32,16 @@ def find_landmarks(small: Array, mask: Array, least: float) -> Array:
                         dx = np.int64(small[row, column + 1]) - np.int64(small[row, column - 1])
                         dy = np.int64(small[row + 1, column]) - np.int64(small[row - 1, column])
                         xx, xy, yy = xx + dx * dx, xy + dx * dy, yy + dy * dy
-                corner = ((xx + yy) / 2 - np.sqrt((xx - yy) ** 2 / 4 + xy * xy)) / 100 + (xx + yy) / 2000
-                if corner > best:
-                    best, found[count, 0], found[count, 1] = corner, x, y
-        count += best > least
-    return found[:count]
+                steepest = (xx + yy) / 2 + np.sqrt((xx - yy) ** 2 / 4 + xy * xy)
+                corner = (xx + yy - steepest) / 100 + (xx + yy) / 2000
+                if corner > best[cell]:
+                    best[cell], found[cell, 0], found[cell, 1] = corner, x, y
+                    grips[cell, 0], grips[cell, 1], grips[cell, 2] = xx / steepest, xy / steepest, yy / steepest
+    for least in LEAST_CORNERS:
+        kept = best > least + noise**2
+        if kept.sum() >= AMPLE:
+            break
+    return found[kept], grips[kept]
 
 
 @kernel
@@ -45,11 +56,11 @@ def cut_patches(behind: Image, places: Array) -> Array:
 
 
 @kernel
-def mostly_moved(image: Image, patches: Array, places: Array, noise: float) -> bool:
-    """Whether half of the landmarks have shifted, or no longer look the same. It costs a still camera microseconds."""
+def mostly_moved(image: Image, patches: Array, places: Array, noise: float, share: float) -> bool:
+    """Whether such a share of the landmarks has shifted, or looks different. It costs a still camera microseconds."""
     moved, now = 0, np.empty((_SIDE, _SIDE), np.float32)
     for i in range(len(places)):
-        if 2 * max(moved, i - moved - 1) >= len(places):
+        if moved >= share * len(places) or i - moved > (1 - share) * len(places):
             break
         total = usual = f32(1e-3)
         for row in range(_SIDE):
@@ -65,4 +76,4 @@ def mostly_moved(image: Image, patches: Array, places: Array, noise: float) -> b
                 pull_x, pull_y = pull_x + dx * change, pull_y + dy * change
                 steepness, squares = steepness + dx * dx + dy * dy, squares + change * change
         moved += np.hypot(pull_x, pull_y) > STILL_PX * steepness or squares > 2 * steepness + 200 * noise**2
-    return 2 * moved >= len(places)
+    return moved >= share * len(places)

@@ -67,7 +67,28 @@ def refine(view: View, streak: Array, others: Array, steps: int) -> None:
             moved += np.hypot(streak[k] - before[k], streak[k + 1] - before[k + 1])
         if moved < samples.margin_of(before):  # otherwise it has outgrown its samples
             break
+    streak[s.SPILL] = _spill(sheet, count) if streak[s.MISFIT] > s.PLAIN_MISFIT else 0.0
     _mind_border(streak, view.image.shape[1], view.image.shape[0])
+
+
+@kernel
+def _spill(sheet: Array, count: int) -> float:
+    """A pattern misfits inside the outline. A piece of something larger goes on beyond it."""
+    inside = outside = covered = bare = f32(1e-6)
+    for i in range(count):
+        cover, square = sheet[decoder.COVERAGE + i], f32(0)
+        for c in range(3):
+            square += (
+                sheet[samples.CHANGE + c * decoder.SHEET + i] * sheet[samples.WEIGHT + c * decoder.SHEET + i]
+            ) ** 2
+        beyond = f32(1) if cover < 0.01 else f32(0)
+        inside, covered, outside, bare = (
+            inside + cover * square,
+            covered + cover,
+            outside + beyond * square,
+            bare + beyond,
+        )
+    return float(outside / bare / (inside / covered))
 
 
 @kernel

@@ -8,25 +8,30 @@ import numpy as np
 
 from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.perception.background import Background
-from fastobj_predictor.perception.landmarks import STILL_PX, cut_patches, find_landmarks, mostly_moved
+from fastobj_predictor.perception.homography import fit_homography
+from fastobj_predictor.perception.landmarks import AMPLE, STILL_PX, cut_patches, find_landmarks, mostly_moved
 from fastobj_predictor.perception.reduce import read_only, shrink
 
 LEAST_LANDMARKS = 10
-PERSPECTIVE_LANDMARKS = 16  # fewer than this give only a shift, a roll and a zoom
-# The weaker squared gradient around a landmark, in levels per cell, beyond the noise's. Faint ones are a last resort.
-LEAST_CORNERS = (12.0, 3.0)
 RENEWAL_FRAMES = 15  # landmarks are chosen again this often while the camera moves, and a quarter as often if not
 LONGEST_REST = 8  # frames; landmarks that stir but agree on no motion are on things that move, and are left to rest
+MOVED_SHARES = (0.7, 0.4)  # of the landmarks: to take a still camera for moving, and a moving one
+LEAST_STAYING = 0.2  # if they agree on no motion and a smaller share of them has stayed put, the view is lost
 WANDER = 0.012  # of the width: beyond this the background follows the view, so that little of the picture is lost
-_FLOW = {"winSize": (9, 9), "maxLevel": 2, "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.02)}
+_STILL = np.eye(3)
+_FLOW = {"winSize": (9, 9), "maxLevel": 3, "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.02)}
 
 
 class Steadier:
-    """`view` maps the background's picture to this frame's, and `anchor` the first view's to the background's."""
+    """`view` maps the background's picture to this frame's, and `anchor` the first view's to the background's.
+
+    Once `lost`, the camera has moved in a way that could not be followed, and the background is of no more use.
+    """
 
     def __init__(self) -> None:
         self.view: Array | None = None
         self.anchor: Array | None = None
+        self.lost, self._step = False, _STILL  # the homography from the frame before last to the last
         self._age = self._failures = self._rest = 0
         self._reference: Array | None = None
 
@@ -35,22 +40,27 @@ class Steadier:
         if self._age <= 0:
             self._choose_landmarks(background)
         self._age -= 1 if self.view is None else 4
-        self._rest -= 1
+        self._rest, moving = self._rest - 1, self._step is not _STILL
         usable = len(self._landmarks) >= LEAST_LANDMARKS and self._rest < 0
-        if not (usable and mostly_moved(image, self._patches, self._places, background.noise)):
-            self.view = None
+        if not (usable and mostly_moved(image, self._patches, self._places, background.noise, MOVED_SHARES[moving])):
+            self.view, self._step = None, _STILL
+            self._failures *= self._rest >= 0
             return image
-        self.view = self._follow(image, background.factor)
+        before = _STILL if self.view is None else self.view
+        self.view = self._follow(image, background.factor, self._step @ before)
+        self._step = _STILL if self.view is None else self.view @ np.linalg.inv(before)
         self._failures = self._failures + 1 if self.view is None else 0
         if self.view is None:
-            self._rest = min(2 * (self._failures - 1), LONGEST_REST)
+            # A still camera's landmarks may have been on someone who has left, so it gets new ones before it is lost.
+            self.lost &= moving or self._failures > 1
+            self._rest, self._age = min(2 * (self._failures - 1), LONGEST_REST), 0
             return image
         height, width = image.shape[:2]
         corners = np.array([[[0.0, 0], [width, 0], [0, height], [width, height]]])
         shifts = (cv2.perspectiveTransform(corners, self.view) - corners)[0]
         wander = np.abs(shifts).max()
         if np.abs(shifts).mean() < STILL_PX:
-            self.view = None
+            self.view, self._step = None, _STILL
         elif wander > WANDER * width:
             background.follow(self.view, image)
             self.anchor, self.view, self._age = self.view if self.anchor is None else self.view @ self.anchor, None, 0
@@ -67,32 +77,28 @@ class Steadier:
     def _choose_landmarks(self, background: Background) -> None:
         self._age, factor = 4 * RENEWAL_FRAMES if self._reference is not None else 4, background.factor
         self._reference = background.mean[1].copy()
-        for least in LEAST_CORNERS:
-            self._landmarks = find_landmarks(self._reference, background.mask, least + background.noise**2)
-            if len(self._landmarks) >= PERSPECTIVE_LANDMARKS:
-                break
+        self._landmarks, self._grips = find_landmarks(self._reference, background.mask, background.noise)
         self._places = (self._landmarks * factor).astype(np.int64)
         self._patches = cut_patches(background.behind, self._places)
 
-    def _follow(self, image: Image, factor: int) -> Array | None:
+    def _follow(self, image: Image, factor: int, expected: Array) -> Array | None:
         """The homography from the background to the picture, or None if the landmarks do not agree on one."""
         places = (self._landmarks + 0.5) * factor - 0.5
-        guess = places if self.view is None else cv2.perspectiveTransform(places[None], self.view)[0]
+        guess = cv2.perspectiveTransform(places[None], expected)[0].astype(float)
         start, small = ((guess + 0.5) / factor - 0.5).astype(np.float32), _green(image, factor)
         small = cv2.convertScaleAbs(small, alpha=cv2.mean(self._reference[::4])[0] / (cv2.mean(small[::4])[0] + 1e-6))
         ends, found, _ = cv2.calcOpticalFlowPyrLK(
             self._reference, small, self._landmarks, start, flags=cv2.OPTFLOW_USE_INITIAL_FLOW, **_FLOW
         )  # type: ignore[call-overload]
-        kept = found[:, 0] > 0
-        if kept.sum() < LEAST_LANDMARKS:
-            return None
-        pairs, tolerance = (places[kept], (ends[kept] + 0.5) * factor - 0.5), 0.4 * factor
-        if kept.sum() >= PERSPECTIVE_LANDMARKS:
-            view, agreeing = cv2.findHomography(*pairs, cv2.RANSAC, tolerance, maxIters=40)
-        else:
-            view, agreeing = cv2.estimateAffinePartial2D(*pairs, ransacReprojThreshold=tolerance, maxIters=40)
-            view = view if view is None else np.vstack([view, [0, 0, 1]])
-        return view if view is not None and agreeing.sum() >= max(0.5 * len(kept), LEAST_LANDMARKS) else None
+        ends, tolerance, middle = (ends + 0.5) * factor - 0.5, 0.4 * factor, np.array(image.shape[1::-1]) / 2
+        rest, agreeing = fit_homography(guess - middle, ends - middle, self._grips * found, middle[0], tolerance)
+        if agreeing >= max(len(places) / 2, LEAST_LANDMARKS):
+            centring = np.array([[0, 0, middle[0]], [0, 0, middle[1]], [0, 0, 0]])
+            view: Array = (_STILL + centring) @ rest @ (_STILL - centring) @ expected
+            return view / view.item(2, 2)
+        stayed = found[:, 0] * (np.abs(ends - places).max(1) < tolerance)
+        self.lost = len(places) >= AMPLE and stayed.mean() < LEAST_STAYING
+        return None
 
 
 def _green(image: Image, factor: int) -> Array:

@@ -27,9 +27,11 @@ CENTRE = 17  # x and y at mid-exposure
 STD = 19  # standard deviations in pixels: mean, slope and bend, each along and across the streak, then the radius
 BEHIND = 26  # the mean colour of what it covers, in linear light
 UNCHECKED = 29  # frames since the encoder read it, whose judgement it still carries
-COLUMNS = 30
+SPILL = 30  # the squared change just outside it, over that inside; read only if it fits badly
+COLUMNS = 31
 
 SHARP_EDGE_PX = 1.0
+PLAIN_MISFIT = 0.2  # a plain ball fits better than this; a patterned one, or something that is no ball, does not
 
 
 def legendre(path: Array) -> Array:

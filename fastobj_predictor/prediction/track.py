@@ -25,7 +25,7 @@ PACE_MEMORY_S = 0.6  # an object that slows at an apex is still credited with it
 RESTING_RADII_PER_S = 2.0
 RESTING_S = 0.4  # after this long at rest, it has stopped being an object
 VAGUE_RADII = 0.4
-CLEAN_MISFIT, CLEAN_SURPRISE = 0.12, 12.0  # a streak that the blur model and the filter both explain this well
+CLEAN_MISFIT, ALIGNED_COSINE = 0.12, 0.98
 LONGEST_PROBATION_S = 0.12
 SETTLING_SIGHTINGS = 4  # after a bounce, before its outcome is measured
 
@@ -70,7 +70,7 @@ class Track:
             _doubt_shorter(last, streak)
             self.beliefs = update.begin(self.priors, last, streak, seconds, world)
         earlier, story, surprise = self._update(streak, time + world.half_exposure - self.born, world)
-        pace, self._pace, weight = _judged(last, streak, seconds, self.misses, self.sightings, self._pace, surprise)
+        pace, self._pace, weight = _judged(last, streak, seconds, self.misses, self.sightings, self._pace)
         self.moved_at = time if pace > RESTING_RADII_PER_S else self.moved_at
         self.evidence = EVIDENCE_MEMORY * self.evidence + weight - 1.5 * (story == update.HIT)
         self.streak = _blended(last, streak, partial)
@@ -148,23 +148,28 @@ def _doubt_shorter(first: Array, second: Array) -> None:
 
 @kernel
 def _judged(
-    last: Array, streak: Array, seconds: float, misses: int, sightings: int, usual: float, surprise: float
+    last: Array, streak: Array, seconds: float, misses: int, sightings: int, usual: float
 ) -> tuple[float, float, float]:
     """A sighting's pace, the pace that the track is now credited with, and the sighting's worth as evidence."""
-    travel, radius = np.hypot(streak[s.MEAN] - last[s.MEAN], streak[s.MEAN + 1] - last[s.MEAN + 1]), streak[s.RADIUS]
+    dx, dy, radius = streak[s.MEAN] - last[s.MEAN], streak[s.MEAN + 1] - last[s.MEAN + 1], streak[s.RADIUS]
+    travel = np.hypot(dx, dy)
     pace = max(travel - 0.3, 0.0) / max(radius, 4.0) / min(seconds, SLOWEST_FRAME_S * (misses + 1))
     usual = max(pace, usual * np.exp(-min(seconds, 0.1) / PACE_MEMORY_S))
     slowness = 2 * max(np.log(BRISK_RADII_PER_S / (usual + 0.5)), 0.0) * (2 if sightings == 1 else 1)
     # No hand leaves two clean streaks, each longer than it is wide, that lead from one to the other.
-    clean = max(last[s.MISFIT], streak[s.MISFIT]) < CLEAN_MISFIT and surprise < CLEAN_SURPRISE
-    cleared = SUSPICION * (2 if sightings == 1 else 1) if clean and s.axis_of(streak)[2] > 2 * radius else 0.0
+    clean = misses == 0
+    for one in (last, streak):
+        ex, ey, length = s.axis_of(one)
+        aligned = abs(ex * dx + ey * dy) > ALIGNED_COSINE * travel
+        clean &= aligned and one[s.MISFIT] < CLEAN_MISFIT and 2 * one[s.RADIUS] < length < 0.65 * travel
+    cleared = SUSPICION * clean * (2 if sightings == 1 else 1)
     return pace, usual, _weight(streak) + cleared - slowness
 
 
 @kernel
 def _weight(streak: Array) -> float:
-    # A large streak has too many pixels for noise to spoil its fit. If it fits badly, it is more likely a torso.
-    ill_fit = 12 * max(streak[s.MISFIT] - 0.2, 0.0) * (streak[s.RADIUS] > 15)
+    # A large streak has too many pixels for noise to spoil its fit. If it fits badly and spills over, it is a torso.
+    ill_fit = min(12 * max(streak[s.MISFIT] - s.PLAIN_MISFIT, 0.0), 25 * streak[s.SPILL]) * (streak[s.RADIUS] > 15)
     return float(min(streak[s.LOGIT], SUREST) - SUSPICION - min(ill_fit, 4.0))
 
 

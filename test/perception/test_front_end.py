@@ -6,6 +6,8 @@ from fastobj_predictor.perception import candidates as c
 from fastobj_predictor.perception import crops
 from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.background import Background
+from fastobj_predictor.perception.homography import fit_homography
+from fastobj_predictor.perception.levels import gain_and_noise
 from fastobj_predictor.perception.reduce import read_only, shrink
 from fastobj_predictor.perception.refine import MOST_STEPS, refine
 from fastobj_predictor.simulation.ball import Look, paint
@@ -49,6 +51,43 @@ def test_a_streak_is_one_candidate_along_its_own_axis():
     assert not overloaded
     assert box[[c.X, c.Y]] == pytest.approx([130, 102.5], abs=1)
     assert abs(box[c.AXIS_X] * 0.8 + box[c.AXIS_Y] * 0.6) > 0.999
+
+
+def test_a_ball_that_touches_a_moving_outline_is_a_candidate_of_its_own():
+    still = room(np.random.default_rng(0))
+    background, picture = Background(read_only(still), 2), still.copy()
+    cv2.rectangle(picture, (100, 40), (180, 200), (255, 255, 255), 2)
+    background.subtract(with_ball(picture, np.linspace((110, 100), (130, 100), 30), 7))
+    boxes = c.find_candidates(background.mask, 2)[0]
+    assert np.abs(boxes[:, : c.PROMISE] - (120, 100, 1, 0, 17, 7)).max(1).min() < 4
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_gain_and_noise_are_the_medians(seed):
+    rng = np.random.default_rng(seed)
+    mean, gain, found = rng.uniform(30, 150, (3, 90, 120)).astype(np.float32), rng.uniform(0.5, 1.5, 3), np.ones(3, "f")
+    small = np.rint(mean * gain[:, None, None] + rng.normal(0, 2, mean.shape)).astype(np.uint8)
+    small[:, :5] = 255
+    assert gain_and_noise(small, mean, found) == pytest.approx(
+        2 * 1.58, rel=0.12
+    )  # the median length of three Gaussians
+    assert found == pytest.approx(gain, abs=0.01)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_homography_is_found_among_edges_and_outliers(seed):
+    rng = np.random.default_rng(seed)
+    lens = np.diag([550.0, 550, 1])
+    truth = lens @ cv2.Rodrigues(rng.normal(0, 0.01, 3))[0] @ np.linalg.inv(lens)
+    starts, angles = rng.uniform((-320, -240), (320, 240), (48, 2)), rng.uniform(0, 7, 16)
+    exact, across = cv2.perspectiveTransform(starts[None], truth)[0], np.column_stack([np.cos(angles), np.sin(angles)])
+    ends, grips = exact + rng.normal(0, 0.1, exact.shape), np.tile([1.0, 0, 1], (48, 1))
+    ends[:16] += rng.normal(0, 3, (16, 1)) * across[:, ::-1] * (1, -1)  # these slide along their edges
+    grips[:16] = across[:, [0, 0, 1]] * across[:, [0, 1, 1]]
+    ends[-10:] += rng.normal(0, 15, (10, 2))
+    found, agreeing = fit_homography(starts, ends, grips, 320.0, 0.8)
+    assert 38 <= agreeing <= 39
+    assert np.abs(cv2.perspectiveTransform(starts[None], found)[0] - exact).max() < 0.4
 
 
 def test_a_change_of_gain_shows_nothing_new():
