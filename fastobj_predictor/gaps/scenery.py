@@ -31,7 +31,7 @@ def scenery(scenes: Mapping[float, Image], frames: int) -> Image:
     for picture, share, weights in zip(pictures, shares(frames).tolist(), curve.astype(np.float32)):
         sides = []
         for side in (0, 1):
-            ahead = sum(weight * moves[side][time] for time, weight in zip(scenes, weights) if time != side)
+            ahead = np.sum([weight * moves[side][time] for time, weight in zip(scenes, weights) if time != side], 0)
             back = _pulled(ahead, small - ahead) / -scale
             sides.append(_pulled(scenes[side], cv2.add(cv2.resize(back, size), pixels)))
         picture[:] = cv2.addWeighted(sides[0], 1 - share, sides[1], share, 0)

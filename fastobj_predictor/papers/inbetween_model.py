@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from fastobj_predictor.arrays import Image
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.model_folder import open_model
-from fastobj_predictor.papers.inbetween_networks import INSPIRATION, Generator, Motion
+from fastobj_predictor.papers.inbetween_networks import Generator
+from fastobj_predictor.papers.inbetween_transforms import INSPIRATION, Gap, Motion
 from fastobj_predictor.papers.tensors import load_weights, to_images, to_tensor
 from fastobj_predictor.simulation.sprites import SIDE_PX
 
@@ -22,26 +24,29 @@ def infer(generator: Generator, start: Image, end: Image, frames: int, samples: 
     """(samples, frames, H, W, C) between two pictures (H, W, C), which are taken for the ends of a whole clip."""
     device, random = next(generator.parameters()).device, torch.Generator().manual_seed(seed)
     last = frames + 1
-    video = {time: to_tensor(image, device).expand(samples, -1, -1, -1) for time, image in ((0, start), (last, end))}
+    # Read once, so that every frame is drawn from the given pixels, and no flaw of one frame is passed to the next.
+    layers = generator.read(to_tensor(start, device)[None], to_tensor(end, device)[None])
+    shift = layers.outline.shift[:, None]
+    places, video = {0: 0 * shift, last: shift}, {}
 
-    def fill(source: int, target: int) -> None:
+    def fill(source: int, target: int, bend: Tensor) -> None:
         length = abs(target - source)
         if length < 2:
             return
         middle = (source + target) // 2
-        span, fraction = (video[0].new_full([samples], x) for x in (length / last, abs(middle - source) / length))
-        layers = generator.read(video[source], video[target])
-        inspiration = torch.randn(samples, 1, INSPIRATION, generator=random).to(device)
-        motion = Motion(*(field[:, 0] for field in generator.move(layers, span, fraction, inspiration)))
-        # Whole pixels, as in the data: each level of the recursion would otherwise blur the last one's picture.
-        video[middle] = generator.draw(layers, motion._replace(translation=motion.translation.round()))
-        # Each half starts from its older end, which has been through the generator less often.
-        fill(source, middle)
-        fill(target, middle)
+        timing = (shift.new_full([1], x) for x in (length / last, abs(middle - source) / length))
+        gap = Gap(places[source], places[target], bend, *timing)
+        inspiration = torch.randn(1, samples, INSPIRATION, generator=random).to(device)
+        motion = generator.transforms(layers.outline, gap, inspiration)
+        places[middle] = motion.translation
+        # Whole pixels, as in the data, which keeps the edges sharp.
+        motion = Motion(*(field[0] for field in motion._replace(translation=motion.translation.round())))
+        video[middle] = to_images(generator.draw(layers, motion))
+        for outer in (source, target):
+            fill(outer, middle, places[middle] - gap.even())
 
-    fill(0, last)
-    between: list[Tensor] = [video[time] for time in range(1, last)]
-    return to_images(torch.stack(between, 1))
+    fill(0, last, 0 * shift)
+    return np.stack([video[time] for time in range(1, last)], 1)
 
 
 class InbetweenModel:

@@ -4,15 +4,15 @@ parts:
   generator:
     command: fastobj train inbetween --data mnist --seed 0 --bfloat16
     seed: 0
-    steps: 7000
+    steps: 10000
     figures:
-      plain_best_over_fade: 0.38696
-      plain_best_over_one: 0.5022
-      open_best_over_fade: 0.61485
-      open_best_over_one: 0.62769
+      plain_best_over_fade: 0.33132
+      plain_best_over_one: 0.47389
+      open_best_over_fade: 0.4846
+      open_best_over_one: 0.53493
     settings:
       data: mnist
       schedule: short
       digits: ''
     files:
-      generator.npz: a088ce98ba88f1f85702db66ff151d986521df7a2efae351dbf24f4bec55e4e7
+      generator.npz: 3779787a64b0104fda680d01fa36b785dc4786588d16b3aca23264506443bca5

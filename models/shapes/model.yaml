@@ -4,15 +4,15 @@ parts:
   generator:
     command: fastobj train inbetween --seed 0 --bfloat16
     seed: 0
-    steps: 7000
+    steps: 6000
     figures:
-      plain_best_over_fade: 0.1735
-      plain_best_over_one: 0.48999
-      open_best_over_fade: 0.56914
-      open_best_over_one: 0.76029
+      plain_best_over_fade: 0.13748
+      plain_best_over_one: 0.36249
+      open_best_over_fade: 0.38717
+      open_best_over_one: 0.51675
     settings:
       data: shapes
       schedule: short
       digits: ''
     files:
-      generator.npz: 737b4c5c165678a123a42395672d12a4d41d2c418f3ae4ef6e398259016e0682
+      generator.npz: a566a9627f9b5cb2fe38ea9f7a83a304acef3848ecc2dd81230bae580d5c7286
