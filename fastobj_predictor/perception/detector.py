@@ -13,6 +13,7 @@ from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.background import View
 from fastobj_predictor.perception.explain import explain, follow, repeats
 from fastobj_predictor.perception.refine import MOST_STEPS
+from fastobj_predictor.perception.samples import distance_to
 from fastobj_predictor.perception.shadows import doubt_shadows
 
 ROUNDS = 3
@@ -20,6 +21,7 @@ ROUNDS = 3
 LOOK_PIXELS, SPARE_LOOKS = 640 * 480 // 8, (8, 32)
 CROWDED = 15  # with this many blobs for each look, an object is likely to be among those that are not examined
 SCREEN_LOGIT = -1.25  # a blob that the screen gives worse odds is not shown to the encoder
+SLIVER = 0.4  # of a streak's width
 AMID_SHARE = 0.3
 
 Encode = Callable[[View, Array], Array]
@@ -60,7 +62,7 @@ class Detector:
         spare = min(max(mask.size * view.factor**2 // LOOK_PIXELS, SPARE_LOOKS[0]), SPARE_LOOKS[1])
         looks, overloaded = spare + len(expected), False
         for turn in range(ROUNDS):
-            boxes, tried, blobs = _next_boxes(mask, view.factor, again, tried, looks + count)
+            boxes, tried, blobs = _next_boxes(mask, view.factor, again, tried, found[:count], looks + count)
             looks, overloaded = looks - len(boxes), overloaded or blobs > CROWDED * spare + len(again)
             if self._screen and len(boxes) > len(again):
                 boxes = _screened(boxes, self._screen(view, boxes[len(again) :]))
@@ -113,7 +115,9 @@ def _amid_motion(mask: Array, factor: int, streaks: Array) -> Array:
 
 
 @kernel
-def _next_boxes(mask: Array, factor: int, again: Array, tried: Array, looks: int) -> tuple[Array, Array, float]:
+def _next_boxes(
+    mask: Array, factor: int, again: Array, tried: Array, found: Array, looks: int
+) -> tuple[Array, Array, float]:
     """The boxes in `again`, then the best new blobs outside them; the blobs tried so far; and how many there are."""
     blobs, overloaded = c.find_candidates(mask, factor)
     boxes, count = np.empty((len(again) + len(blobs), c.COLUMNS)), len(again)
@@ -127,6 +131,11 @@ def _next_boxes(mask: Array, factor: int, again: Array, tried: Array, looks: int
             wanted &= not c.contains(again[k], blob[c.X], blob[c.Y], 1.0)
         for k in range(len(tried)):
             wanted &= not c.alike(tried[k], blob, 1.0)
+        for k in range(len(found) if wanted else 0):  # a sliver along a streak is its blur or its glint
+            sliver = blob[c.HALF_WIDTH] < SLIVER * found[k, s.RADIUS] + factor / 2
+            wanted &= not (
+                sliver and distance_to(found[k], blob[c.X], blob[c.Y]) < 1.7 * found[k, s.RADIUS] + 3 * factor
+            )
         if wanted:
             assign(boxes[count], blob)
             count += 1

@@ -17,7 +17,7 @@ GOOD_MISFIT, WORST_MISFIT = 0.35, 0.8  # the most that a track's own guess, and 
 CLEAN_SPILL = 0.05  # a streak with so clean an outline may be patterned, and is excused its misfit
 LEAST_GAIN = 30.0  # in squared noise levels; a fit to noise alone explains less
 LEAST_SHARE = 0.2  # a streak that overlaps another must explain this share as much, or it is a piece of it
-TRUSTED_LOGIT, TRUSTED_FRAMES = 2.0, 8  # an object that the encoder was this sure of is not shown to it for this long
+TRUSTED_LOGIT, TRUSTED_FRAMES = 3.5, 8  # an object that the encoder was this sure of is not shown to it for this long
 # What is followed without the encoder: its worst misfit, and the most that a frame changes the log of its radius and
 # the root of its colour.
 FOLLOWED_MISFIT, SAME_SIZE, SAME_SHADE = 0.25, 0.15, 0.18
