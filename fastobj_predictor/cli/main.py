@@ -35,7 +35,7 @@ COMMANDS = {
     "benchmark inbetween": "Measure how well missing frames are inferred, beside a cross-fade and optical flow.",
     "benchmark stages": "Measure what the encoder and the refinement add, by switching them off.",
     "benchmark intercepts": "Measure the error of intercepts against the time left, on a labelled recording.",
-    "benchmark speed": "Time each stage and, with ROS, the node's answers beside an empty node's.",
+    "benchmark speed": "Time each stage, each command and, with ROS, the node's answers beside an empty node's.",
     "benchmark soak": "Send the node many frames with faults mixed in, and watch its memory and latency.",
     "demo": "Run the real nodes on the simulator or on a video, and write an annotated video. Needs ROS.",
     "benchmark bags": "Check that bags give a video's tracks, and time `evaluate` on short and long ones.",

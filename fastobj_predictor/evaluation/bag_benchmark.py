@@ -2,14 +2,10 @@
 
 import itertools
 import json
-import os
-import subprocess
-import sys
-import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from fastobj_predictor.errors import InputError
+from fastobj_predictor.evaluation.command_times import run_command
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.io.bag_writer import write_frames
 from fastobj_predictor.io.source import open_source
@@ -43,7 +39,7 @@ def measure(folder: Path, spec: SceneSpec, seconds: float) -> Iterator[str]:
     for (name, codec), repeats in itertools.product(cases, (1, LONGER)):
         bag = folder / f"timed{FORMATS[name]}"
         write_frames(bag, _repeated(open_source(original), repeats, spec.fps), scene.camera, codec)
-        elapsed, peak_mb = _run("evaluate", bag, "--object-radius", scene.object_radius, "--out", folder)
+        elapsed, peak_mb = run_command("evaluate", bag, "--object-radius", scene.object_radius, "--out", folder)
         bag.unlink()
         steady = json.loads((folder / "evaluation.json").read_text())["runs"][0]["times_real_time"]
         length = repeats * count / spec.fps
@@ -56,16 +52,5 @@ def _repeated(frames: Iterable[Frame], times: int, fps: float) -> Iterator[Frame
 
 
 def _tracks(recording: Path) -> list[list[object]]:
-    _run("track", recording, "--out", out := recording.with_name("tracks.jsonl"))
+    run_command("track", recording, "--out", out := recording.with_name("tracks.jsonl"))
     return [json.loads(line)["objects"] for line in out.read_text().splitlines()]
-
-
-def _run(*words: object) -> tuple[float, float]:
-    """The seconds and the peak megabytes of one command."""
-    started, command = time.perf_counter(), [sys.executable, "-m", "fastobj_predictor", *map(str, words)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
-        complaint = process.stderr.read() if process.stderr else ""
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise InputError(f"fastobj {words[0]} failed: {complaint}")
-    return time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6
