@@ -36,11 +36,13 @@ def load_model(name: str) -> Model:
     """A shipped model by its name, or a folder by its path. One without an encoder or a screen shares the default's."""
     folder = open_model(name, KIND)
     files = {file for part in folder.parts.values() for file in part.files}
+    encoder, screen = (
+        Encoder(part, (folder if f"{part}.npz" in files else open_model("default", KIND)).weights(part))
+        for part in (ENCODER, SCREEN)
+    )
     return Model(
-        *(
-            Encoder(part, (folder if f"{part}.npz" in files else open_model("default", KIND)).weights(part))
-            for part in (ENCODER, SCREEN)
-        ),
+        encoder,
+        screen,
         correction.pack(folder.weights(correction.PART))
         if correction.PART in folder.parts
         else correction.no_correction(),

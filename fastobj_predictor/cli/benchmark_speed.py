@@ -105,7 +105,8 @@ def _commands(chosen: Options) -> None:
 def _node(chosen: Options) -> None:
     from fastobj_predictor.ros.harness.latency import TURN_FRAMES, measure
 
-    cases = [(NODE_SIZE, 1, False), *itertools.product(*(FULL if chosen.full else ([NODE_SIZE], [1])), [True])]
+    sizes, counts = FULL if chosen.full else ((NODE_SIZE,), (1,))
+    cases = [(NODE_SIZE, 1, False), *itertools.product(sizes, counts, [True])]
     rows = []
     for size, objects, reliable in cases:
         turns = max(round(chosen.seconds * RATES[size] / TURN_FRAMES), 1)

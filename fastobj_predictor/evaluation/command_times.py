@@ -17,7 +17,7 @@ def command_seconds(folder: Path, scene: Scene, frames: int) -> dict[str, float]
         for frame, _ in scene.frames(frames):
             video.write(frame.image)
     gap = f"{frames // 2}:{frames // 2 + 3}"
-    commands = {
+    commands: dict[str, list[object]] = {
         "--help": ["--help"],
         "track": ["track", clip, "--out", folder / "tracks.jsonl"],
         "track --video": ["track", clip, "--video", folder / "tracks.mp4"],

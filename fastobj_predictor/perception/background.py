@@ -71,7 +71,8 @@ class Background:
     def subtract(self, image: Image) -> View:
         """Fill `mask` for this picture, and learn from the cells that show nothing new."""
         self._small, self._before = self._before, self._small
-        self.gain, ratio, noise = _measure(image, self.factor, self._small, self._exact, self.gain)
+        shrink(image, self.factor, self._small)
+        self.gain, ratio, noise = gain_and_noise(self._small, self._exact, self.gain)
         unlike = noise > (min(4 * self.noise + 8, CUT_LEVELS) if self._frames else CUT_LEVELS)
         self._frames += 1
         self.noise += (noise - self.noise) * max(NOISE_RATE, 1 / self._frames)
@@ -125,15 +126,6 @@ class KnnBackground(Background):
         if self._frames > self._knn.getNSamples():  # until it has its samples it calls everything new
             cells[:] = np.where(new, np.maximum(cells, 1), cells & ~np.uint8(STRENGTH | CHANGED))
         return view
-
-
-@kernel
-def _measure(image: Image, factor: int, small: Array, exact: Array, before: Array) -> tuple[Array, Array, float]:
-    """Fill `small`. Returns the gain, its ratio to the gain `before`, and the noise."""
-    shrink(image, factor, small)
-    gain = np.empty(3, np.float32)
-    noise = gain_and_noise(small, exact, gain)
-    return gain, gain / before, noise
 
 
 @kernel

@@ -100,13 +100,13 @@ def _stretches(mask: Array) -> Array:
     words, count = mask.view(np.uint64), 0
     stretches = np.empty((len(words) * (words.shape[1] // 2 + 1), _PARENT + 1), np.int32)
     for y in range(len(words)):
-        start = anything = np.uint64(0)
+        start, anything = 0, np.uint64(0)
         for word in range(words.shape[1]):
             anything |= words[y, word]
         for word in range(words.shape[1] + 1 if anything else 0):
             if word == words.shape[1] or not words[y, word]:
                 _set(stretches, count, y, 8 * start, 8 * word, 1, 0, 0)
-                count, start = count + (word > start), np.uint64(word + 1)
+                count, start = count + (word > start), word + 1
     return stretches[:count]
 
 

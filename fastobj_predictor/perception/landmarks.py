@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastobj_predictor.arrays import Array, Image
-from fastobj_predictor.compiled import f32, kernel
+from fastobj_predictor.compiled import f32, i64, kernel
 
 GRID = (8, 6)  # one landmark in each cell, so that no person covers most of them
 STILL_PX = 0.15  # less motion than this is left to the background's noise model
@@ -29,8 +29,8 @@ def find_landmarks(small: Array, mask: Array, noise: float) -> tuple[Array, Arra
                 xx = xy = yy = 0
                 for row in range(y - 2, y + 3, 1 if mask[y, x] == 0 else 9):
                     for column in range(x - 2, x + 3):
-                        dx = np.int64(small[row, column + 1]) - np.int64(small[row, column - 1])
-                        dy = np.int64(small[row + 1, column]) - np.int64(small[row - 1, column])
+                        dx = i64(small[row, column + 1]) - i64(small[row, column - 1])
+                        dy = i64(small[row + 1, column]) - i64(small[row - 1, column])
                         xx, xy, yy = xx + dx * dx, xy + dx * dy, yy + dy * dy
                 steepest = (xx + yy) / 2 + np.sqrt((xx - yy) ** 2 / 4 + xy * xy)
                 corner = (xx + yy - steepest) / 100 + (xx + yy) / 2000

@@ -11,8 +11,9 @@ _HALVINGS = 18
 
 
 @kernel
-def gain_and_noise(small: Array, mean: Array, gain: Array) -> float:
-    """Fill in each channel's `gain`. Returns the typical deviation of a cell, in levels."""
+def gain_and_noise(small: Array, mean: Array, before: Array) -> tuple[Array, Array, float]:
+    """Each channel's gain, its ratio to the gain `before`, and the typical deviation of a cell, in levels."""
+    gain, ratio = np.ones((2, 3), np.float32)
     frame, background = small.reshape(3, -1), mean.reshape(3, -1)
     now, usual, ratios, squares = np.zeros((4, SAMPLES), np.float32)
     for c in range(3):
@@ -24,9 +25,10 @@ def gain_and_noise(small: Array, mean: Array, gain: Array) -> float:
             ratios[count] = now[i] / usual[i]
             count += 16 < usual[i] < 245  # black and clipped cells do not follow the gain
         gain[c] = max(_median(ratios[:count], 16.0), 0.05) if count > SAMPLES // 4 else 1
+        ratio[c] = gain[c] / before[c]
         for i in range(SAMPLES):
             squares[i] += (now[i] - min(gain[c] * usual[i], f32(255))) ** 2
-    return _median(np.sqrt(squares), 512.0)
+    return gain, ratio, _median(np.sqrt(squares), 512.0)
 
 
 @kernel

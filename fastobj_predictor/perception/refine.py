@@ -47,19 +47,17 @@ def refine(view: View, streak: Array, others: Array, steps: int) -> None:
             return
         outlier = _read_colour(sheet, count, numbers, streak[s.BEHIND :])
         scales = np.array([outlier, 2 * (view.noise + 0.5) ** 2])
-        cost, covariance, figures = _fit(sheet, count, _SHAPES[0], numbers, start, scales, steps, np.bool_(True))
+        cost, covariance, figures = _fit(sheet, count, _SHAPES[0], numbers, start, scales, steps, i64(1))
         best = 0
         if steps and np.hypot(numbers[s.BEND], numbers[s.BEND + 1]) > BENT * numbers[s.RADIUS] + 0.5:
             first = numbers.copy()
             for shape in range(1, len(_SHAPES)):
                 trial = first.copy()
-                outcome = _fit(sheet, count, _SHAPES[shape], trial, start, scales, i64(1), np.bool_(False))
+                outcome = _fit(sheet, count, _SHAPES[shape], trial, start, scales, i64(1), i64(0))
                 if outcome[0] < cost:
                     best, numbers, cost = shape, trial, outcome[0]
             if best:
-                _, covariance, figures = _fit(
-                    sheet, count, _SHAPES[best], numbers, start, scales, i64(3), np.bool_(False)
-                )
+                _, covariance, figures = _fit(sheet, count, _SHAPES[best], numbers, start, scales, i64(3), i64(0))
         _write(streak, numbers, covariance, _READOUTS[best], steps > 0)
         streak[s.MISFIT], streak[s.GAIN] = figures[0], figures[1] * stride**2
         moved = abs(streak[s.RADIUS] - before[s.RADIUS])
@@ -127,7 +125,7 @@ def _read_colour(sheet: Array, count: int, numbers: Array, behind: Array) -> flo
 
 @kernel
 def _fit(
-    sheet: Array, count: int, shape: Array, numbers: Array, start: Array, scales: Array, steps: int, swept: bool
+    sheet: Array, count: int, shape: Array, numbers: Array, start: Array, scales: Array, steps: int, swept: int
 ) -> tuple[float, Array, tuple[float, float]]:
     """Improve `numbers` in place. Returns the cost to be expected there, the covariance, and the misfit and gain.
 

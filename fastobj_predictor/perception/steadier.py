@@ -33,7 +33,7 @@ class Steadier:
         self.anchor: Array | None = None
         self.lost, self._step = False, _STILL  # the homography from the frame before last to the last
         self._age = self._failures = self._rest = 0
-        self._reference: Array | None = None
+        self._reference = np.empty((0, 0), np.uint8)
 
     def steady(self, image: Image, background: Background) -> Image:
         """The picture as it would be from the background's point of view."""
@@ -75,7 +75,7 @@ class Steadier:
         return image
 
     def _choose_landmarks(self, background: Background) -> None:
-        self._age, factor = 4 * RENEWAL_FRAMES if self._reference is not None else 4, background.factor
+        self._age, factor = 4 * RENEWAL_FRAMES if self._reference.size else 4, background.factor
         self._reference = background.mean[1].copy()
         self._landmarks, self._grips = find_landmarks(self._reference, background.mask, background.noise)
         self._places = (self._landmarks * factor).astype(np.int64)

@@ -2,12 +2,15 @@
 
 import ctypes
 import gc
+import mmap
 import os
 import pkgutil
 import platform
 import signal
 import sys
 from pathlib import Path
+
+import psutil
 
 from fastobj_predictor.errors import InputError
 
@@ -56,8 +59,17 @@ def settle_memory() -> None:
         # Left alone, it may return an image's buffers to the kernel each time: 2 ms of page faults at 720p.
         libc = ctypes.CDLL(None)
         libc.malloc_trim(0)
+        _release_compiler(libc)
         libc.mallopt(_M_MMAP_THRESHOLD, KEPT_BYTES)
         libc.mallopt(_M_TRIM_THRESHOLD, 4 * KEPT_BYTES)
+
+
+def _release_compiler(libc: ctypes.CDLL) -> None:
+    """Unmap the compiler's own code, which has done its work. Its file gives back any page that is needed again."""
+    for region in psutil.Process().memory_maps(grouped=False):
+        if "libllvmlite" in region.path and "w" not in region.perms and not region.anonymous + region.swap:
+            start, stop = (int(address, 16) for address in region.addr.split("-"))
+            libc.madvise(ctypes.c_void_p(start), ctypes.c_size_t(stop - start), mmap.MADV_DONTNEED)
 
 
 def _spin(node_class: str, stop: _Stop) -> None:

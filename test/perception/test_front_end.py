@@ -65,12 +65,11 @@ def test_a_ball_that_touches_a_moving_outline_is_a_candidate_of_its_own():
 @pytest.mark.parametrize("seed", range(5))
 def test_gain_and_noise_are_the_medians(seed):
     rng = np.random.default_rng(seed)
-    mean, gain, found = rng.uniform(30, 150, (3, 90, 120)).astype(np.float32), rng.uniform(0.5, 1.5, 3), np.ones(3, "f")
+    mean, gain = rng.uniform(30, 150, (3, 90, 120)).astype(np.float32), rng.uniform(0.5, 1.5, 3)
     small = np.rint(mean * gain[:, None, None] + rng.normal(0, 2, mean.shape)).astype(np.uint8)
     small[:, :5] = 255
-    assert gain_and_noise(small, mean, found) == pytest.approx(
-        2 * 1.58, rel=0.12
-    )  # the median length of three Gaussians
+    found, _, noise = gain_and_noise(small, mean, np.ones(3, np.float32))
+    assert noise == pytest.approx(2 * 1.58, rel=0.12)  # the median length of three Gaussians
     assert found == pytest.approx(gain, abs=0.01)
 
 
