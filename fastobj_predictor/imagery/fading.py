@@ -7,22 +7,24 @@ from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.imagery.look import FAR_PX, Look
 from fastobj_predictor.perception.decoder import window
 
-MOST_SPREAD = 0.5  # radii. The whole of a wide error would err less still, but turn the ball into a haze.
-LEAST_SPREAD_PX = 0.1  # OpenCV reads a spread of zero as not given
+MOST_SPREAD = 0.8  # radii. The whole of a wide error would err less still, but turn the ball into a haze.
 
 
 def draw_faded(picture: Image, look: Look, path: Array, radius: float, error: Array, confidence: float) -> None:
     """As `Look.draw`, but spread over the 2 x 2 covariance `error` of its place, and faded for the rest of that."""
-    spread = np.maximum(np.minimum(np.sqrt(np.abs(error.diagonal())), MOST_SPREAD * radius), LEAST_SPREAD_PX)
+    # Along its length, a streak is soft already.
+    most = MOST_SPREAD * radius * np.sqrt(radius**2 / 4 / _extent(path, radius).diagonal())
+    spread = np.minimum(np.sqrt(np.abs(error.diagonal())), most)
     opacity = confidence * overlap(path, radius, np.diag(spread**2), error)
     if not (opacity > 1 / 255 and np.abs(path).max() < FAR_PX):
         return
-    left, top, width, height = window(path, radius + look.softness + 3 * spread.max(), picture)
+    across, down = (np.sqrt(3) * spread).astype(int).tolist()  # half the sides of a box with that deviation
+    left, top, width, height = window(path, radius + look.softness + max(across, down) + 1, picture)
     part = picture[top : top + height, left : left + width]
     if part.size:
         drawn = part.copy()
         look.draw(drawn, path - (left, top), radius)
-        change = cv2.GaussianBlur(drawn.astype(np.float32) - part, (0, 0), spread[0], sigmaY=spread[1])
+        change = cv2.blur(drawn.astype(np.float32) - part, (2 * across + 1, 2 * down + 1))
         part[:] = cv2.addWeighted(part, 1, change, min(opacity, 1.0), 0, dtype=cv2.CV_8U)
 
 
@@ -31,6 +33,11 @@ def overlap(path: Array, radius: float, spread: Array, error: Array) -> float:
 
     Both are taken as Gaussian blobs.
     """
-    ends = path[-1] - path[0]
-    both = 2 * (radius**2 / 4 * np.eye(2) + np.outer(ends, ends) / 12) + spread
+    both = 2 * _extent(path, radius) + spread
     return float(np.sqrt(np.linalg.det(both + spread) / np.linalg.det(both + error)))
+
+
+def _extent(path: Array, radius: float) -> Array:
+    """The covariance of a streak's light."""
+    ends = path[-1] - path[0]
+    return np.asarray(radius**2 / 4 * np.eye(2) + np.outer(ends, ends) / 12)

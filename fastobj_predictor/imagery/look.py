@@ -40,8 +40,7 @@ class Look:
 
     def learn(self, image: Image, behind: Image, path: Array, radius: float) -> None:
         """Take in a streak of a BGR picture, of which `behind` is the background."""
-        x, y = pixels_near(path, radius + self.softness, image)
-        x, y = (values[:: len(x) // MOST_SAMPLES + 1] for values in (x, y))
+        x, y = samples_near(path, radius + self.softness, image)
         blurred = self.blurred(x, y, path, radius)
         own = LINEAR[image[y, x]] - (1 - blurred[0, :, None]) * LINEAR[behind[y, x]]
         products = blurred @ np.hstack([blurred.T, own])
@@ -68,6 +67,13 @@ class Look:
 def pixels_near(path: Array, reach: float, image: Image) -> tuple[Array, Array]:
     """The columns and rows of the picture's pixels that lie within `reach` of a path."""
     return _near(np.array(path, float), float(reach), image.shape[1], image.shape[0])
+
+
+def samples_near(path: Array, reach: float, image: Image) -> tuple[Array, Array]:
+    """As many of those pixels as a fit needs."""
+    x, y = pixels_near(path, reach, image)
+    step = len(x) // MOST_SAMPLES + 1
+    return x[::step], y[::step]
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Future frames: each object is removed from where it is, and drawn where its forecast puts it."""
 
 from collections import deque
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -10,11 +11,13 @@ from fastobj_predictor.frame import Frame
 from fastobj_predictor.imagery.clearing import clearest
 from fastobj_predictor.imagery.fading import draw_faded, overlap
 from fastobj_predictor.imagery.look import Look, pixels_near
+from fastobj_predictor.imagery.outline import Outline
 from fastobj_predictor.perception.decoder import window
 from fastobj_predictor.result import Result, Status, TrackedObject
 
 SCENES_KEPT = 5  # an object is reported within this many frames of coming into view
 HALO, HALO_PX = 1.7, 3.0  # its dim side, compression's ringing and the track's error reach to HALO radii plus HALO_PX
+OUTLINED_HALO = 1.4  # once its outline is followed. More would paste old pixels over whatever moves beside it.
 STRETCH = 1.2  # a streak's ends are known less well than its sides
 LEAST_CONFIDENCE = 0.5  # a hidden object that is less likely than this to be there at all is not drawn
 LARGEST_RADIUS = 0.25  # of the picture's longer side; a larger one is a forecast that passes through the camera
@@ -31,6 +34,7 @@ class Painter:
     def reset(self) -> None:
         """Forget the scene and the looks."""
         self._scenes: deque[Image] = deque(maxlen=SCENES_KEPT)
+        self._outlines: dict[int, Outline] = {}
         self.looks: dict[int, Look] = {}
         """Of the objects in the last result, by id."""
 
@@ -42,17 +46,23 @@ class Painter:
     def see(self, frame: Frame, result: Result) -> None:
         """Take in the next frame. If it has no result of its own, give the last one: its forecasts stand in."""
         image = bgr(frame.image)
-        self._result, self._age = result, (frame.stamp_ns - result.stamp_ns) / 1e9
+        self._age = (frame.stamp_ns - result.stamp_ns) / 1e9
         if self._scenes and ((result.status is Status.RESET and not self._age) or image.shape != self.scene.shape):
             self.reset()
         known, scene = self.looks, image.copy()
         self.looks = {found.id: known.get(found.id) or Look.plain(found.colour) for found in result.objects}
-        if result.status is Status.REPEATED and self._scenes and not self._age:
+        self._outlines = {found.id: self._outlines.get(found.id) or Outline() for found in result.objects}
+        repeated = result.status is Status.REPEATED and self._scenes and not self._age
+        for found in result.objects:
+            if found.seen and self._scenes and not self._age and not repeated:
+                self._outlines[found.id].check(image, self.scene, found)
+        self._result = replace(result, objects=tuple(self._outlines[found.id].of(found) for found in result.objects))
+        if repeated:
             return  # the tracks have moved on, but the picture has not
-        visible = [found for found in result.objects if found.seen and self._scenes]
+        visible = [found for found in self._result.objects if found.seen and self._scenes]
         for found in visible:
             path, radius = self.path_of(found, 0.0) if self._age else (found.streak, found.radius)
-            self._remove(scene, path, radius, found.id in known)
+            self._remove(scene, path, radius, found.id in known, _frames_to_pass(found))
         for found in [] if self._age else visible:
             self.looks[found.id].learn(image, scene, found.streak, found.radius)
         self._scenes.append(scene)
@@ -88,9 +98,14 @@ class Painter:
         places = forecast_at(found, self._age + lookahead + exposure * _EXPOSURE)
         return places[:, :2], max(float(places[len(places) // 2, 2]), 0.5)
 
-    def _remove(self, scene: Image, path: Array, radius: float, known: bool) -> None:
-        """Put back what was last seen there. Before an object was reported, earlier scenes still showed it."""
-        x, y = around(path, radius, scene)
+    def _remove(self, scene: Image, path: Array, radius: float, known: bool, lingered: float) -> None:
+        """Put back what was last seen there. Before an object was reported, `lingered` scenes showed it at a pixel."""
+        x, y = around(path, radius, scene, OUTLINED_HALO if known else HALO)
+        earlier = list(self._scenes)[-2 if known else 0 :]
+        # A majority also outvotes a piece of the object that was missed the last time.
+        if 2 * np.ceil(lingered - known) <= len(earlier) > 1:
+            scene[y, x] = np.median([picture[y, x] for picture in (*earlier, scene)], axis=0)
+            return
         if known or not len(x):
             scene[y, x] = self.scene[y, x]
             return
@@ -102,10 +117,16 @@ class Painter:
         scene[y, x] = clearest(parts, doubtful, 2 * reach)[y - top, x - left]
 
 
-def around(path: Array, radius: float, image: Image) -> tuple[Array, Array]:
+def _frames_to_pass(found: TrackedObject) -> float:
+    """How many frames in a row an object's streak covers one pixel."""
+    travel = np.linalg.norm(found.future.pixels[:1] - (found.x, found.y))
+    return float((2 * found.radius + np.linalg.norm(found.streak[-1] - found.streak[0])) / (travel + 1e-9))
+
+
+def around(path: Array, radius: float, image: Image, halo: float = HALO) -> tuple[Array, Array]:
     """The columns and rows of the pixels that must be replaced to remove a streak."""
     middle = path.mean(0)
-    return pixels_near(middle + STRETCH * (path - middle), HALO * radius + HALO_PX, image)
+    return pixels_near(middle + STRETCH * (path - middle), halo * radius + HALO_PX, image)
 
 
 def reaches(found: TrackedObject, t: float) -> bool:

@@ -20,9 +20,9 @@ def place(t):
     return np.stack([20 + 500 * t, 90 - 400 * t + 700 * t * t], -1)
 
 
-def frame(index, exposure=EXPOSURE):
+def frame(index, exposure=EXPOSURE, radius=RADIUS):
     picture = WALL.copy()
-    BALL.draw(picture, place(index * PERIOD + exposure * np.linspace(-0.5, 0.5, 9)), RADIUS)
+    BALL.draw(picture, place(index * PERIOD + exposure * np.linspace(-0.5, 0.5, 9)), radius)
     return Frame(picture, round(index * PERIOD * 1e9))
 
 
@@ -64,6 +64,36 @@ def test_a_first_sighting_that_was_never_reported_leaves_no_ghost():
     assert left_over(painter.future(0.12), frame(4).image) < 0.1
 
 
+def test_a_new_object_in_front_of_a_thin_post_leaves_the_post():
+    painter, scene = Painter(), np.full_like(WALL, 170)
+    scene[:, 36:44] = 0
+    picture = scene.copy()
+    BALL.draw(picture, result(1).objects[0].streak, RADIUS)
+    for index in range(-4, 1):
+        painter.see(Frame(scene, result(index).stamp_ns), result(index))
+    painter.see(Frame(picture, result(1).stamp_ns), result(1))
+    assert (painter.scene == scene).all()
+
+
+def shrunk(index, radius, shift=(0, 0)):
+    (found,) = result(index).objects
+    future = dataclasses.replace(found.future, pixels=found.future.pixels + shift, radius=np.full(6, radius))
+    (x, y), streak = np.add(shift, (found.x, found.y)), found.streak + shift
+    found = dataclasses.replace(found, x=x, y=y, radius=radius, streak=streak, future=future)
+    return dataclasses.replace(result(index), objects=(found,))
+
+
+def test_an_object_of_which_only_the_top_was_fitted_is_removed_and_drawn_whole(painter):
+    painter.see(frame(4), shrunk(4, RADIUS / 2, (-1.3, -3.8)))
+    assert (painter.scene == WALL).all()
+    assert left_over(painter.future(0.08), frame(6).image) < 0.02
+
+
+def test_an_object_that_has_really_become_smaller_is_drawn_so(painter):
+    painter.see(frame(4, radius=6.5), shrunk(4, 6.5))
+    assert left_over(painter.future(0.08), frame(6, radius=6.5).image) < 0.02
+
+
 def test_an_earlier_forecast_stands_in_for_a_frame_without_a_result(painter):
     painter.see(frame(4), result(3))
     assert left_over(painter.future(0.08), frame(6).image) < 0.005
@@ -79,6 +109,16 @@ def test_an_unsure_object_is_faint_unless_fading_is_off_and_none_is_drawn_beyond
     assert 0.5 < left_over(painter.future(0.08), frame(6).image) < 0.95
     assert left_over(painter.future(0.08, fade=False), frame(6).image) < 0.005
     assert (painter.future(0.3) == WALL).all()
+
+
+def test_fading_errs_less_on_average_than_a_solid_object_or_none(painter):
+    painter.see(frame(4), result(4, variance=RADIUS**2))
+    faded, solid, totals = painter.future(0.08), painter.future(0.08, fade=False), np.zeros(2)
+    for miss in np.random.default_rng(0).normal(0, RADIUS, (40, 2)):
+        truth = WALL.copy()
+        BALL.draw(truth, result(6).objects[0].streak + miss, RADIUS)
+        totals += left_over(faded, truth) / 40, left_over(solid, truth) / 40
+    assert totals[0] < 0.75 * min(totals[1], 1)
 
 
 def test_a_mono_picture_of_another_size_starts_afresh(painter):

@@ -5,9 +5,11 @@ import torch
 from fastobj_predictor.algebra import invert
 from fastobj_predictor.prediction import correction
 from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction.covariance import shear, transform
 from fastobj_predictor.prediction.measurement import expect
 from fastobj_predictor.prediction.physics import BOUNCING, advance
 from fastobj_predictor.prediction.surface import Surface
+from fastobj_predictor.prediction.swing import swinging
 from fastobj_predictor.training.correction import CorrectionNetwork
 
 FLOOR = Surface(np.array([0, -1.0, 0]), np.array([0, 0.5, 3]), stated=True, tilt_std=1e-4, point_std=1e-4)
@@ -66,6 +68,26 @@ def test_the_measurements_derivatives_are_right(seed):
         nudged[x.MEAN, column] += 1e-6
         measured = (expect(nudged, WORLD)[0] - expect(belief, WORLD)[0]) / 1e-6
         assert measured[[0, 1, 2, 3, 6]] == pytest.approx(slopes[[0, 1, 2, 3, 6], column], abs=0.01, rel=0.01)
+
+
+@pytest.mark.parametrize("ago", [0.0, 0.015])
+def test_a_strings_derivatives_are_right(ago):
+    belief, slopes = random_belief(0), np.zeros((3, x.STATES))
+    state, notes = belief[x.MEAN], belief[x.NOTES]
+    state[x.SWAY : x.KICK], notes[x.ANCHOR : x.ANCHOR + 3] = (10, -30, 2, 300), (0.2, 0.1, 3.1)
+    pull = swinging(state, notes, ago, slopes)
+    nudged = np.array([swinging(state + step, notes, ago, slopes.copy()) for step in 1e-6 * np.eye(x.STATES)])
+    assert pytest.approx(slopes, abs=0.01) == (nudged - pull).T / 1e-6
+
+
+def test_maps_of_the_covariance_agree_with_numpy():
+    rng, belief = np.random.default_rng(0), random_belief(0)
+    root, matrix, direction = *rng.normal(0, 1, (2, x.STATES, x.STATES)), rng.normal(0, 1, x.STATES)
+    belief[: x.STATES] = root @ root.T
+    transform(belief, matrix)
+    shear(belief, direction, x.SIZE)
+    root = (np.eye(x.STATES) + np.outer(direction, np.eye(x.STATES)[x.SIZE])) @ matrix @ root
+    assert belief[: x.STATES] == pytest.approx(root @ root.T)
 
 
 def test_the_filter_runs_the_network_that_torch_trains():

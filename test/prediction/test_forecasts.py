@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from flights import PERIOD, ROOM, Watcher, at, bounce_time, errors, pixel, throw
+from scipy.integrate import odeint
 
 from fastobj_predictor.simulation import flight
 
@@ -89,6 +90,19 @@ def test_a_bounce_behind_something_keeps_the_id():
 def test_a_ball_on_a_string_is_forecast_round_its_circle():
     path = flight.swing(np.random.default_rng(0), np.array([0, 0, 1.6]), 0.35, 1.5)
     assert np.median(errors(Watcher(camera=None).watch(path)[8:], path, 3)) < 20  # it moves about 150 px meanwhile
+
+
+def pendulum(length, rate, down):
+    """Three seconds on a string of fixed length, from `rate` radians a second at the bottom."""
+    t = np.arange(0, 3, flight.STEP_S)
+    angle = odeint(lambda y, _: (y[1], -9.81 / length * np.sin(y[0])), (0, rate), t)[:, 0] + down
+    return np.column_stack([length * np.sin(angle), length * np.cos(angle), 1.6 + 0 * t, 0 * t])
+
+
+@pytest.mark.parametrize(("length", "rate", "down"), [(0.35, 15, 0), (0.5, -12, 0), (0.3, 20, np.pi / 2)])
+def test_a_ball_on_a_string_is_forecast_to_slow_down_as_it_climbs(length, rate, down):
+    path = pendulum(length, rate, down)
+    assert np.median(errors(Watcher(camera=None).watch(path)[25:], path, 3)) < 6  # half of its radius
 
 
 def test_a_rolling_ball_stays_on_the_floor():
