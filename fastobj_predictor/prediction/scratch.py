@@ -22,7 +22,7 @@ def _reserve(typing_context: Any) -> Any:
 @inlined
 def scratch(rows: int, columns: int = STATES) -> Array:
     """Zeros, no more of them than a belief has. They are gone when the calling kernel ends: never return them."""
-    array: Array = numba.carray(_reserve(), (rows, columns))
+    array: Array = numba.carray(_reserve(), (rows, columns))  # type: ignore[call-arg]
     for i in range(rows):
         for j in range(columns):
             array[i, j] = 0
