@@ -7,7 +7,7 @@ from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.imagery.look import FAR_PX, Look
 from fastobj_predictor.perception.decoder import window
 
-MOST_SPREAD = 0.8  # radii. The whole of a wide error would err less still, but turn the ball into a haze.
+MOST_SPREAD = 0.5  # radii. The whole of a wide error would err less still, but turn the ball into a haze.
 
 
 def draw_faded(picture: Image, look: Look, path: Array, radius: float, error: Array, confidence: float) -> None:
