@@ -14,18 +14,18 @@ parts:
   encoder:
     command: fastobj train encoder --seed 0 --bfloat16
     seed: 0
-    steps: 72000
+    steps: 80000
     figures:
-      recall: 0.9273
-      precision: 0.93707
-      across_error_radii: 0.082378
-      radius_error: 0.070129
-      direction_right: 0.79459
-      shutter_error: 0.18823
+      recall: 0.86563
+      precision: 0.92587
+      across_error_radii: 0.098098
+      radius_error: 0.083209
+      direction_right: 0.74611
+      shutter_error: 0.2281
     settings:
       examples: 500000
     files:
-      encoder.npz: dc8a69a504c39ef6c477c1d3c33d91e0f5f7881346e3808fe224a5bb905dcdd8
+      encoder.npz: d8abf5fe12fbc2f20a23084b910ef1c3a1a7de3032621b45ce9aeb38d131d35a
   screen:
     command: fastobj train screen --examples 250000 --seed 0 --bfloat16
     seed: 0
