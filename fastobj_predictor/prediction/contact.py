@@ -7,6 +7,7 @@ from fastobj_predictor.compiled import kernel
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.covariance import scatter, transform
 from fastobj_predictor.prediction.motion import dot
+from fastobj_predictor.prediction.scratch import scratch
 
 HOLLOW = 1.5  # a hollow ball's rim gains this much speed for each unit that its centre loses to friction
 MARK_REACH_M = 0.4  # how far around it a bounce, or a pass through, speaks for a surface
@@ -18,10 +19,11 @@ def bounce(belief: Array, surface: Array, time_std: float, timed_by_plane: bool)
     state, n = belief[x.MEAN], surface[x.NORMAL :]
     restitution, friction, bite = surface[x.RESTITUTION], surface[x.FRICTION], surface[x.BITE]
     twist = HOLLOW * min(max(bite / (friction + 1e-6), 0.0), 1.0)
-    jump, kick = np.eye(x.STATES), np.zeros(x.STATES)
+    jump, kick = scratch(x.STATES), scratch(1)[0]
+    for i in range(x.KICK):
+        jump[i, i] = 1
     for i in range(3):
         j, k, row = (i + 1) % 3, (i + 2) % 3, jump[x.KICK + i]
-        row[x.KICK + i] = 0
         for c in range(3):
             row[x.VELOCITY + c] = -(1 + restitution - friction) * n[i] * n[c] - friction * (i == c)
         row[x.SPIN + j], row[x.SPIN + k] = bite * n[k], -bite * n[j]

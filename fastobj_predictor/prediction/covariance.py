@@ -1,6 +1,5 @@
 """Products with a belief's covariance. The loops over STATES are written so that they vectorise."""
 
-from fastobj_predictor.algebra import assign, sandwich
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.compiled import inlined, kernel
 from fastobj_predictor.prediction import state as x
@@ -21,7 +20,12 @@ def combine(weights: Array, rows: Array, count: int, result: Array) -> None:
 @kernel
 def transform(belief: Array, matrix: Array) -> None:
     """Carry the covariance through a linear map of the state."""
-    assign(belief[: x.STATES], sandwich(matrix, belief[: x.STATES]))
+    half = scratch(x.STATES)
+    combine(matrix, belief, x.STATES, half)
+    for i in range(x.STATES):
+        for j in range(i):
+            half[i, j], half[j, i] = half[j, i], half[i, j]
+    combine(matrix, half, x.STATES, belief[: x.STATES])
 
 
 @kernel

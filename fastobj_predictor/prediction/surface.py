@@ -13,6 +13,8 @@ MARK_MEMORY = 0.85
 USUAL_RESTITUTION, USUAL_FRICTION = 0.75, 0.15
 USUAL_SPREAD = 0.12  # of either, before any bounce was measured
 LEAST_SPREAD = 0.015
+USUAL_GRIP = 0.75  # bite over friction: 1 for the true spin, and less for one that was read from the path
+GRIP_WEIGHT = 2.0  # that counts as much as bounces with this summed square of rim speed, in m²/s²
 
 
 @dataclass(frozen=True)
@@ -120,9 +122,12 @@ class Surface:
         sliding, rim = before + approach[:, None] * normal, np.cross(spin, normal)
         lost = sliding - after + np.outer(after @ normal, normal)
         speeds = (sliding**2).sum(1) + 1e-6
-        # The spin's share is what the loss has in common with the rim's speed, beyond what sliding explains.
-        excess = lost - sliding * ((lost * sliding).sum() / speeds.sum())
-        self.bite = float(np.clip((0.5 * self.bite - (excess * rim).sum()) / (0.5 + (rim**2).sum()), 0, 0.4))
+        # The spin's share is what the loss has in common with the rim's speed, beyond what sliding explains of either.
+        excess, own = (part - sliding * ((part * sliding).sum() / speeds.sum()) for part in (lost, rim))
+        # Where spin and sliding went together, as in topspin, that says nothing; but friction acts on both alike.
+        usual = USUAL_GRIP * self.friction
+        bite = (GRIP_WEIGHT * usual - (excess * own).sum()) / (GRIP_WEIGHT + (own**2).sum())
+        self.bite = float(np.clip(bite, 0, 0.4))
         frictions = ((lost + self.bite * rim) * sliding).sum(1) / speeds
         slant = np.sqrt(speeds) / np.maximum(approach, 2.0)
         # A gentle or a head-on bounce counts for less, because its ratios are noisier.

@@ -8,6 +8,7 @@ import numpy as np
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.compiled import kernel
 from fastobj_predictor.perception import streak as s
+from fastobj_predictor.perception.normal_equations import CHROMA, LUMA
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction import update
 from fastobj_predictor.prediction.motion import glide, learned_for
@@ -26,6 +27,7 @@ RESTING_RADII_PER_S = 2.0
 RESTING_S = 0.4  # after this long at rest, it has stopped being an object
 VAGUE_RADII = 0.4
 CLEAN_MISFIT, ALIGNED_COSINE = 0.12, 0.98
+COLOUR_BLUR_PX2, EDGE_DOUBT_PX2 = 0.7, 0.2  # half of what they add to the square of a radius
 LONGEST_PROBATION_S = 0.12
 SETTLING_SIGHTINGS = 4  # after a bounce, before its outcome is measured
 
@@ -37,10 +39,11 @@ class Track:
         self.id = 0  # given when it is first reported
         self.streak, self.born, self.seen_at = streak, time, time
         self.moved_at = self.overhead_at = time
-        # A ball of a few pixels is read larger or smaller, according to its colour, for the whole of its flight.
-        self.size_std = min(0.3 / streak.item(s.RADIUS) ** 2, 0.08) + 0.003
+        excess, self.size_std = _size_error(streak)
         self.priors = self.beliefs = priors.copy()
-        self.priors[:, x.SIZE, x.SIZE] += self.size_std**2
+        for belief in self.priors:
+            belief[x.MEAN, x.SIZE] += excess
+            belief[x.SIZE, x.SIZE] += self.size_std**2
         self.best, self.sightings, self.misses = x.FLIGHT, 1, 0
         self.evidence, self._pace = _weight(streak), 0.0
         self.taught, self.partials = False, 0
@@ -137,6 +140,21 @@ class Track:
 def vague(streak: Array) -> bool:
     """Whether its place is too unsure to hold anything else against."""
     return bool(streak.item(s.STD) >= VAGUE_RADII * streak.item(s.RADIUS))
+
+
+@kernel
+def _size_error(streak: Array) -> tuple[float, float]:
+    """The mean and the spread of the log of how much too large an object is read, for the whole of its flight.
+
+    Cameras and codecs blur colour more than brightness, which widens a small ball that shows mostly in colour.
+    """
+    luma = total = squares = 0.0
+    for c in range(3):
+        contrast = streak[s.COLOUR + c] - streak[s.BEHIND + c]
+        luma, total, squares = luma + LUMA[c] * contrast, total + contrast, squares + contrast**2
+    in_colour = min(CHROMA * (squares - 2 * luma * total + 3 * luma**2) / (luma**2 + CHROMA * squares + 1e-9), 1.0)
+    area = max(streak[s.RADIUS], 2.0) ** 2
+    return COLOUR_BLUR_PX2 * in_colour / area, (EDGE_DOUBT_PX2 + COLOUR_BLUR_PX2 * in_colour) / area + 0.003
 
 
 @kernel

@@ -6,6 +6,7 @@ import yaml
 from flights import FLOOR, ROOM, Watcher, at, bounce_time, errors, throw
 
 from fastobj_predictor import InputError
+from fastobj_predictor.prediction.surface import Contact, Surface
 from fastobj_predictor.prediction.venue_file import load_venue, save_venue
 from fastobj_predictor.simulation import flight
 
@@ -49,6 +50,16 @@ def test_a_surface_that_is_gone_is_unlearned():
     watcher = taught()
     taught(replace(ROOM, planes=FLOOR[:0]), 8, watcher)
     assert not watcher.tracker.venue.surfaces
+
+
+def test_topspin_is_not_taken_for_a_slippery_floor():
+    rng, up = np.random.default_rng(0), np.array([0, -1.0, 0])
+    floor = Surface(up, np.array([0, 0.9, 3]), level=True)
+    for _ in range(12):
+        before, rim = np.array([rng.uniform(4, 6), 3, 0]), np.array([rng.uniform(1.5, 4), 0, 0])
+        after = before * (1, -0.8, 1) - 0.3 * (before * (1, 0, 1) - rim)
+        floor.add(Contact(floor.point, before, after, np.cross(up, rim), -up))
+    assert (floor.friction, floor.bite) == pytest.approx((0.3, 0.3), abs=0.05)
 
 
 def test_a_bat_is_not_a_wall():
