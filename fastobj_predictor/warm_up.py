@@ -11,6 +11,8 @@ from fastobj_predictor.frame import Frame
 from fastobj_predictor.perception.explain import repeats
 from fastobj_predictor.perception.streak import COLUMNS
 from fastobj_predictor.prediction.association import likeness
+from fastobj_predictor.prediction.surface import Contact
+from fastobj_predictor.prediction.venue import Venue
 from fastobj_predictor.report import pixels_of
 from fastobj_predictor.settings import Settings
 
@@ -32,7 +34,8 @@ def warm_up(make_pipeline: Callable[[Settings], Any], settings: Settings) -> Non
         if step == 18:
             pipeline.configure(replace(pipeline.settings, encoder=True), None)
         pipeline.process(Frame(picture, index * 33_000_000))
-    # These wait for a foreseen bounce, a ball in front of a person and one that comes out of hiding.
+    # These wait for a measured bounce, a foreseen one, and a ball in front of a person or out of hiding.
+    Venue().learn_contact(Contact(*np.array([[0.0, 1, 3], [1, 4, 0], [1, -3, 0], [0, 0, 0], [0, 1, 0]])))
     streaks = np.ones((1, COLUMNS))
     pixels_of(np.ones(3), np.ones(5))
     repeats(streaks[0], streaks)

@@ -9,6 +9,7 @@ from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.compiled import f32, inlined, kernel
 from fastobj_predictor.perception.levels import gain_and_noise
 from fastobj_predictor.perception.reduce import read_only, reduction_for, shrink
+from fastobj_predictor.perception.warp import warped
 
 # A cell of the mask is 0 for background, or its squared deviation in thresholds, plus flags.
 STRENGTH = 63
@@ -85,9 +86,7 @@ class Background:
 
     def follow(self, view: Array, image: Image) -> None:
         """Move to the point of view of `image`, where the homography `view` leads. It fills in what is newly seen."""
-        k, size = self.factor, image.shape[1::-1]
-        behind = cv2.LUT(image, np.minimum(np.arange(256)[:, None, None] / self.gain + 0.5, 255).astype(np.uint8))
-        cv2.warpPerspective(self.behind, view, size, behind, cv2.INTER_LINEAR, cv2.BORDER_TRANSPARENT)
+        k, behind = self.factor, warped(self.behind, np.linalg.inv(view), image, 1 / self.gain)
         cells = np.array([[k, 0, (k - 1) / 2], [0, k, (k - 1) / 2], [0, 0, 1]])
         small_view, small_size = np.linalg.solve(cells, view @ cells), self._still.shape[::-1]
         for plane in (*self._small, self._variance):

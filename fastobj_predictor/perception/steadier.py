@@ -11,6 +11,7 @@ from fastobj_predictor.perception.background import Background
 from fastobj_predictor.perception.homography import fit_homography
 from fastobj_predictor.perception.landmarks import AMPLE, STILL_PX, cut_patches, find_landmarks, mostly_moved
 from fastobj_predictor.perception.reduce import read_only, shrink
+from fastobj_predictor.perception.warp import corner_shifts, warped
 
 LEAST_LANDMARKS = 10
 RENEWAL_FRAMES = 15  # landmarks are chosen again this often while the camera moves, and a quarter as often if not
@@ -55,23 +56,14 @@ class Steadier:
             self.lost &= moving or self._failures > 1
             self._rest, self._age = min(2 * (self._failures - 1), LONGEST_REST), 0
             return image
-        height, width = image.shape[:2]
-        corners = np.array([[[0.0, 0], [width, 0], [0, height], [width, height]]])
-        shifts = (cv2.perspectiveTransform(corners, self.view) - corners)[0]
-        wander = np.abs(shifts).max()
-        if np.abs(shifts).mean() < STILL_PX:
+        shifts = np.abs(corner_shifts(self.view, image))
+        if shifts.mean() < STILL_PX:
             self.view, self._step = None, _STILL
-        elif wander > WANDER * width:
+        elif shifts.max() > WANDER * image.shape[1]:
             background.follow(self.view, image)
             self.anchor, self.view, self._age = self.view if self.anchor is None else self.view @ self.anchor, None, 0
         else:
-            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-            steady = cv2.warpPerspective(image, self.view, (width, height), None, flags, cv2.BORDER_REPLICATE)
-            (left, top), (right, bottom) = np.ceil(np.maximum([-shifts.min(0), shifts.max(0)], 0)).astype(int).tolist()
-            for edge in np.s_[:top], np.s_[height - bottom :], np.s_[:, :left], np.s_[:, width - right :]:
-                if steady[edge].size:  # out of view for now
-                    steady[edge] = cv2.transform(background.behind[edge], np.diag(background.gain))
-            return read_only(steady)
+            return read_only(warped(image, self.view, background.behind, background.gain))
         return image
 
     def _choose_landmarks(self, background: Background) -> None:

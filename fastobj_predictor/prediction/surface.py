@@ -1,20 +1,22 @@
 """One flat surface, learned from the bounces on it."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from fastobj_predictor.algebra import invert, product, sandwich
 from fastobj_predictor.arrays import Array
+from fastobj_predictor.compiled import kernel
 from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction.material import USUAL_SPREAD, read_bounces, typical
+from fastobj_predictor.prediction.motion import dot
 
 MEMORY = 0.95  # per bounce, so that a surface that was moved or changed is followed
 RECENT = 12  # bounces from which the material is judged
 MARK_MEMORY = 0.85
 USUAL_RESTITUTION, USUAL_FRICTION = 0.75, 0.15
-USUAL_SPREAD = 0.12  # of either, before any bounce was measured
-LEAST_SPREAD = 0.015
 USUAL_GRIP = 0.75  # bite over friction: 1 for the true spin, and less for one that was read from the path
-GRIP_WEIGHT = 2.0  # that counts as much as bounces with this summed square of rim speed, in m²/s²
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Contact:
 
     def height_std(self, normal: Array) -> float:
         """Depth is known to about 1.5 %, and errs along the line of sight."""
-        return float(np.hypot(0.002 * self.point[2], 0.015 * (normal @ self.point)))
+        return math.hypot(0.002 * self.point[2], 0.015 * (normal @ self.point))
 
 
 @dataclass(eq=False)
@@ -68,14 +70,7 @@ class Surface:
 
     def plane(self) -> tuple[Array, Array]:
         """Normal and offset, and their covariance: least squares over the contacts, with `normal` as the prior."""
-        along = np.outer(self.normal, self.normal)
-        prior = (np.eye(3) - along) / self.tilt_std**2 + along * 1e10  # the second term keeps the length at 1
-        tilt_cov = np.linalg.inv(prior + self.spread / self.point_std**2)
-        normal = tilt_cov @ prior @ self.normal
-        lift = np.vstack([np.eye(3), self.point])
-        covariance = lift @ tilt_cov @ lift.T
-        covariance[3, 3] += self.point_std**2
-        return lift @ normal / np.linalg.norm(normal), covariance
+        return _plane(self.normal, self.point, self.spread, float(self.tilt_std), float(self.point_std))
 
     def row(self) -> Array:
         """As the filter takes it."""
@@ -98,7 +93,7 @@ class Surface:
         """How many standard deviations a contact lies off it; infinite if the ball was not turned away from it."""
         (plane, covariance), kick = self.plane(), contact.after - contact.before
         normal, place = plane[:3], np.append(contact.point, -1)
-        if normal @ kick < 0.7 * np.linalg.norm(kick) or normal @ contact.before >= 0:
+        if normal @ kick < 0.7 * math.hypot(*kick) or normal @ contact.before >= 0:
             return np.inf
         return float(abs(plane @ place) / np.sqrt(place @ covariance @ place + contact.height_std(normal) ** 2))
 
@@ -117,24 +112,10 @@ class Surface:
         """Medians over the recent bounces, since a few are misread: two at once in a corner, or one on a foot."""
         self.recent = [*self.recent, contact][-RECENT:]
         standing = 0.1 + min(self.bounces - len(self.recent), 3)  # of older bounces, such as those in a file
-        before, after, spin = np.array([(c.before, c.after, c.spin) for c in self.recent]).transpose(1, 0, 2)
-        approach = np.maximum(-(before @ normal), 0.1)
-        sliding, rim = before + approach[:, None] * normal, np.cross(spin, normal)
-        lost = sliding - after + np.outer(after @ normal, normal)
-        speeds = (sliding**2).sum(1) + 1e-6
-        # The spin's share is what the loss has in common with the rim's speed, beyond what sliding explains of either.
-        excess, own = (part - sliding * ((part * sliding).sum() / speeds.sum()) for part in (lost, rim))
-        # Where spin and sliding went together, as in topspin, that says nothing; but friction acts on both alike.
-        usual = USUAL_GRIP * self.friction
-        bite = (GRIP_WEIGHT * usual - (excess * own).sum()) / (GRIP_WEIGHT + (own**2).sum())
-        self.bite = float(np.clip(bite, 0, 0.4))
-        frictions = ((lost + self.bite * rim) * sliding).sum(1) / speeds
-        slant = np.sqrt(speeds) / np.maximum(approach, 2.0)
-        # A gentle or a head-on bounce counts for less, because its ratios are noisier.
-        self.restitution, self.restitution_std = _typical(
-            after @ normal / approach, approach / 2, self.restitution, standing
-        )
-        self.friction, self.friction_std = _typical(np.clip(frictions, -0.2, 0.6), slant, self.friction, standing)
+        bounces = np.array([(c.before, c.after, c.spin) for c in self.recent])
+        self.bite, readings = read_bounces(bounces, normal, USUAL_GRIP * self.friction)
+        self.restitution, self.restitution_std = typical(readings[0], float(self.restitution), standing)
+        self.friction, self.friction_std = typical(readings[1], float(self.friction), standing)
 
     def move(self, change: Array) -> None:
         """Apply a linear map to space."""
@@ -147,16 +128,20 @@ class Surface:
         self.marks = np.vstack([self.marks * [1, 1, 1, MARK_MEMORY], [*point, sign]])[-x.MOST_MARKS :]
 
 
-def _typical(values: Array, weights: Array, usual: float, standing: float) -> tuple[float, float]:
-    """A weighted median and spread, to which the earlier value `usual` counts with the weight `standing`."""
-    values, weights = np.append(values, usual), np.append(np.minimum(weights, 1.0) ** 2, standing)
-    middle = _median(values, weights)
-    spread = 1.5 * _median(np.abs(values - middle), weights)
-    return min(max(middle, 0.0), 1.0), float(
-        np.sqrt(spread**2 + LEAST_SPREAD**2 + (USUAL_SPREAD / (1 + weights.sum())) ** 2)
-    )
-
-
-def _median(values: Array, weights: Array) -> float:
-    order = np.argsort(values)
-    return float(np.interp(weights.sum() / 2, np.cumsum(weights[order]) - weights[order] / 2, values[order]))
+@kernel
+def _plane(usual: Array, point: Array, spread: Array, tilt_std: float, point_std: float) -> tuple[Array, Array]:
+    tilt_cov, lift, pull = np.empty((3, 3)), np.zeros((4, 3)), np.zeros((3, 1))
+    for i in range(3):
+        lift[i, i], lift[3, i] = 1, point[i]
+        for j in range(3):
+            along = usual[i] * usual[j]
+            prior = ((i == j) - along) / tilt_std**2 + along * 1e10  # the second term keeps the length at 1
+            tilt_cov[i, j] = prior + spread[i, j] / point_std**2
+            pull[i, 0] += prior * usual[j]
+    invert(tilt_cov)
+    plane, covariance = product(lift, product(tilt_cov, pull)).reshape(4), sandwich(lift, tilt_cov)
+    covariance[3, 3] += point_std**2
+    length = np.sqrt(dot(plane, plane))
+    for i in range(4):
+        plane[i] /= length
+    return plane, covariance
