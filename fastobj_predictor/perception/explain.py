@@ -4,7 +4,7 @@ import numpy as np
 
 from fastobj_predictor.algebra import assign
 from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import inlined, kernel
+from fastobj_predictor.compiled import i64, inlined, kernel
 from fastobj_predictor.perception import candidates as c
 from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.background import View
@@ -14,6 +14,7 @@ from fastobj_predictor.perception.samples import distance_to, mark_explained, ov
 LEAST_LOGIT = 0.5
 LEAST_EXPECTED_LOGIT = -2.5  # where a track expects a streak, a doubtful one will do
 GOOD_MISFIT, WORST_MISFIT = 0.35, 0.8  # the most that a track's own guess, and a new streak, may leave unexplained
+PATTERN_MISFIT, PATTERN_RADIUS_PX = 0.4, 8.0  # a pattern shows only on a ball of some size
 CLEAN_SPILL = 0.05  # a streak with so clean an outline may be patterned, and is excused its misfit
 LEAST_GAIN = 30.0  # in squared noise levels; a fit to noise alone explains less
 LEAST_SHARE = 0.2  # a streak that overlaps another must explain this share as much, or it is a piece of it
@@ -39,7 +40,7 @@ def follow(view: View, mask: Array, expected: Array, found: Array, steps: int) -
             known = known and (k == i or not overlap(last, expected[k]))
         if known and steps and count < len(found):
             new = _as_guess(last)
-            refine(view, new, found[:count], steps)
+            refine(view, new, found[:count], steps, i64(0))
             if _stands_out(view, new) and _looks_the_same(new, last) and not repeats(new, found[:count]):
                 new[s.UNCHECKED] += 1
                 assign(found[count], new)
@@ -142,7 +143,18 @@ def _admit(view: View, streak: Array, found: Array, count: int, steps: int, wors
     """Fit a streak as `found[count]`. Streaks that it overlaps are fitted again with it drawn behind them."""
     new = found[count]
     assign(new, streak)
-    refine(view, new, found[:count], steps)
+    refine(view, new, found[:count], steps, i64(0))
+    if (
+        steps
+        and new[s.MISFIT] > PATTERN_MISFIT
+        and streak[s.LOGIT] > TRUSTED_LOGIT
+        and streak[s.RADIUS] > PATTERN_RADIUS_PX
+    ):
+        outlined = streak.copy()  # one colour fits one of a patterned ball's patches best, so try its outline
+        refine(view, outlined, found[:count], steps, i64(1))
+        refine(view, outlined, found[:count], i64(0), i64(0))
+        if outlined[s.SPILL] < min(new[s.SPILL], CLEAN_SPILL):
+            assign(new, outlined)
     if not _stands_out(view, new) or repeats(new, found[:count]):
         return False
     patterned = new[s.LOGIT] > TRUSTED_LOGIT and new[s.SPILL] < CLEAN_SPILL and worst >= WORST_MISFIT
@@ -167,6 +179,6 @@ def _refit(view: View, found: Array, which: int, count: int, rough: Array, steps
     streak, others = found[which].copy(), found[:count].copy()
     assign(others[which], others[count - 1])
     assign(streak[s.STD : s.STD + 7], rough[s.STD : s.STD + 7])
-    refine(view, streak, others[: count - 1], steps)
+    refine(view, streak, others[: count - 1], steps, i64(0))
     if streak[s.GAIN] > 0:
         assign(found[which], streak)

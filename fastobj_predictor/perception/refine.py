@@ -36,8 +36,11 @@ _READOUTS = np.array([_readouts(shape) for shape in _SHAPES])
 
 
 @kernel
-def refine(view: View, streak: Array, others: Array, steps: int) -> None:
-    """Fit a streak in place, with `others` drawn behind it. With no steps, only its colour and misfit are read."""
+def refine(view: View, streak: Array, others: Array, steps: int, outline: int = 0) -> None:
+    """Fit a streak in place, with `others` drawn behind it. With no steps, only its colour and misfit are read.
+
+    With `outline`, it is fitted to its silhouette, and its colour and misfit mean nothing.
+    """
     sheet, start = np.empty(SIZE, np.float32), streak.copy()
     numbers = streak[: s.FITTED].copy()
     for _ in range(3):
@@ -45,6 +48,8 @@ def refine(view: View, streak: Array, others: Array, steps: int) -> None:
         if count < 12:
             streak[s.GAIN] = 0
             return
+        if outline:
+            samples.flatten(sheet, count, view.noise)
         outlier = _read_colour(sheet, count, numbers, streak[s.BEHIND :])
         scales = np.array([outlier, 2 * (view.noise + 0.5) ** 2])
         cost, covariance, figures = _fit(sheet, count, _SHAPES[0], numbers, start, scales, steps, i64(1))
@@ -74,11 +79,7 @@ def _spill(sheet: Array, count: int) -> float:
     """A pattern misfits inside the outline. A piece of something larger goes on beyond it."""
     inside = outside = covered = bare = f32(1e-6)
     for i in range(count):
-        cover, square = sheet[decoder.COVERAGE + i], f32(0)
-        for c in range(3):
-            square += (
-                sheet[samples.CHANGE + c * decoder.SHEET + i] * sheet[samples.WEIGHT + c * decoder.SHEET + i]
-            ) ** 2
+        cover, square = sheet[decoder.COVERAGE + i], samples.change_square(sheet, i)
         beyond = f32(1) if cover < 0.01 else f32(0)
         inside, covered, outside, bare = (
             inside + cover * square,

@@ -12,6 +12,7 @@ from fastobj_predictor.perception.decoder import AT_X, AT_Y, COVERAGE, GAMMA, LI
 # Rows after the decoder's: for each of three channels the background, the frame minus it, and levels per unit of light.
 BEHIND, CHANGE, WEIGHT = (decoder.SHEET_SIZE + 3 * SHEET * i for i in range(3))
 SIZE = WEIGHT + 3 * SHEET
+CLEAR_SHARE = 0.25  # of an object's usual contrast: what a pixel needs to be wholly in its silhouette
 
 # The slope of the gamma curve, which is where a camera's noise is even. It is capped in the blacks, as cameras' is.
 LEVELS_PER_LIGHT = (255 / GAMMA * (np.maximum(np.arange(256), 30) / 255) ** (1 - GAMMA)).astype(np.float32)
@@ -88,6 +89,29 @@ def gather(view: View, streak: Array, others: Array, sheet: Array) -> tuple[int,
                     sheet[BEHIND + c * SHEET + i] += added
                     sheet[CHANGE + c * SHEET + i] -= added
     return count, stride
+
+
+@kernel
+def flatten(sheet: Array, count: int, noise: float) -> None:
+    """Turn a gathered sheet into a silhouette: an even grey on black, wherever the picture has clearly changed."""
+    squares = fourths = f32(1e-6)
+    for i in range(count):
+        square = change_square(sheet, i)
+        squares, fourths = squares + square, fourths + square * square
+    clear = max(f32(CLEAR_SHARE**2) * fourths / squares, f32((4 * noise + 6) ** 2))
+    for i in range(count):
+        shown = f32(0.5) * min(np.sqrt(change_square(sheet, i) / clear), f32(1))
+        for c in range(3):
+            sheet[BEHIND + c * SHEET + i], sheet[CHANGE + c * SHEET + i], sheet[WEIGHT + c * SHEET + i] = 0, shown, 120
+
+
+@inlined
+def change_square(sheet: Array, i: int) -> float:
+    """How much one sample has changed, in levels squared."""
+    square = f32(0)
+    for c in range(3):
+        square += (sheet[CHANGE + c * SHEET + i] * sheet[WEIGHT + c * SHEET + i]) ** 2
+    return square
 
 
 @kernel
