@@ -1,5 +1,6 @@
 """The paper's loop: encode what is new, explain it with the decoder, mask it, and look again at what is left."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from fastobj_predictor.perception.shadows import doubt_shadows
 ROUNDS = 3
 # Blobs examined in a frame beyond one for each object, which bounds its time: one for so many pixels, within limits.
 LOOK_PIXELS, SPARE_LOOKS = 640 * 480 // 8, (8, 32)
+BUSY, BUSY_DOUBT = 2.0, 1.0  # blobs for each look, and the log odds lost for each e-fold beyond
 CROWDED = 15  # with this many blobs for each look, an object is likely to be among those that are not examined
 SCREEN_LOGIT = -1.25  # a blob that the screen gives worse odds is not shown to the encoder
 SLIVER = 0.4  # of a streak's width
@@ -60,10 +62,10 @@ class Detector:
             expected = expected[[not repeats(streak, found[:count]) for streak in expected]]
         tried, again = _NO_BOXES, s.boxes_of(expected) if len(expected) else _NO_BOXES
         spare = min(max(mask.size * view.factor**2 // LOOK_PIXELS, SPARE_LOOKS[0]), SPARE_LOOKS[1])
-        looks, overloaded = spare + len(expected), False
+        looks, crowding = spare + len(expected), 0.0
         for turn in range(ROUNDS):
             boxes, tried, blobs = _next_boxes(mask, view.factor, again, tried, found[:count], looks + count)
-            looks, overloaded = looks - len(boxes), overloaded or blobs > CROWDED * spare + len(again)
+            looks, crowding = looks - len(boxes), max(crowding, (blobs - len(again)) / spare)
             if self._screen and len(boxes) > len(again):
                 boxes = _screened(boxes, self._screen(view, boxes[len(again) :]))
             if not len(boxes):
@@ -74,7 +76,9 @@ class Detector:
                 break
         if count > followed:
             doubt_shadows(found[:count], followed)
-        return found[:count], overloaded or count == self._most
+            if crowding > BUSY:  # the more blobs there are, the likelier that one looks like a ball by chance
+                found[followed:count, s.LOGIT] -= BUSY_DOUBT * math.log(min(crowding, CROWDED) / BUSY)
+        return found[:count], crowding > CROWDED or count == self._most
 
     def _look(self, view: View, boxes: Array) -> Array:
         streaks = self._encode(view, boxes)

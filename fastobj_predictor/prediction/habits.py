@@ -15,7 +15,8 @@ USUAL_SURPRISE = 5.0  # a little under the median of seven squared Gaussians, to
 COVERAGE, COVERAGE_CHI2 = 0.9, 4.605
 GUESSED_SHUTTER = 0.6  # exposure over frame time
 WIDENING_RATE = 0.12
-FIRST_WIDENING = 2.0  # forecasts that have not yet been checked in a place get this much of the filter's variance
+# Forecasts that have not yet been checked in a place get this much of the filter's variance, by their kind of motion.
+FIRST_WIDENING = (2.0, 3.0, 3.0)
 
 
 class Habits:
@@ -26,7 +27,7 @@ class Habits:
         self.exposure: float | None = None
         self.shutter_guess = GUESSED_SHUTTER  # as the encoder last read it; it serves until the exposure is known
         self.jitter = 1.0
-        self.widening, self._checks = [FIRST_WIDENING] * x.KINDS, [0] * x.KINDS
+        self.widening, self._checks = list(FIRST_WIDENING), [0] * x.KINDS
 
     @property
     def exposure_doubt(self) -> float:
