@@ -85,7 +85,7 @@ class Track:
 
         A surprising or vague sighting is on probation: if the next fits better without it, it is undone.
         """
-        earlier = self.beliefs.copy()
+        earlier, undone = self.beliefs.copy(), False
         story, surprise, likelihood = update.update(self.beliefs, self.best, streak, until, world)
         if self._probation is not None and surprise > update.SURPRISE:
             without, best, credit = self._probation
@@ -93,7 +93,10 @@ class Track:
             outcome = update.update(trial, best, streak, until, world)
             if outcome[2] > likelihood + credit:
                 earlier, self.beliefs, (story, surprise, likelihood) = without, trial, outcome
-        if surprise > update.SURPRISE:
+                undone = True
+        if undone and surprise > update.SURPRISE:  # two in a row that surprise it: the track was wrong, not they
+            self._probation = None
+        elif surprise > update.SURPRISE:
             # What the sighting would be worth as a misreading: anything of about its size, about there.
             misreading = -6 * math.log(0.4 * streak.item(s.RADIUS) + 1) - 5
             self._probation = (earlier, self.best, likelihood - misreading)
@@ -160,8 +163,11 @@ def _size_error(streak: Array) -> tuple[float, float]:
 @kernel
 def _doubt_shorter(first: Array, second: Array) -> None:
     """An object often comes into view from behind something, so the shorter streak may be only part of one."""
-    growth = s.axis_of(second)[2] - s.axis_of(first)[2]
-    s.doubt_length(first if growth > 0 else second, 1.5 * max(abs(growth) - 0.04 * s.axis_of(first)[2] - 0.4, 0.0))
+    (ax, ay, early), (bx, by, late) = s.axis_of(first), s.axis_of(second)
+    shorter, missing = first if late > early else second, 1.5 * max(abs(late - early) - 0.04 * early - 0.4, 0.0)
+    s.doubt_length(shorter, missing)
+    for k in (s.MEAN, s.SLOPE):  # a stub may point any way, and what is missing lies along the other
+        shorter[s.STD + k + 1] = np.hypot(shorter[s.STD + k + 1], missing * (ax * by - ay * bx))
 
 
 @kernel

@@ -5,6 +5,7 @@ import pytest
 from flights import PERIOD, ROOM, Watcher, at, bounce_time, errors, pixel, throw
 from scipy.integrate import odeint
 
+from fastobj_predictor.perception import streak as s
 from fastobj_predictor.simulation import flight
 
 OPEN_AIR = replace(ROOM, planes=np.zeros((0, 4)))
@@ -117,3 +118,16 @@ def test_crossing_balls_keep_their_ids():
         for found in watcher.step([watcher.streak(path, t) for path in paths]):
             ids.add((found.id, found.vx > 0))
     assert len(ids) == 2
+
+
+@pytest.mark.parametrize("angle", np.linspace(0, 3, 5))
+def test_a_first_sighting_that_is_only_a_stub_does_not_mislead_the_track(angle):
+    watcher, path = Watcher(), throw(0, velocity=(7, 0, 0))
+    for seed in range(3):
+        watcher.watch(throw(seed))
+    stub = watcher.streak(path, PERIOD)
+    stub[s.SLOPE : s.BEND] = np.cos(angle), np.sin(angle)
+    watcher.step([stub])
+    for t in PERIOD * np.arange(2, 7):
+        (found,) = watcher.step([watcher.streak(path, t)])
+        assert np.linalg.norm((found.x, found.y) - pixel(path, t)) < 2
