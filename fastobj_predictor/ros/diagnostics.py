@@ -14,7 +14,7 @@ from rclpy.timer import Timer
 from fastobj_predictor.errors import InputError
 
 PERIOD_S = 0.5
-HOLD_S = 1.0  # a problem that happened once is in at least one report, and is gone soon after
+HOLD_S = 1.0  # a problem that happened once is gone from the reports soon after
 LAST_REPORTS = 7  # at most, of a node that cannot start: on a busy machine discovery takes two seconds
 LOG_EVERY_S = 10.0  # for each kind of problem
 
@@ -33,6 +33,7 @@ class Diagnostics:
         self._node = node
         self._problems: dict[str, tuple[bytes, str, float]] = {}
         self._logged: dict[str, float] = {}
+        self._reported_at = -math.inf
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         steady_timer(node, PERIOD_S, self.publish)
 
@@ -65,7 +66,9 @@ class Diagnostics:
         """Report now."""
         values = {key: value for check in self.checks for key, value in check().items()} | dict(self.counts)
         now = time.monotonic()
-        problems = sorted((p for p in self._problems.values() if now - p[2] < HOLD_S), reverse=True)
+        # However long the node was held up, each problem is in at least one report.
+        since, self._reported_at = min(now - HOLD_S, self._reported_at), now
+        problems = sorted((p for p in self._problems.values() if p[2] > since), reverse=True)
         status = DiagnosticStatus(
             level=problems[0][0] if problems else DiagnosticStatus.OK,
             name=self._node.get_fully_qualified_name(),

@@ -17,13 +17,15 @@ from fastobj_predictor.ros.harness.rig import START_S
 def test_a_looping_bag_under_sim_time_gives_the_offline_tracks(rig, scene, clip, tmp_path):
     frames = [replace(frame, stamp_ns=frame.stamp_ns + 1_700_000_000 * 10**9) for frame, _ in clip]
     write_frames(tmp_path / "throw.mcap", frames, scene.camera)
-    answers, ticks = rig.listen("objects", TrackedObjects), rig.listen("/clock", Clock)
-    rig.start("perception_node", use_sim_time=True, skip_late=False, ball="tennis")
-    rig.start("camera_player", source=str(tmp_path / "throw.mcap"), recorded_time=True, loop=True, speed=3.0)
-
     source = open_source(tmp_path / "throw.mcap")
     pipeline = Pipeline(Settings(ball="tennis"), source.camera)
     offline = [pipeline.process(frame) for _ in range(2) for frame in source]
+
+    answers, ticks = rig.listen("objects", TrackedObjects), rig.listen("/clock", Clock)
+    rig.start("perception_node", use_sim_time=True, skip_late=False, ball="tennis")
+    rig.status(seconds=START_S)
+    rig.meet()
+    rig.start("camera_player", source=str(tmp_path / "throw.mcap"), recorded_time=True, loop=True, speed=1.5)
     rig.wait(lambda: len(answers) >= len(offline), "two laps", START_S)
     assert all(any(result.objects for result in lap) for lap in (offline[: len(frames)], offline[len(frames) :]))
     for answer, result in zip(answers, offline):

@@ -17,9 +17,9 @@ NODE = "future_frames_node"
 def test_each_image_gives_the_librarys_future_frame_whatever_order_its_predictions_come_in(rig, clip):
     pipeline, painter, feed = Pipeline(), Painter(), Feed(rig)
     pictures, predictions = rig.listen("future_image", Image), rig.node.create_publisher(Predictions, "predictions", 10)
-    rig.start(NODE, lookahead=0.2)
+    rig.start(NODE, lookahead=0.2, skip_late=False)
     rig.wait(lambda: predictions.get_subscription_count() > 1, "the node", START_S)
-    rig.status(NODE)
+    rig.wait(lambda: rig.node.count_subscribers("image"), "its camera input", START_S)
     assert not rig.set_parameters(NODE, lookahead=-1.0).successful
     assert rig.set_parameters(NODE, sharp=True).successful
 

@@ -17,13 +17,14 @@ from fastobj_predictor.model_folder import SHIPPED
 from fastobj_predictor.ros import messages
 from fastobj_predictor.ros.harness import empty_node
 from fastobj_predictor.ros.harness.feed import Feed
+from fastobj_predictor.ros.harness.rig import START_S
 
 
 def test_a_damaged_model_gets_one_line_an_error_on_diagnostics_and_a_failing_exit(rig, tmp_path):
     model = shutil.copytree(SHIPPED / "default", tmp_path / "model")
     (model / "encoder.npz").write_bytes(b"cut short")
     node = rig.start("perception_node", log=subprocess.PIPE, model=str(model))
-    status = rig.status()
+    status = rig.status(seconds=START_S)
     assert status.level == DiagnosticStatus.ERROR
     assert "damaged" in status.message
     (line,) = node.communicate(timeout=20)[1].decode().splitlines()
@@ -61,12 +62,13 @@ def test_a_camera_that_only_publishes_compressed_images_is_found(rig, clip):
     rig.start("perception_node", ["image:=cam/image_raw"], skip_late=False)
     camera = rig.node.create_publisher(CompressedImage, "cam/image_raw/compressed", 50)
     answers = rig.listen("objects", TrackedObjects)
-    rig.wait(camera.get_subscription_count, "the node")
-    for frame, _ in clip[:25]:
+    rig.wait(camera.get_subscription_count, "the node", START_S)
+    rig.meet()
+    for sent, (frame, _) in enumerate(clip[:25], 1):
         header = messages.header_message(Header(frame.stamp_ns, "camera"))
         data = cv2.imencode(".jpg", frame.image)[1].tobytes()
         camera.publish(CompressedImage(header=header, format="rgb8; jpeg compressed bgr8", data=data))
-    rig.wait(lambda: len(answers) == 25, "every answer")
+        rig.wait(lambda sent=sent: len(answers) == sent, "its answer")
     errors = [
         min(np.hypot(found.x - truth.x, found.y - truth.y) for truth in truths)
         for answer, (_, truths) in zip(answers, clip)

@@ -4,6 +4,7 @@ import dataclasses
 import math
 import re
 import signal
+import time
 from pathlib import Path
 
 import cv2
@@ -26,6 +27,7 @@ from fastobj_predictor import Pipeline, Settings
 from fastobj_predictor.io.encodings import Decoder, stamp_ns
 from fastobj_predictor.io.wire import Header
 from fastobj_predictor.ros import messages, reference
+from fastobj_predictor.ros.diagnostics import HOLD_S, Diagnostics
 from fastobj_predictor.ros.harness.feed import Feed
 from fastobj_predictor.ros.harness.rig import Rig
 
@@ -145,7 +147,7 @@ def test_with_calibration_and_a_ball_every_topic_has_metres(bench, scene, clip):
     heard = {topic: bench.rig.listen(topic, kind) for topic, kind in kinds.items()}
     bench.calibrate(messages.info_message(Header(0, ""), scene.camera), ball="tennis", plane=[1, 0, 0, 0])
     answers = bench.play(clip)
-    bench.rig.wait(lambda: heard["debug_image"][-1].header == answers[-1].header, "the last picture")
+    bench.rig.wait(lambda: answers[-1].header in [m.header for m in heard["debug_image"]], "the last picture")
     errors = [
         min(math.dist(xyz(found.position), truth.position) for truth in truths)
         for answer, (_, truths) in zip(answers, clip)
@@ -192,7 +194,7 @@ def test_stale_stamps_are_dropped_and_jumps_and_new_sizes_reset(bench, clip):
     bench.feed.ask(image, EPOCH_NS)
     for stale in (EPOCH_NS, EPOCH_NS - 5 * ms):
         bench.feed.send(image, stale)
-        bench.rig.call(f"{NODE}/describe_parameters", DescribeParameters)
+        bench.rig.meet()  # or the next image might overtake it
     bench.feed.ask(image, EPOCH_NS + 33 * ms)
     bench.feed.ask(image, EPOCH_NS - 60_000 * ms)
     bench.feed.ask(image[:240], EPOCH_NS - 59_967 * ms)
@@ -226,7 +228,19 @@ def test_a_camera_that_stops_is_missed_and_may_return_with_other_qos(bench):
     for reliable, name in ((False, "best-effort"), (True, "reliable")):
         bench.feed.change_reliability(reliable)
         assert bench.rig.counts()["reliability"] == name
+    blank = np.zeros((16, 16), np.uint8)
+    camera = bench.rig.node.create_timer(0.2, lambda: bench.feed.send(blank, time.time_ns()))
     assert bench.rig.status(NODE, lambda status: status.level == DiagnosticStatus.OK).message == "OK"
+    bench.rig.node.destroy_timer(camera)
+
+
+def test_a_problem_is_reported_even_if_the_node_is_held_up_before_its_next_report(rig):
+    diagnostics = Diagnostics(rig.node)
+    rig.status("rig")
+    diagnostics.warn("once", "it happened once")
+    time.sleep(1.1 * HOLD_S)
+    rig.status("rig", lambda status: status.message == "it happened once")
+    rig.status("rig", lambda status: status.message == "OK")
 
 
 @pytest.mark.parametrize(

@@ -17,15 +17,18 @@ import rclpy
 import yaml
 from ament_index_python.packages import get_package_prefix, get_package_share_path
 from diagnostic_msgs.msg import DiagnosticArray
-from rcl_interfaces.srv import SetParametersAtomically
+from rcl_interfaces.srv import ListParameters, SetParametersAtomically
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.io.encodings import stamp_ns
 
 PACKAGE = "fastobj_predictor"
 START_S = 300.0  # a first start compiles, on a slow machine for minutes
 ANSWER_S = 20.0
+AGAIN_S = 2.0  # DDS loses a service's answer if the server has not yet discovered the client
+LAST_WORDS_S = 1.0  # for what a failed child published before it ended
 _PR_SET_PDEATHSIG = 1  # from linux/prctl.h
 # Each of these would bring UDP back.
 _NETWORK = ("ROS_AUTOMATIC_DISCOVERY_RANGE", "ROS_DISCOVERY_SERVER", "ROS_LOCALHOST_ONLY", "ROS_STATIC_PEERS")
@@ -53,6 +56,7 @@ class Rig:
         self.executor.add_node(self.node)
         self._children: list[subprocess.Popen[bytes]] = []
         self._statuses: dict[str, Any] = {}
+        self._reported_ns: dict[str, int] = {}
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
 
     def __enter__(self) -> "Rig":
@@ -130,19 +134,30 @@ class Rig:
         def holds() -> object:
             if (held := condition()) or not any(child.poll() for child in self._children):
                 return held
+            if self.pause(LAST_WORDS_S, condition):
+                return True
             raise InputError(f"a node failed during the wait for {what}")
 
         if not self.pause(seconds, holds):
             raise InputError(f"waited {seconds:g} s in vain for {what}")
 
     def call(self, service: str, service_type: Any, **request: Any) -> Any:
-        """A service's response."""
+        """A service's response. It may be asked more than once."""
         client = self.node.create_client(service_type, service)
         self.wait(client.service_is_ready, service)
-        future = client.call_async(service_type.Request(**request))
-        self.wait(future.done, f"an answer from {service}")
+        asked = []
+
+        def answered() -> bool:
+            asked.append(client.call_async(service_type.Request(**request)))
+            return self.pause(AGAIN_S, asked[-1].done)  # the last, so that none acts after this has returned
+
+        self.wait(answered, f"an answer from {service}")
         self.node.destroy_client(client)
-        return future.result()
+        return asked[-1].result()
+
+    def meet(self, node: str = "perception_node") -> None:
+        """Return when a node has discovered the rig's subscriptions, which DDS announces before this call's client."""
+        self.call(f"{node}/list_parameters", ListParameters)
 
     def set_parameters(self, node: str, **values: Any) -> Any:
         """The node's SetParametersResult."""
@@ -164,8 +179,11 @@ class Rig:
         return self._statuses[name]
 
     def counts(self, node: str = "perception_node") -> dict[str, str]:
-        """The values of the node's next DiagnosticStatus."""
-        return {pair.key: pair.value for pair in self.status(node).values}
+        """The values that a node on the system's clock reports after this moment, not any that are under way."""
+        name, asked_ns = f"{self.namespace}/{node}", time.time_ns()
+        status = self.status(node, lambda _: self._reported_ns[name] > asked_ns)
+        return {pair.key: pair.value for pair in status.values}
 
     def _on_diagnostics(self, report: DiagnosticArray) -> None:
-        self._statuses.update({status.name: status for status in report.status})
+        for status in report.status:
+            self._statuses[status.name], self._reported_ns[status.name] = status, stamp_ns(report.header.stamp)
