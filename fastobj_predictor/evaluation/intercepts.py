@@ -60,7 +60,9 @@ def plot(errors: Array, path: Path) -> None:
     for axes, values, label in zip(
         figure.subplots(1, 2), errors.T, ("error of the place, cm", "error of the time, ms")
     ):
-        low, median, high = np.nanquantile(values, (0.25, 0.5, 0.75), axis=1, method="nearest")
+        # By rank, since an error may be infinite; np.nanquantile's keyword for that differs between NumPy 1.21 and 2.
+        ranks = np.rint(np.outer((~np.isnan(values)).sum(1) - 1, (0.25, 0.5, 0.75))).astype(int)
+        low, median, high = np.take_along_axis(np.sort(values), ranks, 1).T
         axes.fill_between(TIMES_LEFT_S, low, high, alpha=0.2, label="quartiles")
         axes.plot(TIMES_LEFT_S, median, "o-", label="median")
         axes.set(xlabel="seconds left", ylabel=label, yscale="log")
