@@ -1,4 +1,4 @@
-# The parameters that most set-ups need, at their defaults. docs/nodes.md lists them all.
+# The parameters that most set-ups need, at their defaults. docs/parameters.md lists them all.
 # The key /** applies them in any namespace. `fastobj track --settings` reads this file too.
 /**:
   ros__parameters:

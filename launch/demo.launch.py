@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from launch.actions import IncludeLaunchDescription
+from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription
 
 from launch import LaunchDescription
 
@@ -10,5 +10,6 @@ from launch import LaunchDescription
 def generate_launch_description() -> LaunchDescription:
     """The entry that `ros2 launch` calls."""
     perception = str(Path(__file__).with_name("perception.launch.py"))
-    arguments = {"simulate": "true", "ball": "tennis", "future_frames": "true"}
-    return LaunchDescription([IncludeLaunchDescription(perception, launch_arguments=arguments.items())])
+    defaults = {"simulate": "true", "ball": "tennis", "future_frames": "true"}
+    declared = [DeclareLaunchArgument(name, default_value=value) for name, value in defaults.items()]
+    return LaunchDescription([*declared, IncludeLaunchDescription(perception)])

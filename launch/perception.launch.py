@@ -1,5 +1,7 @@
 """The perception node on a camera's topic, or on a bag or video, with RViz if asked for."""
 
+from pathlib import Path
+
 from ament_index_python.packages import get_package_share_path
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown, TimerAction
 from launch.conditions import evaluate_condition_expression
@@ -35,6 +37,10 @@ OPTICAL = ["--qx", "-0.5", "--qy", "0.5", "--qz", "-0.5", "--qw", "0.5", "--chil
 def nodes(context: LaunchContext) -> list[Node]:
     """What the arguments ask for."""
     given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
+    for name in ("params_file", "bag"):  # the shell leaves a ~ after := as it is
+        given[name] = given[name] and str(Path(given[name]).expanduser())
+    if not Path(given["params_file"]).is_file():  # launch_ros would only warn, and run with the defaults
+        raise FileNotFoundError(f"params_file {given['params_file']}: no such file")
 
     def flag(name: str) -> bool:
         return evaluate_condition_expression(context, [LaunchConfiguration(name)])
@@ -56,8 +62,16 @@ def nodes(context: LaunchContext) -> list[Node]:
         shared = {"namespace": given["namespace"], "remappings": topics, "output": "screen"}
         return Node(package=package, executable=executable, **shared, **options)
 
+    # RViz comes first: if it is not installed, launch gives up and leaves running whatever it has started.
+    actions = []
+    if flag("rviz"):
+        view = ["-d", str(CONFIG / "perception.rviz"), "-f", given["fixed_frame"]]
+        actions.append(node("rviz2", "rviz2", arguments=view, parameters=[clock]))
+    if flag("rviz") and played:
+        level = [*OPTICAL, "--frame-id", given["fixed_frame"]]
+        actions.append(node("tf2_ros", "static_transform_publisher", arguments=level))
     # Without its perception node the launch is of no use, and a wrong setting should end it.
-    actions = [node(PACKAGE, "perception_node", parameters=[given["params_file"], overrides], on_exit=Shutdown())]
+    actions.append(node(PACKAGE, "perception_node", parameters=[given["params_file"], overrides], on_exit=Shutdown()))
     painted = flag("future_frames" if given["future_frames"] else "rviz")
     if painted:
         own = clock | ({"skip_late": False} if given["bag"] else {})
@@ -67,12 +81,6 @@ def nodes(context: LaunchContext) -> list[Node]:
         player |= {"recorded_time": bool(given["bag"])} | ({"frame_id": "camera"} if flag("rviz") else {})
         ending = None if flag("rviz") else TimerAction(period=DRAIN_S, actions=[Shutdown()])
         actions.append(node(PACKAGE, "camera_player", parameters=[given["params_file"], player], on_exit=ending))
-    if flag("rviz"):
-        view = ["-d", str(CONFIG / "perception.rviz"), "-f", given["fixed_frame"]]
-        actions.append(node("rviz2", "rviz2", arguments=view, parameters=[clock]))
-    if flag("rviz") and played:
-        level = [*OPTICAL, "--frame-id", given["fixed_frame"]]
-        actions.append(node("tf2_ros", "static_transform_publisher", arguments=level))
     return actions
 
 

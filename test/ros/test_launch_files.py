@@ -25,3 +25,10 @@ def test_two_cameras_run_side_by_side_from_the_demo_and_from_a_bag(rig, scene, c
         for launch in launches.values():
             launch.send_signal(signal.SIGINT)
             launch.wait(20)
+
+
+def test_a_mistyped_parameter_file_is_refused(rig):
+    command = ["ros2", "launch", "--noninteractive", "fastobj_predictor", "demo.launch.py", "params_file:=robto.yaml"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 1
+    assert "robto.yaml: no such file" in done.stdout + done.stderr
