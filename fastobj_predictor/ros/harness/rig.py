@@ -149,7 +149,8 @@ class Rig:
 
         def answered() -> bool:
             asked.append(client.call_async(service_type.Request(**request)))
-            return self.pause(AGAIN_S, asked[-1].done)  # the last, so that none acts after this has returned
+            # The last must be answered, or it would act after this has returned.
+            return self.pause(AGAIN_S * len(asked), asked[-1].done)
 
         self.wait(answered, f"an answer from {service}")
         self.node.destroy_client(client)
