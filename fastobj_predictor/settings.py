@@ -44,7 +44,15 @@ def check_fields(settings: Any) -> None:
 
 
 @dataclass(frozen=True)
-class Settings:
+class Checked:
+    """The base of a dataclass of `setting`s, whose rules then hold for every instance."""
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+
+
+@dataclass(frozen=True)
+class Settings(Checked):
     """How the pipeline runs. The defaults suit any camera; the rest is estimated."""
 
     model: str = setting("default", "The name of a shipped model, or the folder of a trained one.")
@@ -73,7 +81,7 @@ class Settings:
     rectified: bool = setting(False, "The images are already rectified: use the calibration's P, without distortion.")
 
     def __post_init__(self) -> None:
-        check_fields(self)
+        super().__post_init__()
         if self.ball and self.object_radius:
             raise InputError("give either ball or object_radius, not both")
         directions = {"plane": [self.plane[:3]], "gravity": [self.gravity]}

@@ -7,20 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fastobj_predictor.cli import options
+from fastobj_predictor.cli.tables import print_table
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.settings import check_fields, setting
+from fastobj_predictor.settings import Checked, setting
 
 
 @dataclass(frozen=True)
-class BagOptions:
+class BagOptions(Checked):
     """The footage that is measured."""
 
     seconds: float = setting(6.0, "The short bags' length; the long ones are ten times that.", limits=(0.1, 60))
     height: int = setting(720, "Of the 16:9 picture, in pixels.", limits=(90, 2160))
     fps: float = setting(30.0, "Frames a second.", limits=(5, 240))
-
-    def __post_init__(self) -> None:
-        check_fields(self)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,5 +37,5 @@ def run(args: argparse.Namespace) -> None:
             raise InputError(
                 f"the bags need {needed / 1e9:.1f} GB in {Path(folder).parent}; lower --seconds or set TMPDIR"
             )
-        for line in measure(Path(folder), spec, chosen.seconds):
-            print(line, flush=True)
+        for title, rows in measure(Path(folder), spec, chosen.seconds):
+            print_table(title, rows)

@@ -10,13 +10,13 @@ from fastobj_predictor.cli import options
 from fastobj_predictor.cli.finetune import FIXED, tuning_settings
 from fastobj_predictor.cli.tables import print_table
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.settings import check_fields, setting
+from fastobj_predictor.settings import Checked, setting
 
 MOST_POSITION, MOST_SSE = 0.5, 2 / 3  # of the errors without fine-tuning
 
 
 @dataclass(frozen=True)
-class VenueOptions:
+class VenueOptions(Checked):
     """The simulated venue, for when no recording is given."""
 
     air: str = setting(
@@ -25,9 +25,6 @@ class VenueOptions:
     seconds: float = setting(60.0, "Of footage to fine-tune on.", limits=(5, 600))
     unseen: float = setting(20.0, "Seconds of other flights to score on.", limits=(2, 600))
     seed: int = setting(0, "Of the room and its flights.", limits=(0, 2**31))
-
-    def __post_init__(self) -> None:
-        check_fields(self)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

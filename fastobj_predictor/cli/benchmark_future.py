@@ -46,8 +46,7 @@ def _score(args: argparse.Namespace) -> int:
     from fastobj_predictor.io.clips import write_png
 
     settings, style = options.settings_from(args), FutureOptions(**options.given_fields(args, FutureOptions))
-    if args.picture and args.picture.suffix.lower() != ".png":
-        raise InputError(f"cannot write {args.picture}: the picture's name must end in .png")
+    options.check_picture(args.picture)
     errors, strips = {}, []
     for path, labels in [(path, read_labels(path.with_suffix(".csv"))) for path in args.inputs]:
         source = options.source_from(args, path, settings)

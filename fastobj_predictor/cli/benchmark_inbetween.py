@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fastobj_predictor.cli import options
+from fastobj_predictor.cli.tables import print_table
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.settings import check_fields, setting
+from fastobj_predictor.settings import Checked, setting
 
 # Heading, scale and decimals of each figure.
 COLUMNS = {
@@ -22,7 +23,7 @@ PICTURE_CLIPS = 2  # for each model
 
 
 @dataclass(frozen=True)
-class Trial:
+class Trial(Checked):
     """Which clips to measure on."""
 
     on: str = setting(
@@ -33,9 +34,6 @@ class Trial:
     clips: int = setting(0, "Clips of each kind; 0 for as many as the paper tests on.", limits=(0, 10_000))
     digits: str = setting("", "MNIST's pictures, if the model was trained on a file of them.")
     seed: int = setting(0, "Chooses the clips.", limits=(0, 2**31 - 1))
-
-    def __post_init__(self) -> None:
-        check_fields(self)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,8 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     trial = Trial(**options.given_fields(args, Trial))
-    if args.picture and args.picture.suffix.lower() != ".png":
-        raise InputError(f"cannot write {args.picture}: the picture's name must end in .png")
+    options.check_picture(args.picture)
     on = "flights" if args.inputs else "sprites" if args.model else trial.on
     if trial.on not in ("all", on) or (args.inputs and args.model):
         raise InputError("INPUT is for flights, and --model for sprites")
@@ -78,21 +75,21 @@ def _sprites(names: list[str], trial: Trial, picture: Path | None) -> bool:
     from fastobj_predictor.simulation.digits import PAPER_CLIPS, clip_makers
 
     models = [(model, clip_makers(model.data, trial.digits)["test"]) for model in map(InbetweenModel, names)]
-    print("| Clips | Method |", " | ".join(heading for heading, _, _ in COLUMNS.values()), "|")
-    print("| --- " * (len(COLUMNS) + 2) + "|")
-    verdicts, panels = [], []
+    rows, verdicts, panels = [], [], []
     for model, make in models:
         for open_ended in (False, True):
             rng, title = np.random.default_rng(2 * trial.seed), model.data + ", open-ended" * open_ended
             clips = [make(rng, open_ended) for _ in range(trial.clips or PAPER_CLIPS[model.data]["test"])]
             figures = measure(model, clips)
             for method, row in figures.items():
-                cells = [
-                    f"{row[k] * scale:.{places}f}" if k in row else "" for k, (_, scale, places) in COLUMNS.items()
-                ]
-                print(f"| {title} | {method} |", " | ".join(cells), "|")
+                cells = {
+                    heading: f"{row[key] * scale:.{places}f}" if key in row else ""
+                    for key, (heading, scale, places) in COLUMNS.items()
+                }
+                rows.append({"Clips": title, "Method": method, **cells})
             verdicts.append((title, *marks(figures, open_ended)))
         panels.append([grid(picture_rows(model, clip, seed)) for seed, clip in enumerate(clips[:PICTURE_CLIPS])])
+    print_table("Samples of the three middle frames", rows)
     print()
     for title, other, ratio, most in verdicts:
         word = "ok  " if ratio <= most else "MISS"

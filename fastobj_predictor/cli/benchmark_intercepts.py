@@ -25,6 +25,7 @@ def run(args: argparse.Namespace) -> None:
     from fastobj_predictor.pipeline import Pipeline
     from fastobj_predictor.replay import replay
 
+    options.check_picture(args.picture)
     options.check_distinct([args.input, args.input.with_suffix(".csv"), args.camera_info], [args.picture])
     settings, labels = options.settings_from(args), read_labels(args.input.with_suffix(".csv"))
     source = options.source_from(args, args.input, settings)

@@ -8,19 +8,16 @@ from pathlib import Path
 
 from fastobj_predictor.cli import options
 from fastobj_predictor.cli.tables import print_table
-from fastobj_predictor.settings import Settings, check_fields, setting
+from fastobj_predictor.settings import Checked, Settings, setting
 
 
 @dataclass(frozen=True)
-class PaperTrial:
+class PaperTrial(Checked):
     """What is measured, and on what."""
 
     clips: int = setting(100, "Clips of each set.", limits=(1, 1000))
     data: str = setting("", "A folder with fdb1.npz to fdb3.npz of the authors' paths, to measure on as well.")
     paper_model: str = setting("paper", "The published model's weights; empty to leave it out.")
-
-    def __post_init__(self) -> None:
-        check_fields(self)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

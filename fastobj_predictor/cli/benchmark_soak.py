@@ -6,20 +6,17 @@ from dataclasses import dataclass
 from fastobj_predictor.cli import options
 from fastobj_predictor.cli.needs_ros import require_ros
 from fastobj_predictor.cli.tables import print_table
-from fastobj_predictor.settings import check_fields, setting
+from fastobj_predictor.settings import Checked, setting
 
 MEMORY_GROWTH = 0.05
 LATENCY_GROWTH = 0.15  # the median wanders by about a tenth on an otherwise idle machine
 
 
 @dataclass(frozen=True)
-class Options:
+class Options(Checked):
     """How long to run."""
 
     frames: int = setting(200_000, "How many healthy frames to send.", limits=(100, 10**8))
-
-    def __post_init__(self) -> None:
-        check_fields(self)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

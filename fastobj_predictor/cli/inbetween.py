@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from fastobj_predictor.cli import options
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.settings import Settings, check_fields, setting
+from fastobj_predictor.settings import Checked, Settings, setting
 
 if TYPE_CHECKING:
     from fastobj_predictor.gaps.filling import Gap
@@ -20,15 +20,12 @@ RATE_FRAMES = 16  # at the start of a video, by which its rate is judged: the me
 
 
 @dataclass(frozen=True)
-class Sampling:
+class Sampling(Checked):
     """How much to infer."""
 
     frames: int = setting(3, "How many frames lie between two pictures.", limits=(1, MOST_FRAMES))
     samples: int = setting(8, "How many sequences to infer.", limits=(1, 64))
     seed: int = setting(0, "Chooses the samples.", limits=(0, 2**32 - 1))
-
-    def __post_init__(self) -> None:
-        check_fields(self)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

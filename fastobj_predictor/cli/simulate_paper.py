@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fastobj_predictor.cli import options
-from fastobj_predictor.settings import check_fields, setting
+from fastobj_predictor.settings import Checked, setting
 
 TEST_CLIPS = 100
 SPLITS = ("test", "train")
 
 
 @dataclass(frozen=True)
-class BallOptions:
+class BallOptions(Checked):
     """Which clips to make."""
 
     data: str = setting("fdb1", "Drifting balls, or the thrown ball.", choices=("fdb1", "fdb2", "fdb3", "ftb"))
@@ -20,9 +20,6 @@ class BallOptions:
     clips: int = setting(0, "How many; 0 for as many as the paper has in the split.", limits=(0, 5000))
     shutter: float = setting(0.0, "The exposure as a share of the frame time; 0 draws it from 0.5 to 1.", limits=(0, 1))
     seed: int = setting(0, "Chooses the paths.", limits=(0, 2**31 - 1))
-
-    def __post_init__(self) -> None:
-        check_fields(self)
 
 
 def add_clips_output(parser: argparse.ArgumentParser) -> None:

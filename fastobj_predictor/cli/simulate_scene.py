@@ -10,14 +10,14 @@ from pathlib import Path
 
 from fastobj_predictor.cli import options
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.settings import check_fields, setting
+from fastobj_predictor.settings import Checked, setting
 
 _SIDES_PX = (64, 4096)
 _FIRST_STAMP_NS = 1_000_000_000  # of a bag: ROS takes a stamp of 0 for "not set"
 
 
 @dataclass(frozen=True)
-class SceneOptions:
+class SceneOptions(Checked):
     """The simulator's choices that a user may make."""
 
     seconds: float = setting(10.0, "How long it lasts.", limits=(0.01, 3600))
@@ -37,9 +37,6 @@ class SceneOptions:
     varied: bool = setting(False, "Any backdrop and look, with shadows, in place of bright balls in a dim room.")
     seed: int = setting(0, "Chooses the room and its look.", limits=(0, 2**32))
     take: int = setting(0, "Chooses other flights in the same room.", limits=(0, 2**32))
-
-    def __post_init__(self) -> None:
-        check_fields(self)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,19 +4,16 @@ import argparse
 from dataclasses import dataclass
 
 from fastobj_predictor.cli.train import add_training, run_training
-from fastobj_predictor.settings import check_fields, setting
+from fastobj_predictor.settings import Checked, setting
 
 
 @dataclass(frozen=True)
-class EncoderData:
+class EncoderData(Checked):
     """How much to simulate."""
 
     examples: int = setting(
         500_000, "How many crops to simulate; the encoder's take 8 kB each.", limits=(200, 20_000_000)
     )
-
-    def __post_init__(self) -> None:
-        check_fields(self)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

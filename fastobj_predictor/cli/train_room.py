@@ -6,21 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fastobj_predictor.cli import options
-from fastobj_predictor.settings import check_fields, setting
+from fastobj_predictor.settings import Checked, setting
 
 SIMULATED = ("fdb1", "ftb")
 SIMULATED_CLIPS = 200
 
 
 @dataclass(frozen=True)
-class RoomOptions:
+class RoomOptions(Checked):
     """What the room is learned from."""
 
     data: str = setting("fdb1", "fdb1 or ftb from the simulator, or an .npz of one ball as `simulate paper` writes it.")
     seed: int = setting(0, "Chooses the simulator's training split.", limits=(0, 2**31 - 1))
-
-    def __post_init__(self) -> None:
-        check_fields(self)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

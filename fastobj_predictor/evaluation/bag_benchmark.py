@@ -16,8 +16,8 @@ FORMATS = {"MCAP": ".mcap", "SQLite": ".db3", "ROS 1": ".bag"}
 LONGER = 10
 
 
-def measure(folder: Path, spec: SceneSpec, seconds: float) -> Iterator[str]:
-    """The lines of two Markdown tables. `folder` takes the recordings."""
+def measure(folder: Path, spec: SceneSpec, seconds: float) -> Iterator[tuple[str, list[dict[str, object]]]]:
+    """The titles and rows of two tables. `folder` takes the recordings."""
     scene, count, original = Scene(spec), max(round(seconds * spec.fps), 2), folder / "original.mcap"
     with VideoWriter(folder / "video.mkv", spec.fps) as video:
         for frame, _ in scene.frames(count):
@@ -25,16 +25,15 @@ def measure(folder: Path, spec: SceneSpec, seconds: float) -> Iterator[str]:
     # The bags take the video's stamps, which its container rounds to milliseconds.
     write_frames(original, open_source(folder / "video.mkv"))
     expected = _tracks(folder / "video.mkv")
-    yield "| Bag | Frames with the lossless video's objects and forecasts, digit for digit | Objects in them |"
-    yield "| --- | --- | --- |"
+    rows: list[dict[str, object]] = []
     for name, suffix in FORMATS.items():
         write_frames(bag := folder / f"same{suffix}", open_source(original))
         found = _tracks(bag)
         bag.unlink()
-        yield f"| {name} | {sum(a == b for a, b in zip(found, expected))} of {count} | {sum(map(len, found))} |"
-    yield ""
-    yield "| Bag | Images | Length | Times real time | With start-up and report | Peak memory |"
-    yield "| --- | --- | --- | --- | --- | --- |"
+        same = f"{sum(a == b for a, b in zip(found, expected))} of {count}"
+        rows.append({"Bag": name, "Frames": same, "Objects in them": sum(map(len, found))})
+    yield "Frames with the lossless video's objects and forecasts, digit for digit", rows
+    rows = []
     cases = [*((name, "") for name in FORMATS), ("MCAP", "jpeg")]
     for (name, codec), repeats in itertools.product(cases, (1, LONGER)):
         bag = folder / f"timed{FORMATS[name]}"
@@ -43,7 +42,17 @@ def measure(folder: Path, spec: SceneSpec, seconds: float) -> Iterator[str]:
         bag.unlink()
         steady = json.loads((folder / "evaluation.json").read_text())["runs"][0]["times_real_time"]
         length = repeats * count / spec.fps
-        yield f"| {name} | {codec or 'raw'} | {length:g} s | {steady:.1f} | {length / elapsed:.1f} | {peak_mb:.0f} MB |"
+        rows.append(
+            {
+                "Bag": name,
+                "Images": codec or "raw",
+                "Length": f"{length:g} s",
+                "Times real time": f"{steady:.1f}",
+                "With start-up and report": f"{length / elapsed:.1f}",
+                "Peak memory": f"{peak_mb:.0f} MB",
+            }
+        )
+    yield "`fastobj evaluate` on short and long bags", rows
 
 
 def _repeated(frames: Iterable[Frame], times: int, fps: float) -> Iterator[Frame]:

@@ -10,14 +10,14 @@ import numpy as np
 
 from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.evaluation.inbetween_errors import sample_errors
-from fastobj_predictor.evaluation.labels import Label, from_truth
+from fastobj_predictor.evaluation.labels import USUAL_RADIUS_PX, Label, from_truth
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.gaps.filling import Filled, Gap, fill
 from fastobj_predictor.gaps.recording import steps
 from fastobj_predictor.gaps.sampler import BOUNCE, DIRECT
 from fastobj_predictor.imagery.blending import cross_fade, flow_interpolation
 from fastobj_predictor.imagery.painter import bgr
-from fastobj_predictor.io.frames import Source, Unreadable
+from fastobj_predictor.io.frames import Relayed, Source, Unreadable
 from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.simulation.scene import Scene, SceneSpec
 
@@ -26,7 +26,6 @@ EVERY = 8  # frames from one cut to the next, so that five are seen in between
 MOST_OF_FADE, MOST_OF_FLOW = 0.25, 0.5  # the best sample's error, over theirs
 DIFFERENT_LEVELS = 12  # in the mean of 3 x 3 pixels, which noise and compression stay below
 MARGIN_RADII, MARGIN_PX = 3.0, 12  # around the object's path
-USUAL_RADIUS_PX = 8.0  # for labels that give none
 TRUTH = "truth"
 METHODS = OURS, FADE, FLOW, EMPTY = "sampled paths", "cross-fade", "optical flow", "empty scene"
 
@@ -67,36 +66,30 @@ class Simulated(Source):
         return self._labels.get(index, [])
 
 
-class _Keeping(Source):
-    """A recording that keeps its latest pictures, so that a cut's truth is at hand."""
-
-    def __init__(self, source: Source) -> None:
-        self._source, self.path, self.count, self.camera = source, source.path, source.count, source.camera
-        self.pictures: dict[int, Image] = {}
-
-    def _read(self) -> Iterator[Frame | Unreadable]:
-        for index, entry in enumerate(self._source.entries()):
-            self.pictures.pop(index - 3 * EVERY, None)
-            if isinstance(entry, Frame):
-                self.pictures[index] = bgr(entry.image)
-            yield entry
-
-
 def cuts(pipeline: Pipeline, source: Source, labels: Labels, phase: int = 0) -> Iterator[tuple[Cut, Views]]:
     """Cut three of every eight frames out, from `phase` + 1 on, and score every object that is visible at both ends.
 
     Whether the pipeline has found the object makes no difference.
     """
-    kept = _Keeping(source)
+    latest: dict[int, Image] = {}  # so that a cut's truth is at hand
+
+    def keeping() -> Iterator[Frame | Unreadable]:
+        for index, entry in enumerate(source.entries()):
+            latest.pop(index - 3 * EVERY, None)
+            if isinstance(entry, Frame):
+                latest[index] = bgr(entry.image)
+            yield entry
+
+    kept = Relayed(source, keeping)
     pipeline.forget_venue()
     for stop, _, gap in steps(pipeline, kept, lambda index: index > phase and (index - phase - 1) % EVERY < CUT):
         numbers = range(stop - CUT - 1, stop + 1)
-        if not gap or (numbers[0] - phase) % EVERY or not all(number in kept.pictures for number in numbers):
+        if not gap or (numbers[0] - phase) % EVERY or not all(number in latest for number in numbers):
             continue
         rows = [{label.id: label for label in labels(number, 0) if label.pixel} for number in numbers]
         ids = [key for key in rows[0].keys() & rows[-1].keys() if rows[0][key].visible and rows[-1][key].visible]
         if ids and gap.edges[0].image.shape == gap.edges[1].image.shape:
-            truth = np.array([kept.pictures[number] for number in numbers])
+            truth = np.array([latest[number] for number in numbers])
             yield from _scored(replace(gap, frames=CUT), truth, [[row.get(key) for row in rows] for key in ids])
 
 

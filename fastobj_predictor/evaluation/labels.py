@@ -19,6 +19,7 @@ from fastobj_predictor.io.text import to_integer
 if TYPE_CHECKING:
     from fastobj_predictor.simulation.scene import Truth
 
+USUAL_RADIUS_PX = 8.0  # for labels that give none
 COLUMNS = ("frame", "id", "status", "x", "y", "radius", "vx", "vy", "X", "Y", "Z", "bounces")
 _EXPECTED = "frame,id,status,x,y,radius or TrackNet's Frame,Visibility,X,Y"
 _ALIASES = {"file name": "frame", "filename": "frame", "x coordinate": "x", "y coordinate": "y", "ball": "visibility"}

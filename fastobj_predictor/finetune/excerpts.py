@@ -1,14 +1,13 @@
 """Parts of recordings, and the place where footage is cut into a part to fit and a part to hold back."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 import numpy as np
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.frame import Frame
-from fastobj_predictor.io.frames import Source, Unreadable
+from fastobj_predictor.io.frames import Relayed, Source
 from fastobj_predictor.log import log
 
 Item = TypeVar("Item")
@@ -19,27 +18,14 @@ FITTED_SHARE = 0.7
 CUT_LEEWAY = 0.15  # the share may be off by this much, so that the cut falls between two flights
 
 
-class _Relayed(Source):
-    """The pictures that `read` takes from another recording."""
-
-    def __init__(self, source: Source, count: int | None, read: Callable[[], Iterator[Frame | Unreadable]]) -> None:
-        self._source, self._relay = source, read
-        self.path, self.count, self.fps, self.camera = source.path, count, source.fps, source.camera
-
-    def _read(self) -> Iterator[Frame | Unreadable]:
-        for entry in self._relay():
-            self.camera = self._source.camera
-            yield entry
-
-
 def excerpt(source: Source, start: int, stop: int) -> Source:
     """Pictures `start` to `stop - 1`."""
-    return _Relayed(source, stop - start, lambda: itertools.islice(source._read(), start, stop))
+    return Relayed(source, lambda: itertools.islice(source._read(), start, stop), stop - start)
 
 
 def copies(source: Source, count: int) -> list[Source]:
     """To be read once each, and in step: every picture is then decoded only once."""
-    return [_Relayed(source, source.count, branch.__iter__) for branch in itertools.tee(source._read(), count)]
+    return [Relayed(source, branch.__iter__) for branch in itertools.tee(source._read(), count)]
 
 
 def read_enough(

@@ -10,7 +10,7 @@ from fastobj_predictor.gaps.filling import Edge, Gap, fill
 from fastobj_predictor.gaps.moments import MOMENTS_BEFORE, Moment, Recorder, lost_frames, with_next
 from fastobj_predictor.imagery.blending import shares
 from fastobj_predictor.imagery.painter import Painter, bgr
-from fastobj_predictor.io.frames import Source, Unreadable
+from fastobj_predictor.io.frames import Relayed, Source
 from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.replay import replay
 from fastobj_predictor.result import Status
@@ -26,18 +26,18 @@ class Step(NamedTuple):
     gap: Gap | None  # of as many frames as the stamps say were lost, often 0; None at the first frame
 
 
-class _Without(Source):
-    """A recording less some of its pictures."""
+class _Without(Relayed):
+    """A recording less some of its pictures. `index` is the number of the latest."""
 
     def __init__(self, source: Source, missing: Callable[[int], bool]) -> None:
-        self._source, self._missing, self.index = source, missing, 0
-        self.path, self.count, self.camera = source.path, source.count, source.camera
+        def read() -> Iterator[Frame]:
+            for index, entry in enumerate(source.entries()):
+                if isinstance(entry, Frame) and not missing(index):
+                    self.index = index
+                    yield entry
 
-    def _read(self) -> Iterator[Frame | Unreadable]:
-        for index, entry in enumerate(self._source.entries()):
-            self.index, self.camera = index, self._source.camera
-            if isinstance(entry, Frame) and not self._missing(index):
-                yield entry
+        super().__init__(source, read)
+        self.index = 0
 
 
 def steps(pipeline: Pipeline, source: Source, missing: Callable[[int], bool] = lambda _: False) -> Iterator[Step]:

@@ -10,9 +10,10 @@ from fastobj_predictor.frame import Frame
 from fastobj_predictor.gaps.filling import Edge, Gap
 from fastobj_predictor.gaps.moments import Moment, Sighting, Trail
 from fastobj_predictor.imagery.painter import bgr
+from fastobj_predictor.io.frames import check_fps
 from fastobj_predictor.perception import streak as s
 from fastobj_predictor.pipeline import Pipeline
-from fastobj_predictor.two_frames.predictor import MAX_FPS, MIN_FPS
+from fastobj_predictor.two_frames.predictor import FPS_LIMITS
 from fastobj_predictor.two_frames.sightings import sight
 
 SHUTTERS = (0.05, 0.25, 0.45, 0.7, 1.0)  # the exposures that are tried, in frame times
@@ -23,8 +24,7 @@ def between(pipeline: Pipeline, start: Image, end: Image, frames: int, fps: floa
     """So many frames, at a rate that gravity acts by. The pipeline is reset."""
     if start.shape[:2] != end.shape[:2]:
         raise InputError("the pictures differ in size: {1}x{0} and {3}x{2}".format(*start.shape[:2], *end.shape[:2]))
-    if not MIN_FPS <= fps <= MAX_FPS:
-        raise InputError(f"fps must be from {MIN_FPS:g} to {MAX_FPS:g}, not {fps}")
+    check_fps(fps, FPS_LIMITS)
     pipeline.reset()
     result, tracker, optics = pipeline.process(Frame(start, 0)), pipeline.tracker, pipeline.optics
     tracker.look_ahead(0.0, 1 / fps)

@@ -1,7 +1,7 @@
 """What every kind of recording offers."""
 
 import abc
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +12,12 @@ from fastobj_predictor.log import log
 
 DEFAULT_FPS = 30.0  # for a recording that has no clock
 _PATIENCE = 10  # unreadable pictures at the start, after which the recording is taken to hold no readable one
+
+
+def check_fps(fps: float | None, limits: tuple[float, float]) -> None:
+    """Refuse a rate that a user gave, unless it is within the limits."""
+    if fps is not None and not limits[0] <= fps <= limits[1]:
+        raise InputError(f"fps must be from {limits[0]:g} to {limits[1]:g}, not {fps}")
 
 
 @dataclass(frozen=True)
@@ -60,3 +66,18 @@ class Source(abc.ABC):
 
     def __iter__(self) -> Iterator[Frame]:
         return (entry for entry in self.entries() if isinstance(entry, Frame))
+
+
+class Relayed(Source):
+    """The pictures that `read` takes from another recording, whose calibration it follows."""
+
+    def __init__(
+        self, source: Source, read: Callable[[], Iterator[Frame | Unreadable]], count: int | None = None
+    ) -> None:
+        self._source, self._relay = source, read
+        self.path, self.count, self.fps, self.camera = source.path, count or source.count, source.fps, source.camera
+
+    def _read(self) -> Iterator[Frame | Unreadable]:
+        for entry in self._relay():
+            self.camera = self._source.camera
+            yield entry

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.io.frames import DEFAULT_FPS, Source
+from fastobj_predictor.io.frames import DEFAULT_FPS, Source, check_fps
 from fastobj_predictor.io.pictures import PictureSource
 from fastobj_predictor.io.video_source import VideoSource
 
@@ -29,8 +29,7 @@ def open_source(
         raise InputError(f"{path}: no such file or folder")
     if path.is_file() and not path.stat().st_size:
         raise InputError(f"{path}: the file is empty")
-    if fps is not None and not FPS_LIMITS[0] <= fps <= FPS_LIMITS[1]:
-        raise InputError(f"fps must be from {FPS_LIMITS[0]:g} to {FPS_LIMITS[1]:g}, not {fps}")
+    check_fps(fps, FPS_LIMITS)
     if _is_bag(path):
         if fps:
             raise InputError(f"{path} is a bag, whose stamps give the time: leave out fps")

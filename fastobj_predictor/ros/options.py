@@ -3,17 +3,11 @@
 from dataclasses import dataclass
 
 from fastobj_predictor.frame import MAX_SIDE_PX, MIN_SIDE_PX
-from fastobj_predictor.settings import check_fields, setting
+from fastobj_predictor.settings import Checked, setting
 
 
 @dataclass(frozen=True)
-class _Checked:
-    def __post_init__(self) -> None:
-        check_fields(self)
-
-
-@dataclass(frozen=True)
-class InputOptions(_Checked):
+class InputOptions(Checked):
     """How a node takes its images."""
 
     transport: str = setting(
@@ -28,7 +22,7 @@ class InputOptions(_Checked):
 
 
 @dataclass(frozen=True)
-class OutputOptions(_Checked):
+class OutputOptions(Checked):
     """How the perception node gives its results."""
 
     target_frame: str = setting(
@@ -37,7 +31,7 @@ class OutputOptions(_Checked):
 
 
 @dataclass(frozen=True)
-class PlayerOptions(_Checked):
+class PlayerOptions(Checked):
     """What the camera player plays, and how."""
 
     source: str = setting("", "A video, a folder of pictures or a bag; empty for the simulator.", fixed=True)

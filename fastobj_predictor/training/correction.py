@@ -12,10 +12,9 @@ from fastobj_predictor.model import KIND
 from fastobj_predictor.prediction import correction, motion
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.simulation import flight
-from fastobj_predictor.training.task import Task, save_weights
+from fastobj_predictor.training.task import VALIDATION_SEED, Task, save_weights
 
 EXAMPLES, VALIDATION_EXAMPLES, BATCH = 20_000, 2_000, 256
-VALIDATION_SEED = 2**32  # beyond any seed that training takes
 IDLE_PENALTY = 0.02  # outputs that do nothing are held at zero, so that no state meets a large untested one
 
 

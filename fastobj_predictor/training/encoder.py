@@ -15,11 +15,10 @@ from fastobj_predictor.arrays import Array
 from fastobj_predictor.perception import crops
 from fastobj_predictor.perception.encoder import ENCODER, SCREEN, SIDES
 from fastobj_predictor.training.encoder_data import CROP_SCALE, IS_OBJECT, SHUTTER, make_examples
-from fastobj_predictor.training.task import Task
+from fastobj_predictor.training.task import VALIDATION_SEED, Task
 
 BATCH = 128
 VALIDATION_EXAMPLES = 8000
-VALIDATION_SEED = 2**32  # beyond any seed that training takes
 # The convolutions' channels, size and stride; and the widths of the two hidden dense layers.
 SHAPES = {
     ENCODER: (((16, 4, 2), (32, 3, 2), (32, 3, 1), (64, 3, 2)), (128, 96)),

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from fastobj_predictor.arrays import Array
 
+VALIDATION_SEED = 2**32  # beyond any seed that training takes
 WARM_UP = 0.03  # share of the run; Adam's first steps are taken on poor estimates of the gradient's size
 
 

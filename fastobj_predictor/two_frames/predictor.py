@@ -8,7 +8,7 @@ from fastobj_predictor.frame import MAX_SIDE_PX, MIN_SIDE_PX
 from fastobj_predictor.future import SUB_STEP_TIMES, Future, check_clips, padded
 from fastobj_predictor.imagery.look import Look
 from fastobj_predictor.imagery.painter import LARGEST_RADIUS, around
-from fastobj_predictor.io.frames import DEFAULT_FPS
+from fastobj_predictor.io.frames import DEFAULT_FPS, check_fps
 from fastobj_predictor.model import KIND, load_model
 from fastobj_predictor.model_folder import open_model
 from fastobj_predictor.perception.detector import Detector, blob_streaks
@@ -22,7 +22,7 @@ from fastobj_predictor.two_frames.scenery import load_scenery
 from fastobj_predictor.two_frames.search import Search
 from fastobj_predictor.two_frames.sightings import sight
 
-MIN_FPS, MAX_FPS = 1.0, 10_000.0
+FPS_LIMITS = (1.0, 10_000.0)
 _EXPOSURE = np.linspace(-0.5, 0.5, 13)  # enough to keep a bounce's corner
 
 
@@ -32,8 +32,7 @@ class ClipPredictor:
     def __init__(self, settings: Settings | None = None, fps: float | None = None) -> None:
         """`fps` is the clips' rate, which gravity acts by: the model's own, or else 30, if it is not given."""
         settings = settings or Settings()
-        if fps is not None and not MIN_FPS <= fps <= MAX_FPS:
-            raise InputError(f"fps must be from {MIN_FPS:g} to {MAX_FPS:g}, not {fps}")
+        check_fps(fps, FPS_LIMITS)
         model, self._scenery = load_model(settings.model), load_scenery(open_model(settings.model, KIND))
         self._period = 1 / (fps or (self._scenery and self._scenery.fps) or DEFAULT_FPS)
         self._detect = Detector(
