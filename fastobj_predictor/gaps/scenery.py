@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from fastobj_predictor.arrays import Array, Image
-from fastobj_predictor.imagery.blending import DIS_LEAST_PX, cross_fade, shares
+from fastobj_predictor.imagery.blending import DIS_LEAST_PX, cross_fade, pixel_grid, pulled, shares
 
 FLOW_PX = 320  # the longer side at which flow is found: enough for limbs, and the same cost at any size
 
@@ -24,7 +24,7 @@ def scenery(scenes: Mapping[float, Image], frames: int) -> Image:
         time: cv2.resize(cv2.cvtColor(scene, cv2.COLOR_BGR2GRAY), None, None, scale, scale, cv2.INTER_AREA)
         for time, scene in scenes.items()
     }
-    moves, pixels, small = _moves(greys), _pixels(scenes[0]), _pixels(greys[0])
+    moves, pixels, small = _moves(greys), pixel_grid(scenes[0]), pixel_grid(greys[0])
     pictures = np.empty((frames, *scenes[0].shape), np.uint8)
     # Lagrange's polynomial through the places, as a weight for each.
     curve = np.vander(shares(frames), len(scenes)) @ np.linalg.inv(np.vander(list(scenes)))
@@ -32,15 +32,15 @@ def scenery(scenes: Mapping[float, Image], frames: int) -> Image:
         sides = []
         for side in (0, 1):
             ahead = np.sum([weight * moves[side][time] for time, weight in zip(scenes, weights) if time != side], 0)
-            back = _pulled(ahead, small - ahead) / -scale
-            sides.append(_pulled(scenes[side], cv2.add(cv2.resize(back, size), pixels)))
+            back = pulled(ahead, small - ahead) / -scale
+            sides.append(pulled(scenes[side], cv2.add(cv2.resize(back, size), pixels)))
         picture[:] = cv2.addWeighted(sides[0], 1 - share, sides[1], share, 0)
     return pictures
 
 
 def _moves(greys: Mapping[float, Image]) -> list[dict[float, Array]]:
     """For the pixels of each end of the gap, their optical flow to each of the other times."""
-    dis, pixels = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST), _pixels(greys[0])
+    dis, pixels = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST), pixel_grid(greys[0])
     dis.setFinestScale(1)
 
     def flow(first: float, second: float) -> Array:
@@ -50,13 +50,5 @@ def _moves(greys: Mapping[float, Image]) -> list[dict[float, Array]]:
     for time in greys.keys() - {0, 1}:
         near, far = (0, 1) if time < 0 else (1, 0)
         moves[near][time] = flow(near, time)
-        moves[far][time] = moves[far][near] + _pulled(moves[near][time], pixels + moves[far][near])
+        moves[far][time] = moves[far][near] + pulled(moves[near][time], pixels + moves[far][near])
     return moves
-
-
-def _pixels(image: Image) -> Array:
-    return cv2.merge(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in image.shape[1::-1])))
-
-
-def _pulled(image: Array, places: Array) -> Array:
-    return cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload,no-any-return]

@@ -25,17 +25,23 @@ def flow_interpolation(start: Image, end: Image, frames: int, preset: int = cv2.
     a, b = (cv2.transform(image, np.full((1, channels), 1 / channels)) for image in (start, end))
     dis = cv2.DISOpticalFlow.create(preset)
     forward, backward = dis.calc(a, b, None), dis.calc(b, a, None)  # type: ignore[call-overload]
-    pixels = cv2.merge(np.meshgrid(np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32)))
-
-    def warped(image: Image, flow: Array, share: float) -> Array:
-        places = cv2.scaleAdd(flow, share, pixels)
-        return cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload,no-any-return]
-
+    pixels = pixel_grid(start)
     pictures = np.empty((frames, *start.shape), np.uint8)
     for picture, time in zip(pictures, shares(frames).tolist()):
         back = cv2.addWeighted(backward, time, forward, time - 1, 0)
-        picture[:] = _mixed(warped(start, back, time), warped(end, back, time - 1), time).reshape(start.shape)
+        early, late = pulled(start, cv2.scaleAdd(back, time, pixels)), pulled(end, cv2.scaleAdd(back, time - 1, pixels))
+        picture[:] = _mixed(early, late, time).reshape(start.shape)
     return pictures
+
+
+def pixel_grid(image: Image) -> Array:
+    """Each pixel's own x and y."""
+    return cv2.merge(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in image.shape[1::-1])))
+
+
+def pulled(image: Array, places: Array) -> Array:
+    """The picture's values at `places` (H, W, xy)."""
+    return cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload,no-any-return]
 
 
 def _mixed(start: Array, end: Array, time: float) -> Image:

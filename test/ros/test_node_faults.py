@@ -20,15 +20,18 @@ from fastobj_predictor.ros.harness.feed import Feed
 from fastobj_predictor.ros.harness.rig import START_S
 
 
-def test_a_damaged_model_gets_one_line_an_error_on_diagnostics_and_a_failing_exit(rig, tmp_path):
+@pytest.mark.parametrize(("content", "words"), [(b"cut short", "encoder.npz is damaged"), (None, "has no encoder.npz")])
+def test_a_damaged_model_gets_one_line_an_error_on_diagnostics_and_a_failing_exit(rig, tmp_path, content, words):
     model = shutil.copytree(SHIPPED / "default", tmp_path / "model")
-    (model / "encoder.npz").write_bytes(b"cut short")
+    (model / "encoder.npz").unlink()
+    if content:
+        (model / "encoder.npz").write_bytes(content)
     node = rig.start("perception_node", log=subprocess.PIPE, model=str(model))
     status = rig.status(seconds=START_S)
     assert status.level == DiagnosticStatus.ERROR
-    assert "damaged" in status.message
+    assert words in status.message
     (line,) = node.communicate(timeout=20)[1].decode().splitlines()
-    assert "encoder.npz is damaged" in line
+    assert words in line
     assert node.returncode == 1
 
 
