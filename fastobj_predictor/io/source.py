@@ -1,12 +1,12 @@
 """Opens any recording: a video, a folder of pictures or a bag."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.io.frames import DEFAULT_FPS, Source, check_fps
 from fastobj_predictor.io.pictures import PictureSource
-from fastobj_predictor.io.video_source import VideoSource
 
 FPS_LIMITS = (0.1, 100_000.0)  # from a time lapse to a laboratory's high-speed camera
 _BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".zstd")
@@ -38,9 +38,17 @@ def open_source(
         return BagSource(path, topic or None, rectified, camera)
     if topic:
         raise InputError(f"{path} is not a bag, so it has no topic {topic}")
-    source = PictureSource(path, fps or DEFAULT_FPS) if path.is_dir() else VideoSource(path, fps)
+    source = PictureSource(path, fps or DEFAULT_FPS) if path.is_dir() else _video(path, fps)
     source.camera = camera
     return source
+
+
+def _video(path: Path, fps: float | None) -> Source:
+    if not find_spec("av"):  # rosdep has no key for it, so a robot may well lack it
+        raise InputError(f"{path}: reading a video needs PyAV: pip install av")
+    from fastobj_predictor.io.video_source import VideoSource
+
+    return VideoSource(path, fps)
 
 
 def _is_bag(path: Path) -> bool:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import av
 import cv2
 import numpy as np
 
@@ -45,6 +44,9 @@ class Sensor:
         grain = 0.8 * rng.standard_normal((*sheet, 1), np.float32) + 0.6 * rng.standard_normal((*sheet, 3), np.float32)
         self._grain = np.round(spec.noise * grain).astype(np.int16)
         if spec.crf:
+            import av  # only here, as the demo's camera must run on a robot that lacks it
+
+            self._frame_of = av.VideoFrame.from_ndarray
             self._encoder = av.CodecContext.create("libx264", "w")
             self._encoder.width, self._encoder.height, self._encoder.pix_fmt = width, height, "yuv420p"
             self._encoder.options = {"crf": str(spec.crf), "preset": "veryfast", "tune": "zerolatency", "g": "9"}
@@ -73,6 +75,6 @@ class Sensor:
             picture = cv2.cvtColor(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
         if spec.crf:
             yuv: Image = cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420)
-            (packet,) = self._encoder.encode(av.VideoFrame.from_ndarray(yuv, "yuv420p"))
+            (packet,) = self._encoder.encode(self._frame_of(yuv, "yuv420p"))
             picture = cv2.cvtColor(self._decoder.decode(packet)[0].to_ndarray(), cv2.COLOR_YUV2BGR_I420)
         return picture

@@ -1,4 +1,5 @@
 import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -35,6 +36,19 @@ def test_a_looping_bag_under_sim_time_gives_the_offline_tracks(rig, scene, clip,
             expected = pytest.approx((found.id, found.x, found.vy, found.position[2]), abs=0.01)
             assert (got.id, got.x, got.vy, got.position.z) == expected
     assert stamp_ns(ticks[-1].clock) in {frame.stamp_ns for frame in frames}
+
+
+def test_the_nodes_need_only_the_libraries_that_rosdep_installs(scene, clip, tmp_path):
+    write_frames(tmp_path / "a.mcap", [clip[0][0]], scene.camera)
+    script = f"""
+import sys
+sys.modules.update(dict.fromkeys(["av", "jinja2", "matplotlib", "skimage", "torch"]))
+from fastobj_predictor import open_source
+from fastobj_predictor.ros import camera_player, future_frames_node, perception_node
+from fastobj_predictor.simulation.scene import Scene
+assert list(open_source({str(tmp_path / "a.mcap")!r})) and list(Scene().frames(1))
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_a_missing_source_gets_one_line(rig):
