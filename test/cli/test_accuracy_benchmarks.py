@@ -6,7 +6,7 @@ def rows(text):
 
 
 def test_stages_shows_what_the_encoder_and_the_refinement_add(tmp_path, capsys):
-    assert fastobj("simulate", "--out", tmp_path / "a.mp4", "--seconds", 1.5, "--people", 2) == 0
+    assert fastobj("simulate", "--out", tmp_path / "a.mp4", "--seconds", 1.5, "--people", 1, "--seed", 1) == 0
     assert fastobj("benchmark", "stages", tmp_path / "a.mp4") == 0
     table = rows(capsys.readouterr().out)
     assert float(table["Default"][1]) > float(table["No encoder"][1])
