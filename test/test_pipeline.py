@@ -35,8 +35,9 @@ def run(count=90, settings=None, **spec):
         {"width": 1280, "height": 720, "fps": 50.0},
         {"motion": "swing"},
         {"shake_deg": 1.5},
+        {"shake_deg": 2.0, "seed": 13, "sensor": SensorSpec(crf=20)},
     ],
-    ids=["streak", "sharp", "noisy", "720p", "swing", "shaking camera"],
+    ids=["streak", "sharp", "noisy", "720p", "swing", "shaking camera", "shaking in a bare room"],
 )
 def test_it_finds_the_ball_and_nothing_else(spec):
     figures = run(**spec)[1]
@@ -49,6 +50,14 @@ def test_it_finds_the_ball_and_nothing_else(spec):
 def test_it_finds_the_ball_among_people_and_in_front_of_them(seed):
     figures = run(people=2, seed=seed)[1]
     assert figures["recall"] >= 0.85 and figures["precision"] >= 0.97
+
+
+@pytest.mark.parametrize("seed", [11, 13, 15])
+def test_people_in_a_bare_room_are_not_taken_for_a_moving_camera(seed):
+    pipeline = Pipeline()
+    for frame, _ in Scene(SceneSpec(people=3, seed=seed, sensor=SensorSpec(crf=20))).frames(40):
+        assert pipeline.process(frame).status is not Status.RESET
+        assert pipeline.optics.plain
 
 
 def test_a_large_patterned_ball_is_not_taken_for_a_person():

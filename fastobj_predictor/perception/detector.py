@@ -21,7 +21,7 @@ ROUNDS = 3
 # Blobs examined in a frame beyond one for each object, which bounds its time: one for so many pixels, within limits.
 LOOK_PIXELS, SPARE_LOOKS = 640 * 480 // 8, (8, 32)
 BUSY, BUSY_DOUBT = 2.0, 1.0  # blobs for each look, and the log odds lost for each e-fold beyond
-CROWDED = 15  # with this many blobs for each look, an object is likely to be among those that are not examined
+CROWDED = 30  # with this many blobs for each look, an object is likely to be among those that are not examined
 SCREEN_LOGIT = -1.25  # a blob that the screen gives worse odds is not shown to the encoder
 SLIVER = 0.4  # of a streak's width
 AMID_SHARE = 0.3

@@ -7,9 +7,10 @@ from fastobj_predictor.compiled import f32, i64, kernel
 
 GRID = (8, 6)  # one landmark in each cell, so that no person covers most of them
 STILL_PX = 0.15  # less motion than this is left to the background's noise model
-AMPLE = 16
-# The weaker squared gradient around a landmark, in levels per cell, beyond the noise's. Faint ones are a last resort.
-LEAST_CORNERS = (12.0, 3.0, 1.0)
+# The weaker squared gradient around a landmark, in levels per cell: the least beyond the noise's, and what has a full
+# say. Faint ones count, or in a bare room the people would hold them all.
+LEAST_CORNER, FIRM_CORNER = 0.4, 6.0
+CHANGE_LEVELS = 5.0
 _SIDE = 9  # of the patch that is compared
 
 
@@ -17,7 +18,7 @@ _SIDE = 9  # of the patch that is compared
 def find_landmarks(small: Array, mask: Array, noise: float) -> tuple[Array, Array]:
     """In each cell of a grid, the best corner among a few places where nothing moves; and its grip.
 
-    A grip is the mean square of the gradient (xx, xy, yy), scaled so that it is 1 in the steepest direction.
+    A grip is the mean square of the gradient (xx, xy, yy), scaled so that a firm one has 1 in its steepest direction.
     """
     across, down = GRID
     found, grips, best = np.empty((across * down, 2), np.float32), np.empty((across * down, 3)), np.zeros(across * down)
@@ -36,11 +37,9 @@ def find_landmarks(small: Array, mask: Array, noise: float) -> tuple[Array, Arra
                 corner = (xx + yy - steepest) / 100 + (xx + yy) / 2000
                 if corner > best[cell]:
                     best[cell], found[cell, 0], found[cell, 1] = corner, x, y
-                    grips[cell, 0], grips[cell, 1], grips[cell, 2] = xx / steepest, xy / steepest, yy / steepest
-    for least in LEAST_CORNERS:
-        kept = best > least + noise**2
-        if kept.sum() >= AMPLE:
-            break
+                    say = min(corner / FIRM_CORNER, 1.0) / steepest
+                    grips[cell, 0], grips[cell, 1], grips[cell, 2] = say * xx, say * xy, say * yy
+    kept = best > LEAST_CORNER + 0.3 * noise**2
     return found[kept], grips[kept]
 
 
@@ -77,3 +76,27 @@ def mostly_moved(image: Image, patches: Array, places: Array, noise: float, shar
                 steepness, squares = steepness + dx * dx + dy * dy, squares + change * change
         moved += np.hypot(pull_x, pull_y) > STILL_PX * steepness or squares > 2 * steepness + 200 * noise**2
     return moved >= share * len(places)
+
+
+@kernel
+def votes(reference: Array, small: Array, view: Array, factor: int, noise: float) -> tuple[int, int]:
+    """In how many cells of the grid the reduced background fits `small` clearly better through the homography `view`
+    than as it is, and in how many clearly worse.
+    """
+    (rows, columns), (across, down), middle = reference.shape, GRID, (factor - 1) / 2
+    mended, limit = np.zeros((down, across), np.int64), CHANGE_LEVELS + 2 * noise
+    for row in range(8, rows - 8, 3):
+        for column in range(8 + row % 5, columns - 8, 5):
+            u, v = column * factor + middle, row * factor + middle
+            scale = view[2, 0] * u + view[2, 1] * v + view[2, 2]
+            x = ((view[0, 0] * u + view[0, 1] * v + view[0, 2]) / scale - middle) / factor
+            y = ((view[1, 0] * u + view[1, 1] * v + view[1, 2]) / scale - middle) / factor
+            if 0 <= x < columns - 1 and 0 <= y < rows - 1:
+                i, j, level = int(y), int(x), 0.0
+                for a in range(2):
+                    for b in range(2):
+                        level += small[i + a, j + b] * (1 - abs(y - i - a)) * (1 - abs(x - j - b))
+                usual = f32(reference[row, column])
+                change = i64(abs(small[row, column] - usual) > limit) - i64(abs(level - usual) > limit)
+                mended[row * down // rows, column * across // columns] += change
+    return int((mended > 1).sum()), int((mended < -1).sum())

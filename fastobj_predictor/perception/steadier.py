@@ -9,15 +9,18 @@ import numpy as np
 from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.perception.background import Background
 from fastobj_predictor.perception.homography import fit_homography
-from fastobj_predictor.perception.landmarks import AMPLE, STILL_PX, cut_patches, find_landmarks, mostly_moved
+from fastobj_predictor.perception.landmarks import STILL_PX, cut_patches, find_landmarks, mostly_moved, votes
 from fastobj_predictor.perception.reduce import read_only, shrink
 from fastobj_predictor.perception.warp import corner_shifts, warped
 
-LEAST_LANDMARKS = 10
+LEAST_LANDMARKS = 8
+AMPLE_LANDMARKS = 28  # people seldom hold as many as this, over half of the picture
+LEAST_VOTES = 12  # a still camera is taken to move if that helps in this much of the grid: more than an arm covers
+UNKNOWN_NOISE = 2.0  # levels, until it has been measured
 RENEWAL_FRAMES = 15  # landmarks are chosen again this often while the camera moves, and a quarter as often if not
 LONGEST_REST = 8  # frames; landmarks that stir but agree on no motion are on things that move, and are left to rest
-MOVED_SHARES = (0.7, 0.4)  # of the landmarks: to take a still camera for moving, and a moving one
-LEAST_STAYING = 0.2  # if they agree on no motion and a smaller share of them has stayed put, the view is lost
+MOVED_SHARE = 0.35  # of the landmarks, for a closer look
+LOST_SHARE = 0.8  # if they agree on no motion and this share of them has moved, the view is lost
 WANDER = 0.012  # of the width: beyond this the background follows the view, so that little of the picture is lost
 _STILL = np.eye(3)
 _FLOW = {"winSize": (9, 9), "maxLevel": 3, "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.02)}
@@ -41,19 +44,17 @@ class Steadier:
         if self._age <= 0:
             self._choose_landmarks(background)
         self._age -= 1 if self.view is None else 4
-        self._rest, moving = self._rest - 1, self._step is not _STILL
+        self._rest -= 1
         usable = len(self._landmarks) >= LEAST_LANDMARKS and self._rest < 0
-        if not (usable and mostly_moved(image, self._patches, self._places, background.noise, MOVED_SHARES[moving])):
+        if not (usable and mostly_moved(image, self._patches, self._places, background.noise, MOVED_SHARE)):
             self.view, self._step = None, _STILL
             self._failures *= self._rest >= 0
             return image
         before = _STILL if self.view is None else self.view
-        self.view = self._follow(image, background.factor, self._step @ before)
+        self.view = self._follow(image, background, self._step @ before)
         self._step = _STILL if self.view is None else self.view @ np.linalg.inv(before)
         self._failures = self._failures + 1 if self.view is None else 0
         if self.view is None:
-            # A still camera's landmarks may have been on someone who has left, so it gets new ones before it is lost.
-            self.lost &= moving or self._failures > 1
             self._rest, self._age = min(2 * (self._failures - 1), LONGEST_REST), 0
             return image
         shifts = np.abs(corner_shifts(self.view, image))
@@ -68,13 +69,15 @@ class Steadier:
 
     def _choose_landmarks(self, background: Background) -> None:
         self._age, factor = 4 * RENEWAL_FRAMES if self._reference.size else 4, background.factor
+        noise = background.noise if self._reference.size else UNKNOWN_NOISE
         self._reference = background.mean[1].copy()
-        self._landmarks, self._grips = find_landmarks(self._reference, background.mask, background.noise)
+        self._landmarks, self._grips = find_landmarks(self._reference, background.mask, noise)
         self._places = (self._landmarks * factor).astype(np.int64)
         self._patches = cut_patches(background.behind, self._places)
 
-    def _follow(self, image: Image, factor: int, expected: Array) -> Array | None:
+    def _follow(self, image: Image, background: Background, expected: Array) -> Array | None:
         """The homography from the background to the picture, or None if the landmarks do not agree on one."""
+        factor, moving = background.factor, self._step is not _STILL
         places = (self._landmarks + 0.5) * factor - 0.5
         guess = cv2.perspectiveTransform(places[None], expected)[0].astype(float)
         start, small = ((guess + 0.5) / factor - 0.5).astype(np.float32), _green(image, factor)
@@ -84,12 +87,18 @@ class Steadier:
         )  # type: ignore[call-overload]
         ends, tolerance, middle = (ends + 0.5) * factor - 0.5, 0.4 * factor, np.array(image.shape[1::-1]) / 2
         rest, agreeing = fit_homography(guess - middle, ends - middle, self._grips * found, middle[0], tolerance)
-        if agreeing >= max(len(places) / 2, LEAST_LANDMARKS):
+        all_moved = mostly_moved(image, self._patches, self._places, background.noise, LOST_SHARE)
+        if agreeing >= max(found.sum() / 2, LEAST_LANDMARKS):
             centring = np.array([[0, 0, middle[0]], [0, 0, middle[1]], [0, 0, 0]])
             view: Array = (_STILL + centring) @ rest @ (_STILL - centring) @ expected
-            return view / view.item(2, 2)
-        stayed = found[:, 0] * (np.abs(ends - places).max(1) < tolerance)
-        self.lost = len(places) >= AMPLE and stayed.mean() < LEAST_STAYING
+            better, worse = votes(self._reference, small, view, factor, background.noise)
+            drifted = all_moved and agreeing >= AMPLE_LANDMARKS and not worse  # too slightly to help anywhere clearly
+            if drifted or (better + 2 >= worse if moving else better >= LEAST_VOTES + 2 * worse):
+                return view / view.item(2, 2)
+            if not moving:
+                return None
+        # A still camera's landmarks may have been on someone who has left, so it gets new ones before it is lost.
+        self.lost = all_moved and (moving or (self._failures > 0 and len(places) >= AMPLE_LANDMARKS))
         return None
 
 
