@@ -12,7 +12,7 @@ from fastobj_predictor.cli import options
 from fastobj_predictor.cli.needs_ros import require_ros
 from fastobj_predictor.cli.tables import print_table
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.settings import check_fields, setting
+from fastobj_predictor.settings import Checked, setting
 
 if TYPE_CHECKING:
     from fastobj_predictor.simulation.scene import Scene
@@ -26,7 +26,7 @@ SHAKE_DEG = 1.5
 
 
 @dataclass(frozen=True)
-class Options:
+class Options(Checked):
     """What to measure."""
 
     full: bool = setting(False, "Time everything from 320x240 to 4K, with 0, 1, 4 and 16 objects.")
@@ -36,9 +36,6 @@ class Options:
     frames: int = setting(60, "Frames for each row of times.", limits=(10, 300))
     seconds: int = setting(10, "How long each camera feeds each node.", limits=(2, 600))
     seed: int = setting(0, "Chooses the simulated room.", limits=(0, 2**31 - 1))
-
-    def __post_init__(self) -> None:
-        check_fields(self)
 
     def scene(self, size: tuple[int, int], objects: int, **rest: Any) -> "Scene":
         from fastobj_predictor.simulation.scene import Scene, SceneSpec

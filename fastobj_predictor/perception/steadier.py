@@ -19,8 +19,8 @@ LEAST_VOTES = 12  # a still camera is taken to move if that helps in this much o
 UNKNOWN_NOISE = 2.0  # levels, until it has been measured
 RENEWAL_FRAMES = 15  # landmarks are chosen again this often while the camera moves, and a quarter as often if not
 LONGEST_REST = 8  # frames; landmarks that stir but agree on no motion are on things that move, and are left to rest
-MOVED_SHARE = 0.35  # of the landmarks, for a closer look
-LOST_SHARE = 0.8  # if they agree on no motion and this share of them has moved, the view is lost
+# The share of the landmarks that must have moved: for a camera to go on moving, and for it to start or be lost.
+SOME_SHARE, ALL_SHARE = 0.35, 0.72
 WANDER = 0.012  # of the width: beyond this the background follows the view, so that little of the picture is lost
 _STILL = np.eye(3)
 _FLOW = {"winSize": (9, 9), "maxLevel": 3, "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.02)}
@@ -46,7 +46,8 @@ class Steadier:
         self._age -= 1 if self.view is None else 4
         self._rest -= 1
         usable = len(self._landmarks) >= LEAST_LANDMARKS and self._rest < 0
-        if not (usable and mostly_moved(image, self._patches, self._places, background.noise, MOVED_SHARE)):
+        share = ALL_SHARE if self._step is _STILL else SOME_SHARE
+        if not (usable and mostly_moved(image, self._patches, self._places, background.noise, share)):
             self.view, self._step = None, _STILL
             self._failures *= self._rest >= 0
             return image
@@ -87,18 +88,18 @@ class Steadier:
         )  # type: ignore[call-overload]
         ends, tolerance, middle = (ends + 0.5) * factor - 0.5, 0.4 * factor, np.array(image.shape[1::-1]) / 2
         rest, agreeing = fit_homography(guess - middle, ends - middle, self._grips * found, middle[0], tolerance)
-        all_moved = mostly_moved(image, self._patches, self._places, background.noise, LOST_SHARE)
         if agreeing >= max(found.sum() / 2, LEAST_LANDMARKS):
             centring = np.array([[0, 0, middle[0]], [0, 0, middle[1]], [0, 0, 0]])
             view: Array = (_STILL + centring) @ rest @ (_STILL - centring) @ expected
             better, worse = votes(self._reference, small, view, factor, background.noise)
-            drifted = all_moved and agreeing >= AMPLE_LANDMARKS and not worse  # too slightly to help anywhere clearly
-            if drifted or (better + 2 >= worse if moving else better >= LEAST_VOTES + 2 * worse):
+            drifted = agreeing >= AMPLE_LANDMARKS and not worse  # too slightly to help anywhere clearly
+            if better + 2 >= worse if moving else drifted or better >= LEAST_VOTES + 2 * worse:
                 return view / view.item(2, 2)
             if not moving:
                 return None
         # A still camera's landmarks may have been on someone who has left, so it gets new ones before it is lost.
-        self.lost = all_moved and (moving or (self._failures > 0 and len(places) >= AMPLE_LANDMARKS))
+        if moving or (self._failures and len(places) >= AMPLE_LANDMARKS):
+            self.lost = mostly_moved(image, self._patches, self._places, background.noise, ALL_SHARE)
         return None
 
 

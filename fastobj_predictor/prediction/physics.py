@@ -25,7 +25,7 @@ def advance(belief: Array, until: float, world: World, mode: int, event: Array) 
     """Move a belief to the time `until`. The first bounce is written into `event`, unless that holds one."""
     notes, state, support = belief[x.NOTES], belief[x.MEAN], scratch(1, 3)[0]
     surfaces = world.surfaces[: 0 if mode == THROUGH or notes[x.KIND] == x.SWING else len(world.surfaces)]
-    learned, bounces = learned_for(belief, world.correction), 0
+    learned, bounces, rewinds = learned_for(belief, world.correction), 0, 0
     while until - notes[x.CLOCK] > 1e-9:
         speed = np.sqrt(dot(state[x.VELOCITY :], state[x.VELOCITY :]))
         stiffness = 2.5 * np.sqrt(state[x.SPRING]) + 4 * state[x.DRAG] * speed + 1 / LONGEST_STEP_S / 4
@@ -45,9 +45,10 @@ def advance(belief: Array, until: float, world: World, mode: int, event: Array) 
                         support[c] = surfaces[i, c]
                         state[x.VELOCITY + c] -= sinking * surfaces[i, c]
                 elif chance > 0.5:
-                    met, soonest = i, when
+                    # Going back to a bounce that has just happened must end, or a ball behind a corner never arrives.
+                    met, soonest = i, when if rewinds < MOST_BOUNCES else max(when, 0.0)
         glide(belief, soonest, learned, support)
-        bounces = bounces + 1 if met >= 0 else 0
+        bounces, rewinds = bounces + 1 if met >= 0 else 0, rewinds + (soonest < 0)
         if met >= 0:
             variance = plane_variance(surfaces[met], state)
             if np.isnan(event[x.TIME]):

@@ -97,3 +97,14 @@ def test_the_filter_runs_the_network_that_torch_trains():
     weights = correction.pack({name: value.numpy() for name, value in network.state_dict().items()})
     expected = network(torch.tensor(correction.features(state)[: correction.FEATURES]).float()).detach().numpy()
     assert correction.correct(weights, state)[: correction.OUTPUTS] == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_ball_that_lies_behind_a_corner_still_arrives():
+    for seed in range(600):  # about one in a hundred would go back to its bounces for ever
+        rng, belief = np.random.default_rng(seed), random_belief(seed)
+        belief[: x.STATES] = np.eye(x.STATES)
+        belief[x.MEAN, x.VELOCITY : x.GRAVITY] *= 10 ** rng.uniform(-1, 1)
+        normals = [normal / np.linalg.norm(normal) for normal in rng.normal(size=(3, 3))]
+        corner = np.array([Surface(n, belief[x.MEAN, :3] + 0.3 * n, stated=True).row() for n in normals])
+        advance(belief, 0.1, WORLD._replace(surfaces=corner), BOUNCING, np.full(x.EVENT_COLUMNS, np.nan))
+        assert belief[x.NOTES, x.CLOCK] == pytest.approx(0.1)
