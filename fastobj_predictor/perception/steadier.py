@@ -19,8 +19,8 @@ LEAST_VOTES = 12  # a still camera is taken to move if that helps in this much o
 UNKNOWN_NOISE = 2.0  # levels, until it has been measured
 RENEWAL_FRAMES = 15  # landmarks are chosen again this often while the camera moves, and a quarter as often if not
 LONGEST_REST = 8  # frames; landmarks that stir but agree on no motion are on things that move, and are left to rest
-# The share of the landmarks that must have moved: for a camera to go on moving, and for it to start or be lost.
-SOME_SHARE, ALL_SHARE = 0.35, 0.72
+# The share of the landmarks that must have moved, for a camera to go on moving, to start, and to be lost.
+GOING_SHARE, STARTING_SHARE, LOST_SHARE = 0.35, 0.72, 0.85
 WANDER = 0.012  # of the width: beyond this the background follows the view, so that little of the picture is lost
 _STILL = np.eye(3)
 _FLOW = {"winSize": (9, 9), "maxLevel": 3, "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.02)}
@@ -46,7 +46,7 @@ class Steadier:
         self._age -= 1 if self.view is None else 4
         self._rest -= 1
         usable = len(self._landmarks) >= LEAST_LANDMARKS and self._rest < 0
-        share = ALL_SHARE if self._step is _STILL else SOME_SHARE
+        share = STARTING_SHARE if self._step is _STILL else GOING_SHARE
         if not (usable and mostly_moved(image, self._patches, self._places, background.noise, share)):
             self.view, self._step = None, _STILL
             self._failures *= self._rest >= 0
@@ -99,7 +99,7 @@ class Steadier:
                 return None
         # A still camera's landmarks may have been on someone who has left, so it gets new ones before it is lost.
         if moving or (self._failures and len(places) >= AMPLE_LANDMARKS):
-            self.lost = mostly_moved(image, self._patches, self._places, background.noise, ALL_SHARE)
+            self.lost = mostly_moved(image, self._patches, self._places, background.noise, LOST_SHARE)
         return None
 
 
