@@ -9,7 +9,7 @@ from fastobj_predictor.cli.tables import print_table
 from fastobj_predictor.settings import Checked, setting
 
 MEMORY_GROWTH = 0.05
-LATENCY_GROWTH = 0.15  # the median wanders by about a tenth on an otherwise idle machine
+LATENCY_GROWTH = 0.15
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,13 @@ def run(args: argparse.Namespace) -> int:
 
     laps = soak(frames)
     rows = [
-        {"frames": lap.frames, "median ms": f"{lap.median_ms:.2f}", "memory MB": f"{lap.memory_mb:.1f}"} for lap in laps
+        {"frames": lap.frames, "median ms": f"{lap.median_ms:.2f}", "over a fresh node": f"{lap.over_fresh:.2f}"}
+        | {"memory MB": f"{lap.memory_mb:.1f}"}
+        for lap in laps
     ]
     print_table("Image to `predictions`, 640x480; every fault comes once in each row", rows)
     memory = max(lap.memory_mb for lap in laps[1:]) / laps[1].memory_mb - 1
-    latency = median(lap.median_ms for lap in laps[-3:]) / median(lap.median_ms for lap in laps[1:4]) - 1
+    latency = median(lap.over_fresh for lap in laps[-3:]) / median(lap.over_fresh for lap in laps[1:4]) - 1
     steady = memory <= MEMORY_GROWTH and latency <= LATENCY_GROWTH
     print(f"{'Steady' if steady else 'NOT steady'}: memory {memory:+.1%}, latency {latency:+.1%}, and no crash")
     return 0 if steady else 1

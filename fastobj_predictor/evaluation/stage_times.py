@@ -23,6 +23,7 @@ from fastobj_predictor.settings import Settings
 from fastobj_predictor.simulation.scene import Scene
 
 SETTLE_FRAMES = 15  # the backgrounds are still being learned
+PASSES = 3  # the quickest counts: on a shared machine, the others measure the neighbours
 LOOKAHEAD_S = 0.1
 HEADER = wire.Header(0, "camera")
 Item = TypeVar("Item")
@@ -38,7 +39,7 @@ class Bench:
         self._scene, clip = scene, list(scene.frames(SETTLE_FRAMES + frames))
         self._frames, settled = [frame for frame, _ in clip], range(SETTLE_FRAMES, len(clip))
         self._counted = [i for i in settled if clip[i][1]] or list(settled)
-        self._results = self._run()
+        self._results = min((self._run() for _ in range(PASSES)), key=lambda run: sum(one.latency_ms for one in run))
 
     def stages(self) -> dict[str, float]:
         """The pipeline beside the floor, one pass over the picture's bytes, and the recipe, which only finds blobs."""
@@ -103,8 +104,11 @@ class Bench:
     def _timed(
         self, work: Callable[[Item], object], items: Iterable[Item], clock: Callable[[], float] = time.perf_counter
     ) -> float:
-        moments = [clock()]
-        for item in items:
-            work(item)
-            moments.append(clock())
-        return float(np.median(np.diff(moments)[self._counted]) * 1e3)
+        medians = []
+        for _ in range(PASSES):
+            moments = [clock()]
+            for item in items:
+                work(item)
+                moments.append(clock())
+            medians.append(np.median(np.diff(moments)[self._counted]))
+        return float(min(medians) * 1e3)

@@ -3,6 +3,7 @@
 import itertools
 import signal
 import statistics
+import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -33,6 +34,7 @@ class Lap:
 
     frames: int  # so far
     median_ms: float
+    over_fresh: float  # its latency over that of a node that has just started, on the same frames at the same time
     memory_mb: float
 
 
@@ -42,9 +44,27 @@ class _Soak:
         self.clip = itertools.cycle([frame.image for frame, _ in self.scene.frames(CLIP_FRAMES)])
         self.stamp_ns, self.period_ns = 10**18, round(NS_PER_S / self.scene.spec.fps)
         self.rng, self.reliable = np.random.default_rng(0), True
-        self.node = rig.start("perception_node", object_radius=self.scene.object_radius, plane="1,0,0,0")
+        self.node = self.start()
         self.feed = Feed(rig)
         self.feed.connect()
+
+    def start(self, *remap: str) -> "subprocess.Popen[bytes]":
+        return self.rig.start("perception_node", remap, object_radius=self.scene.object_radius, plane="1,0,0,0")
+
+    def beside_fresh(self, name: str, frames: int) -> float:
+        """A machine's speed wanders by more than any drift that matters, so a new node is the yardstick."""
+        topics = (f"{topic}:={name}/{topic}" for topic in ("image", "camera_info", "predictions"))
+        node, fresh, pairs = self.start(f"__node:={name}", *topics), Feed(self.rig, f"{name}/", self.reliable), []
+        fresh.connect()
+        self.feed.connect()  # so that both begin with no background
+        for image in itertools.islice(self.clip, 2 * frames):
+            self.stamp_ns += self.period_ns
+            for feed in (self.feed, fresh):
+                feed.describe(self.scene.camera)
+            pairs.append([feed.ask(image, self.stamp_ns) for feed in (self.feed, fresh)])
+        self.rig.stop(node)
+        old, new = np.median(pairs[frames:], 0)
+        return float(old / new)
 
     def step(self, change: Callable[[Image], Image] = lambda image: image) -> float:
         self.stamp_ns += self.period_ns
@@ -120,8 +140,9 @@ def soak(frames: int) -> list[Lap]:
                 times += [run.step() for _ in range(stretch)]
                 run.feed.forget()
                 bar.update(stretch)
+            over_fresh = run.beside_fresh(f"fresh{lap}", min(stretch, CLIP_FRAMES))
             memory = psutil.Process(run.node.pid).memory_info().rss / MB
-            laps.append(Lap(lap * len(times), statistics.median(times), memory))
+            laps.append(Lap(lap * len(times), statistics.median(times), over_fresh, memory))
         if failed := rig.counts().get("failed"):
             raise InputError(f"{failed} images raised an unexpected exception in the node")
     return laps
