@@ -11,7 +11,7 @@ from typing import Any
 from fastobj_predictor.cli.options import add_fields, given_fields
 from fastobj_predictor.training.options import Options
 
-NO_EFFECT_ON_WEIGHTS = ("out", "checkpoints", "resume", "pause_after")
+NO_EFFECT_ON_WEIGHTS = ("out", "workers", "checkpoints", "resume", "pause_after")
 
 
 def add_training(parser: argparse.ArgumentParser, declared: Any = None) -> None:

@@ -1,23 +1,14 @@
 """`fastobj train encoder`: the motion encoder, from simulated clips."""
 
 import argparse
-from dataclasses import dataclass
 
+from fastobj_predictor.cli.options import given_fields
 from fastobj_predictor.cli.train import add_training, run_training
-from fastobj_predictor.settings import Checked, setting
-
-
-@dataclass(frozen=True)
-class EncoderData(Checked):
-    """How much to simulate."""
-
-    examples: int = setting(
-        500_000, "How many crops to simulate; the encoder's take 8 kB each.", limits=(200, 20_000_000)
-    )
+from fastobj_predictor.training.options import EncoderOptions, Options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_training(parser, EncoderData)
+    add_training(parser, EncoderOptions)
 
 
 def run(args: argparse.Namespace, part: str = "encoder") -> None:
@@ -25,4 +16,5 @@ def run(args: argparse.Namespace, part: str = "encoder") -> None:
 
     from fastobj_predictor.training.encoder import EncoderTask
 
-    run_training(args, part, lambda data: EncoderTask(part, data.examples, torch.initial_seed()), EncoderData)
+    workers = Options(**given_fields(args, Options)).workers
+    run_training(args, part, lambda own: EncoderTask(part, own, torch.initial_seed(), workers), EncoderOptions)

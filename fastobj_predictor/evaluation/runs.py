@@ -1,12 +1,8 @@
 """Evaluates recordings, several at a time."""
 
 import dataclasses
-import multiprocessing
-import signal
-import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,11 +17,12 @@ from fastobj_predictor.evaluation.poses import PoseLabels
 from fastobj_predictor.evaluation.scoring import FAR_S, HORIZONS_S, Scorer
 from fastobj_predictor.io.bag_source import BagSource
 from fastobj_predictor.io.frames import Source
-from fastobj_predictor.log import log, log_to_terminal
+from fastobj_predictor.log import log
 from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.replay import replay
 from fastobj_predictor.result import Status
 from fastobj_predictor.settings import Settings
+from fastobj_predictor.workers import in_processes
 
 
 @dataclass(frozen=True)
@@ -54,24 +51,8 @@ def evaluate_all(jobs: Sequence[Job], processes: int) -> list[Run]:
     """The runs, in the order of the jobs."""
     if min(processes, len(jobs)) == 1:
         return [evaluate(job, progress=True) for job in jobs]
-    others = set(multiprocessing.active_children())
-    # Forking would copy the locks of OpenCV's threads.
-    with ProcessPoolExecutor(min(processes, len(jobs)), multiprocessing.get_context("spawn"), _start_worker) as pool:
-        try:
-            futures = [pool.submit(evaluate, job) for job in jobs]
-            for future in tqdm(as_completed(futures), total=len(jobs), unit="run", disable=None):
-                future.result()  # an error in any one ends them all at once
-            return [future.result() for future in futures]
-        except BaseException:  # a pool would otherwise finish its recordings before an error or Ctrl-C took effect
-            for worker in set(multiprocessing.active_children()) - others:
-                worker.terminate()
-            raise
-
-
-def _start_worker() -> None:
-    log_to_terminal()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
-    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a terminated worker would leak
+    runs = dict(tqdm(in_processes(evaluate, jobs, processes), total=len(jobs), unit="run", disable=None))
+    return [runs[number] for number in range(len(jobs))]
 
 
 def evaluate(job: Job, progress: bool = False) -> Run:

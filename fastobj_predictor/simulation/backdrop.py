@@ -22,17 +22,16 @@ def random_backdrop(rng: np.random.Generator, width: int, height: int) -> Image:
         _draw_something(picture, rng, size)
     for x, y, radius in rng.random((rng.choice([0, 3, 12]), 3)) * [width, height, 6]:
         cv2.circle(picture, (int(x), int(y)), 1 + int(radius), random_colour(rng).tolist(), -1, cv2.LINE_AA)
-    shaded = picture * (1 + rng.uniform(0, 0.2) * _blotches(rng, size, width // 2, 1))
-    rough = _blotches(rng, size, width // 3, 1) > rng.choice([-9, 0, 0.7])
+    shaded = picture * (1 + rng.uniform(0, 0.2) * blotches(rng, size, width // 2, 1))
+    rough = blotches(rng, size, width // 3, 1) > rng.choice([-9, 0, 0.7])
     strength = rng.choice([0.5, 1.5, 4, 12])
     for cell in (2, 4, 10, 30):
-        shaded += (
-            rough * strength * rng.random() * (_blotches(rng, size, cell, 1) + 0.3 * _blotches(rng, size, cell, 3))
-        )
+        shaded += rough * strength * rng.random() * (blotches(rng, size, cell, 1) + 0.3 * blotches(rng, size, cell, 3))
     return np.asarray(np.clip(shaded * rng.choice([0.3, 0.6, 1, 1, 1]), 0, 255), np.uint8)
 
 
-def _blotches(rng: np.random.Generator, size: Array, cell_px: int, channels: int) -> Array:
+def blotches(rng: np.random.Generator, size: Array, cell_px: int, channels: int) -> Array:
+    """Smooth noise, of about unit spread, for a picture of this width and height."""
     columns, rows = size // max(cell_px, 1) + 2
     coarse = rng.standard_normal((rows, columns, channels), np.float32)
     return cv2.resize(coarse, tuple(size), interpolation=cv2.INTER_CUBIC).reshape(size[1], size[0], channels)

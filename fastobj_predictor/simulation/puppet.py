@@ -41,11 +41,18 @@ class Puppet:
         pose[:, 2] += (x, y) - self._lobes[0, :2]
         return np.asarray(pose)
 
-    def paint(self, picture: Image, t: float) -> None:
-        """Draw it sharp, as it is at time t."""
+    def paint(self, picture: Image, t: float, exposure: float) -> None:
+        """Draw it as an exposure around time t shows it, blurred by the motion of its first lobe."""
         pose, size = self._pose(t), picture.shape[1::-1]
-        cover = cv2.warpAffine(self._outline, pose, size)
-        picture[:] = cv2.blendLinear(cv2.warpAffine(self._skin, pose, size), picture, cover, 1 - cover)
+        move = (self.decoys(t + exposure / 2) - self.decoys(t - exposure / 2))[0, :2]
+        reach = int(np.abs(move).max() / 2 + 0.5)
+        smear, tip = np.zeros((2 * reach + 1,) * 2, np.float32), np.rint(move / 2).astype(int)
+        cv2.line(smear, (reach - tip).tolist(), (reach + tip).tolist(), (1,))
+        cover, skin = (
+            cv2.filter2D(cv2.warpAffine(layer, pose, size), -1, smear / smear.sum())
+            for layer in (self._outline, self._skin)
+        )
+        picture[:] = cv2.blendLinear(skin, picture, cover, 1 - cover)
 
     def cast_shadow(self, shade: Image, t: float) -> None:
         """It has none."""

@@ -16,6 +16,7 @@ from fastobj_predictor.simulation.flight import STEP_S
 from fastobj_predictor.simulation.people import Person
 from fastobj_predictor.simulation.puppet import Puppet
 from fastobj_predictor.simulation.sensor import Sensor, SensorSpec
+from fastobj_predictor.simulation.stirring import Stirring
 
 FOCAL_PER_WIDTH = 0.87  # a 60 degree lens
 FAINTEST_LEVELS = 8  # a streak that changes its pixels by less counts as not visible
@@ -32,6 +33,7 @@ class SceneSpec:
     objects: int = 1  # how many are thrown side by side, each again and again
     people: int = 0
     puppets: int = 0  # other moving things that are no objects
+    stirring: bool = False  # parts of the backdrop sway or run
     shutter: float = 0.8  # exposure over frame time
     seed: int = 0  # of the room and its look
     take: int = 0  # other flights in the same room
@@ -106,6 +108,7 @@ class Scene:
         self.decoys: list[Array] = []
         """In the latest frame, the paths (x, y, radius) of shadows, heads and hands: like balls, but none."""
         self._shadow_depth, self._shadow_blur = rng.uniform(0.05, 0.45), rng.uniform(0.5, 4)
+        self._stirring = Stirring(rng, spec.width, spec.height) if spec.stirring else None
 
     def _furnished(self, backdrop: Image) -> Image:
         """A dim room, with tiles where the floor really is."""
@@ -149,27 +152,26 @@ class Scene:
         look = ball.random_look(rng) if spec.varied else ball.sport_look(rng)
         leader = self._leader
         if spec.flocking and leader and leader.start_s > now - 3 / spec.fps and rng.random() < spec.flocking:
-            angle, apart = rng.uniform(0, 2 * np.pi), rng.uniform(2.5, 7) * self.object_radius
+            angle, apart = rng.uniform(0, 2 * np.pi), rng.uniform(2.2, 6) * self.object_radius
             path = leader.path + apart * np.array([np.cos(angle), np.sin(angle), 0, 0])
             pause = leader.start_s - now + rng.normal(0, 0.5) / spec.fps
+            look = leader.look if rng.random() < 0.5 else look
         self._leader = _Flight(ident, now + pause, path, spec.look or look, shadow)
         return self._leader
 
     def _stage(self, t: float, exposure: float) -> Image:
         """The room with its people, blurred by their own motion."""
+        picture = self._stirring.stir(self.backdrop, t) if self._stirring else self.backdrop.copy()
         if not self._people:
-            return self.backdrop.copy()
+            return picture
         shade = np.zeros(self.backdrop.shape[:2], np.uint8)
         for person in self._people:
             person.cast_shadow(shade, t)
         soft = cv2.blur(cv2.blur(shade, (size := 1 + 2 * int(2 * self._shadow_blur), size)), (size, size))
-        dimming = cv2.multiply(self.backdrop, cv2.cvtColor(soft, cv2.COLOR_GRAY2BGR), scale=self._shadow_depth / 255)
-        early = cv2.subtract(self.backdrop, dimming)
-        late = early.copy()
+        picture -= cv2.multiply(picture, cv2.cvtColor(soft, cv2.COLOR_GRAY2BGR), scale=self._shadow_depth / 255)
         for person in self._people:
-            person.paint(early, t - exposure / 6)
-            person.paint(late, t + exposure / 6)
-        return np.asarray(cv2.addWeighted(early, 0.5, late, 0.5, 0), np.uint8)
+            person.paint(picture, t, exposure)
+        return picture
 
     def _view(self, t: float) -> Array:
         """The homography from the resting camera's picture to the shaken one's."""
@@ -190,7 +192,7 @@ class Scene:
             shadow = discs * [1, 1, flight.shadow[2]] + [*(radius * flight.shadow[:2]), 0]
             _darken(picture, shadow, times, flight.shadow, flight.look)
             self.decoys.append(shadow)
-        contrast = ball.paint(picture, flight.look, discs, times)
+        contrast = ball.paint(picture, flight.look, discs, times, self.spec.sensor.mono)
         streak = cv2.perspectiveTransform(coarse[None, :, :2], view)[0]
         margins = np.minimum(streak, np.array([self.spec.width, self.spec.height]) - 1 - streak).min(1)
         for left, right, _ in self._posts:
@@ -216,7 +218,9 @@ class Scene:
 def _darken(picture: Image, discs: Array, times: Array, shadow: Array, look: ball.Look) -> None:
     """Cast an object's soft shadow or, for the largest of them, its dim reflection."""
     radius, tint = discs[0, 2], look.colour * (shadow[2] > 1.33)
-    silhouette = replace(look, colour=tint, marking=tint, softness_px=2 + radius * (shadow[2] - 0.7))
+    silhouette = replace(
+        look, colour=tint, marking=tint, accent=tint, gloss=0.0, softness_px=2 + radius * (shadow[2] - 0.7)
+    )
     shaded = picture.copy()
     ball.paint(shaded, silhouette, discs[::2].copy(), times[::2])
     cv2.addWeighted(picture, 1 - 0.7 * shadow[3], shaded, 0.7 * shadow[3], 0, dst=picture)

@@ -1,4 +1,4 @@
-"""What a camera does to a clean picture: shake, flicker, softness, sharpening, noise and H.264."""
+"""What a camera does to a clean picture: shake, flicker, softness, sharpening, noise, a tone curve and compression."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 
 from fastobj_predictor.arrays import Array, Image
+
+DENOISED_LEVELS = 10  # a larger change is taken for motion
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,9 @@ class SensorSpec:
     ripple_px: float = 0.0  # small uneven motion of the whole picture, which no steadying removes
     crf: int = 0  # H.264 quality; 0 for no compression
     mono: bool = False  # grey pictures, still with three channels
+    tone: float = 1.0  # levels are raised to this power: no camera's curve is exactly the standard one
+    jpeg: int = 0  # the quality of a webcam's Motion JPEG; 0 for none
+    lag: float = 0.0  # the share of the last picture that temporal denoising keeps where little has changed
 
 
 def random_sensor(rng: np.random.Generator) -> SensorSpec:
@@ -31,6 +36,9 @@ def random_sensor(rng: np.random.Generator) -> SensorSpec:
         ripple_px=rng.choice([0, 0, 0, 0.1, 0.3, 0.8]),
         crf=int(rng.choice([0, 17, 21, 25, 29, 33])),
         mono=rng.random() < 0.12,
+        tone=rng.choice([1, rng.uniform(0.7, 1.4)]),
+        jpeg=int(rng.choice([0, 0, 0, 0, 45, 80])),
+        lag=rng.choice([0, 0, 0, 0, 0.25, 0.5]),
     )
 
 
@@ -43,6 +51,8 @@ class Sensor:
         sheet = (height + 64, width + 64)
         grain = 0.8 * rng.standard_normal((*sheet, 1), np.float32) + 0.6 * rng.standard_normal((*sheet, 3), np.float32)
         self._grain = np.round(spec.noise * grain).astype(np.int16)
+        self._curve = np.rint(255 * np.linspace(0, 1, 256) ** spec.tone).astype(np.uint8)
+        self._last: Array | None = None
         if spec.crf:
             import av  # only here, as the demo's camera must run on a robot that lacks it
 
@@ -67,12 +77,21 @@ class Sensor:
         top, left = rng.integers(64, size=2)
         grain, gain = self._grain[top : top + height, left : left + width], 1 + spec.flicker * rng.uniform(-1, 1)
         picture = cv2.addWeighted(picture, gain, grain, 1, 0, dtype=cv2.CV_8U)
+        if spec.lag:
+            last = picture if self._last is None else self._last
+            kept = np.clip(cv2.subtract(last, picture, dtype=cv2.CV_16S), -DENOISED_LEVELS, DENOISED_LEVELS)
+            picture = self._last = cv2.addWeighted(picture, 1, kept, spec.lag, 0, dtype=cv2.CV_8U)
+        if spec.tone != 1:
+            picture = cv2.LUT(picture, self._curve)
         if spec.sharpen:
             picture = cv2.addWeighted(
                 picture, 1 + spec.sharpen, cv2.GaussianBlur(picture, (0, 0), 1.5), -spec.sharpen, 0
             )
         if spec.mono:
             picture = cv2.cvtColor(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+        if spec.jpeg:
+            coded = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, spec.jpeg])[1]
+            picture = np.asarray(cv2.imdecode(coded, cv2.IMREAD_COLOR))
         if spec.crf:
             yuv: Image = cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420)
             (packet,) = self._encoder.encode(self._frame_of(yuv, "yuv420p"))

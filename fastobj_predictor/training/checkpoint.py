@@ -29,7 +29,8 @@ def load_checkpoint(path: Path, task: torch.nn.Module, optimizer: torch.optim.Op
     arrays = read_arrays(path)
     try:
         version, saved_run, step = json.loads(arrays.pop("header").item())
-        if (version, saved_run) == (FORMAT_VERSION, run):
+        # A later release may know of more settings.
+        if version == FORMAT_VERSION and all(json.loads(run).get(k) == v for k, v in json.loads(saved_run).items()):
             weights, state = {}, optimizer.state_dict()
             for key, value in arrays.items():
                 section, *names = key.split("/")
@@ -43,7 +44,7 @@ def load_checkpoint(path: Path, task: torch.nn.Module, optimizer: torch.optim.Op
             for weight, moments in optimizer.state.items():
                 moments.update({k: torch.empty_like(weight).copy_(v) for k, v in moments.items() if v.dim() == 4})
             return int(step)
-    except (KeyError, IndexError, ValueError, TypeError, RuntimeError) as error:
+    except (KeyError, IndexError, ValueError, TypeError, AttributeError, RuntimeError) as error:
         raise InputError(f"the checkpoint {path} is damaged, or is of another network") from error
     if version != FORMAT_VERSION:
         raise InputError(f"the checkpoint {path} has format version {version}; this release reads {FORMAT_VERSION}")

@@ -1,5 +1,6 @@
 """The networks of the motion encoder and of the screen, and their training on the simulator."""
 
+import dataclasses
 import functools
 import itertools
 from pathlib import Path
@@ -15,10 +16,11 @@ from fastobj_predictor.arrays import Array
 from fastobj_predictor.perception import crops
 from fastobj_predictor.perception.encoder import ENCODER, SCREEN, SIDES
 from fastobj_predictor.training.encoder_data import CROP_SCALE, IS_OBJECT, SHUTTER, make_examples
+from fastobj_predictor.training.options import EncoderOptions
 from fastobj_predictor.training.task import VALIDATION_SEED, Task
 
-BATCH = 128
-VALIDATION_EXAMPLES = 8000
+AT_ONCE = 128  # examples, in validation
+VALIDATION_EXAMPLES = 20_000
 # The convolutions' channels, size and stride; and the widths of the two hidden dense layers.
 SHAPES = {
     ENCODER: (((16, 4, 2), (32, 3, 2), (32, 3, 1), (64, 3, 2)), (128, 96)),
@@ -62,41 +64,48 @@ class EncoderNetwork(nn.Module):
 class EncoderTask(Task):
     """The paper's encoder losses (position, direction, speed, shutter), with radius and objectness added."""
 
-    kind, peak_rate, max_gradient_norm = "streak", 3e-3, 5.0
+    kind, peak_rate, max_gradient_norm, costly_batches = "streak", 3e-3, 5.0, False
 
-    def __init__(self, part: str, examples: int, seed: int) -> None:
+    def __init__(self, part: str, options: EncoderOptions, seed: int, processes: int = 1) -> None:
         super().__init__()
-        self.part, self.steps, self._examples, self._seed = part, STEPS[part], examples, seed
+        self.part, self.steps, self._options, self._seed, self._processes = part, STEPS[part], options, seed, processes
         self.network = EncoderNetwork(part).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @functools.cached_property
-    def _data(self) -> dict[str, Array]:
-        return make_examples(self.part, self._examples, self._seed)
+    def _data(self) -> dict[str, Tensor]:
+        return self.tensors(make_examples(self.part, self._options.examples, self._seed, self._processes))
 
     @functools.cached_property
-    def _validation(self) -> dict[str, Array]:
-        return make_examples(self.part, min(VALIDATION_EXAMPLES, self._examples), VALIDATION_SEED)
+    def _validation(self) -> dict[str, Tensor]:
+        count = min(VALIDATION_EXAMPLES, self._options.examples)
+        return self.tensors(make_examples(self.part, count, VALIDATION_SEED, self._processes))
 
     def settings(self) -> dict[str, Any]:
-        return {"examples": self._examples}
+        return dataclasses.asdict(self._options)
 
     def optimizer(self, parameters: Any) -> torch.optim.Optimizer:
         return torch.optim.AdamW(parameters, weight_decay=0.05, fused=True)
 
     def batch(self, rng: np.random.Generator, step: int) -> dict[str, Array]:
-        """Random examples, mirrored along either axis."""
-        chosen = rng.integers(self._examples, size=BATCH)
-        along, across = rng.choice([-1, 1], 2)
-        labels = self._data["labels"][chosen]
-        labels[:, : crops.LOG_RADIUS] *= np.tile([along, across], 3)
-        cells = self._data["crops"].view(np.int64)[chosen][:, ::across, ::along]  # a cell's eight channels as one word
-        return {"pictures": cells.copy().view(np.int8), "facts": self._data["facts"][chosen], "labels": labels}
+        """Which examples, and whether they are mirrored along and across. The examples stay on the device."""
+        return {
+            "chosen": rng.integers(self._options.examples, size=self._options.batch),
+            "signs": rng.choice([-1, 1], 2),
+        }
+
+    def _examples(self, chosen: Tensor, signs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        labels, (along, across) = self._data["labels"][chosen], signs.tolist()
+        labels[:, : crops.LOG_RADIUS] *= signs.repeat(3)
+        cells = self._data["crops"].view(torch.int64)[chosen]  # a cell's eight channels as one word
+        cells = cells.flip([1] * (across < 0) + [2] * (along < 0))
+        return cells.view(torch.int8), self._data["facts"][chosen], labels
 
     def _outputs(self, pictures: Tensor, facts: Tensor) -> Tensor:
         exact = torch.bfloat16 if torch.is_autocast_enabled(pictures.device.type) else torch.float32
         return self.network(pictures.to(exact).mul_(1 / CROP_SCALE), facts)
 
-    def forward(self, pictures: Tensor, facts: Tensor, labels: Tensor) -> dict[str, Tensor]:
+    def forward(self, chosen: Tensor, signs: Tensor) -> dict[str, Tensor]:
+        pictures, facts, labels = self._examples(chosen, signs)
         outputs = self._outputs(pictures, facts)
         real = labels[:, IS_OBJECT]
         objectness = functional.binary_cross_entropy_with_logits(outputs[:, crops.LOGIT], real)
@@ -111,8 +120,8 @@ class EncoderTask(Task):
         return {"object": 2 * objectness, "streak": (streak * real).mean()}
 
     def validate(self) -> dict[str, float]:
-        data = self.tensors(self._validation)
-        pieces = zip(data["crops"].split(BATCH), data["facts"].split(BATCH))
+        data = self._validation
+        pieces = zip(data["crops"].split(AT_ONCE), data["facts"].split(AT_ONCE))
         outputs, labels = torch.cat([self._outputs(*piece) for piece in pieces]), data["labels"]
         real, called = labels[:, IS_OBJECT] > 0, outputs[:, crops.LOGIT] > 0
         errors, forward = (values[real] for values in _errors(outputs, labels))
@@ -137,6 +146,6 @@ def _errors(outputs: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
     """
     slope = slice(crops.SLOPE, crops.SLOPE + 2)
     truth = labels[:, : crops.LOG_RADIUS + 1].clone()
-    forward = ((outputs[:, slope].detach() + outputs.new_tensor([0.1, 0])) * truth[:, slope]).sum(1) > 0
+    forward = (outputs[:, slope].detach() * truth[:, slope]).sum(1) + 0.1 * truth[:, crops.SLOPE] > 0
     truth[:, slope] *= 2 * forward[:, None] - 1
     return (outputs[:, : crops.LOG_RADIUS + 1] - truth).abs(), forward.float()

@@ -1,5 +1,7 @@
 """The encoder's examples: simulated clips, passed through the real background and candidate stages, then labelled."""
 
+import functools
+
 import cv2
 import numpy as np
 from tqdm import tqdm
@@ -7,16 +9,19 @@ from tqdm import tqdm
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.perception import crops
 from fastobj_predictor.perception import streak as s
-from fastobj_predictor.perception.background import Background
+from fastobj_predictor.perception.background import Background, View
 from fastobj_predictor.perception.candidates import AXIS_X, AXIS_Y, HALF_LENGTH, HALF_WIDTH, X, Y, find_candidates
 from fastobj_predictor.perception.encoder import ENCODER, SCREEN, SIDES
 from fastobj_predictor.perception.reduce import read_only
 from fastobj_predictor.perception.samples import mark_explained
 from fastobj_predictor.simulation.scene import Scene, SceneSpec, Truth
 from fastobj_predictor.simulation.sensor import random_sensor
+from fastobj_predictor.workers import in_processes
 
 CLIP_FRAMES = 14
+SHARE = 2500  # examples from one seed, so that the number of processes does not matter
 BLOBS_PER_FRAME = {ENCODER: 7, SCREEN: 16}
+RECENT_SHARE = 0.15  # of busy frames, in which tracks also look against the last frame for a background
 CROP_SCALE = 40  # crops are kept as int8, in steps of 1/40
 FAINTEST_LEVELS = 5  # below this a streak is neither an example of an object nor of none
 # Labels: the seven geometric outputs, then these.
@@ -24,38 +29,45 @@ IS_OBJECT, SHUTTER, LABELS = 7, 8, 9
 _MOMENTS = np.linspace(-1, 1, 9)[:, None]
 
 
-def make_examples(part: str, count: int, seed: int) -> dict[str, Array]:
+def make_examples(part: str, count: int, seed: int, processes: int = 1, share: int = SHARE) -> dict[str, Array]:
     """`count` crops with their facts and labels."""
-    cv2.setNumThreads(1)  # the pictures are too small to share out
     data: dict[str, Array] = {
         "crops": np.empty((count, SIDES[part], SIDES[part], crops.CHANNELS), np.int8),
         "facts": np.empty((count, crops.FACTS), np.float32),
         "labels": np.empty((count, LABELS), np.float32),
     }
-    rng, done = np.random.default_rng(seed), 0
+    shares = [range(start, min(start + share, count)) for start in range(0, count, share)]
     with tqdm(desc="simulating", total=count, unit="crop", disable=None) as bar:
-        while done < count:
-            for frame in _clip(rng, part):
-                room = min(len(frame[0]), count - done)
-                for column, values in zip(data.values(), frame):
-                    column[done : done + room] = values[:room]
-                done += room
-                bar.update(room)
+        for number, columns in in_processes(functools.partial(_simulate, part, seed), shares, processes):
+            for column, values in zip(data.values(), columns):
+                column[shares[number].start : shares[number].stop] = values
+            bar.update(len(shares[number]))
     return data
 
 
+def _simulate(part: str, seed: int, share: range) -> list[Array]:
+    cv2.setNumThreads(1)  # the pictures are too small to share out
+    rng, wanted = np.random.default_rng([seed, share.start]), len(share)
+    looks: list[tuple[Array, Array, Array]] = []
+    while sum(len(look[0]) for look in looks) < wanted:
+        looks += _clip(rng, part)
+    return [np.concatenate(column)[:wanted] for column in zip(*looks)]
+
+
 def _clip(rng: np.random.Generator, part: str) -> list[tuple[Array, Array, Array]]:
+    flock = rng.random() < 0.2
     spec = SceneSpec(
         width=320,
         height=240,
-        objects=rng.choice([1, 2, 3, 5]),
+        objects=rng.choice([3, 5, 8] if flock else [0, 1, 1, 2, 3, 5]),
         people=rng.choice([0, 1, 1, 2, 3]),
-        puppets=rng.choice([0, 0, 1, 2]),
+        puppets=rng.choice([0, 0, 0, 1, 2]),
+        stirring=rng.random() < 0.2,
         shutter=rng.choice([rng.uniform(0.02, 0.3), rng.uniform(0.3, 1), rng.uniform(0.3, 1)]),
         seed=int(rng.integers(2**62)),
         motion="wander",
         posts=int(rng.random() < 0.12),
-        flocking=rng.choice([0, 0, 0, 0.8]),
+        flocking=0.85 * flock,
         shake_deg=rng.uniform(0.03, 0.3) * (rng.random() < 0.08),  # what steadying leaves: every edge flickers
         varied=True,
         sensor=random_sensor(rng),
@@ -73,19 +85,28 @@ def _clip(rng: np.random.Generator, part: str) -> list[tuple[Array, Array, Array
         # Tracks ask for a look at where they expect their object: about right, or where it has gone, or on a decoy.
         decoys = _streaks([(path[:, :2], path[0, 2]) for path in scene.decoys if rng.random() < 0.45])
         gone = [streak for streak in earlier if rng.random() < 0.15]
-        guesses = s.boxes_of(np.reshape([*streaks, *streaks[:2], *decoys, *gone], (-1, s.COLUMNS)))
-        boxes = np.concatenate([blobs, _jitter(rng, guesses), _jitter(rng, _ball_sized(rng, blobs[:2]))])
+        guesses = s.boxes_of(np.reshape([*streaks[:5], *streaks[:2], *decoys, *gone], (-1, s.COLUMNS)))
+        boxes = np.concatenate([blobs, _jitter(rng, guesses.copy()), _jitter(rng, _ball_sized(rng, blobs[:2]))])
         boxes = boxes[: len(blobs) + len(streaks) if part == SCREEN else None]  # the screen is shown blobs only
-        boxes = boxes[(np.abs(boxes[:, X : Y + 1] / [spec.width, spec.height] - 0.5) < 0.5).all(1)]
-        labels = np.reshape([_label(box, truths, streaks, spec) for box in boxes], (-1, LABELS))
-        clear = np.isfinite(labels[:, IS_OBJECT])
-        pictures, facts = crops.cut_crops(view, boxes[clear], SIDES[part])
-        examples.append((np.rint(pictures * CROP_SCALE), facts, labels[clear]))
+        examples.append(_look(view, boxes, truths, streaks, spec, part))
+        if part == ENCODER and (recent := background.recent(view)) and rng.random() < RECENT_SHARE:
+            examples.append(_look(recent, _jitter(rng, guesses), truths, streaks, spec, part))
         for streak in streaks[rng.random(len(streaks)) < 0.8]:
             mark_explained(background.mask, view.factor, streak)
         background.learn(view)
         earlier = [*earlier[:2], *streaks]
     return examples
+
+
+def _look(
+    view: View, boxes: Array, truths: list[Truth], streaks: Array, spec: SceneSpec, part: str
+) -> tuple[Array, Array, Array]:
+    """The crops, facts and labels of those boxes that are in the picture and have a clear answer."""
+    boxes = boxes[(np.abs(boxes[:, X : Y + 1] / [spec.width, spec.height] - 0.5) < 0.5).all(1)]
+    labels = np.reshape([_label(box, truths, streaks, spec) for box in boxes], (-1, LABELS))
+    clear = np.isfinite(labels[:, IS_OBJECT])
+    pictures, facts = crops.cut_crops(view, boxes[clear], SIDES[part])
+    return np.rint(pictures * CROP_SCALE).astype(np.int8), facts, labels[clear]
 
 
 def _streaks(paths: list[tuple[Array, float]]) -> Array:
@@ -121,7 +142,7 @@ def _label(box: Array, truths: list[Truth], streaks: Array, spec: SceneSpec) -> 
     """The object nearest to the middle of the crop; no object; or NaN where neither answer would be wrong."""
     label, nearest = np.zeros(LABELS), np.inf
     sensor = spec.sensor
-    faintest = max(FAINTEST_LEVELS, 2 * sensor.noise, sensor.crf - 19) * (2 if sensor.mono else 1)
+    faintest = max(FAINTEST_LEVELS, 2 * sensor.noise, sensor.crf - 19)
     for truth, streak in zip(truths, streaks):
         if (
             abs(truth.x - box[X]) + abs(truth.y - box[Y])

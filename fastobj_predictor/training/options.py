@@ -11,13 +11,26 @@ class Options(Checked):
     """The trainer's settings."""
 
     out: str = setting("", "The model folder to write; runs/KIND if not given. Other parts in it are kept.")
-    steps: int = setting(0, "The budget, in optimiser steps; 0 for that of the shipped model.", limits=(0, 10**9))
+    steps: int = setting(
+        0, "The budget, in optimiser steps; 0 for the kind's own, which suits a CPU.", limits=(0, 10**9)
+    )
     seed: int = setting(0, "Decides the first weights and every batch.", limits=(0, 2**32 - 1))
     device: str = setting("cpu", "Where to train.", choices=("cpu", "cuda"))
     bfloat16: bool = setting(False, "Compute in bfloat16 where that is safe: quicker on hardware that has it.")
+    workers: int = setting(1, "Processes that simulate the data. The weights do not depend on it.", limits=(1, 256))
     checkpoints: int = setting(10, "How often in the run to validate and save a checkpoint.", limits=(1, 10**6))
     resume: bool = setting(False, "Go on from the checkpoint in the folder, if there is one.")
     pause_after: float = setting(0.0, "Save and stop after this many minutes; 0 never.", limits=(0.0, 1e6))
+
+
+@dataclass(frozen=True)
+class EncoderOptions(Checked):
+    """The motion encoder and the screen."""
+
+    examples: int = setting(
+        500_000, "How many crops to simulate; the encoder's take 8 kB each.", limits=(200, 20_000_000)
+    )
+    batch: int = setting(128, "Crops in a step. A GPU takes thousands in the same time.", limits=(2, 65_536))
 
 
 @dataclass(frozen=True)
@@ -27,6 +40,7 @@ class PaperOptions(Checked):
     room: str = setting("fdb", "Drifting balls, one to three of them, or the thrown ball.", choices=("fdb", "ftb"))
     schedule: str = setting("short", "Minutes of one core, or the paper's epochs.", choices=("short", "published"))
     ablation: bool = setting(False, "Also train a head that reads velocity directly, not as direction times speed.")
+    batch: int = setting(0, "Clips in a step; 0 for the schedule's own.", limits=(0, 4096))
 
 
 @dataclass(frozen=True)

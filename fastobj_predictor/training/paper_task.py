@@ -26,7 +26,7 @@ PUBLISHED_EPOCHS = {"fdb": 700, "ftb": 140}
 SHORT_STEPS = {"fdb": 14000, "ftb": 3500}
 SHORT_BATCH = 12
 SHORT_PATHS = 20000
-SHORT_STATES = 256  # for the prediction network in each step: they need no pictures, so they cost little
+SHORT_STATES = 256  # for the prediction network, beside that batch: they need no pictures, so they cost little
 # The prediction network is fed its own output and the encoder's, so the short schedule shows it states as rough.
 JITTER_PX, JITTER_PX_PER_STEP = 0.3, 0.05
 PATHS_SEED, VALIDATION_SEED, VALIDATION_CLIPS = 2**32, 2**32 + 1, 32  # beyond the seeds that `simulate` takes
@@ -45,10 +45,11 @@ class PaperTask(Task):
         self.data_sets = {name: data for name, data in paper_balls.DATA_SETS.items() if data.room is self.room}
         self.networks = FutureNetworks(self.room, options.ablation)
         self.published = options.schedule == "published"
+        self._clips = options.batch or (PUBLISHED_BATCH if self.published else SHORT_BATCH)
         self.steps, paths = SHORT_STEPS[options.room], SHORT_PATHS
         if self.published:
             windows = sum(data.training_clips for data in self.data_sets.values()) * (self.room.frames - 2)
-            self.steps = PUBLISHED_EPOCHS[options.room] * windows // PUBLISHED_BATCH
+            self.steps = PUBLISHED_EPOCHS[options.room] * windows // self._clips
             paths = sum(data.training_clips * data.balls for data in self.data_sets.values())
         self.paths = paper_balls.ball_paths(self.room, paths, np.random.default_rng(PATHS_SEED))
 
@@ -67,7 +68,7 @@ class PaperTask(Task):
         return self.paths[rng.integers(len(self.paths), size=(clips, balls, 1)), first + np.arange(3)]
 
     def batch(self, rng: np.random.Generator, step: int) -> dict[str, Array]:
-        clips = PUBLISHED_BATCH if self.published else SHORT_BATCH
+        clips = self._clips
         balls = np.resize([data.balls for data in self.data_sets.values()], clips)
         windows = self._windows(rng, clips, balls.max())
         windows[np.arange(balls.max()) >= balls[:, None]] = np.nan
@@ -76,7 +77,7 @@ class PaperTask(Task):
         windows = windows[np.arange(clips)[:, None], top.argsort(axis=1)]  # topmost first; NaN sorts last
         frames = paper_balls.blurred_frames(self.room, windows[:, :, :2], shutter)
         seen = windows[np.isfinite(windows[:, :, 0, 0, 0])]
-        motions = seen if self.published else self._windows(rng, SHORT_STATES, 1)[:, 0]
+        motions = seen if self.published else self._windows(rng, SHORT_STATES * clips // SHORT_BATCH, 1)[:, 0]
         return {"frames": frames, "windows": windows, "shutter": shutter, "motions": motions}
 
     def forward(self, frames: Tensor, windows: Tensor, shutter: Tensor, motions: Tensor) -> dict[str, Tensor]:

@@ -27,6 +27,8 @@ class Task(nn.Module, ABC):
     """The default budget."""
     peak_rate = 1e-3
     max_gradient_norm = math.inf
+    costly_batches = True
+    """Whether they are worth making ahead, in other processes."""
 
     @abstractmethod
     def batch(self, rng: np.random.Generator, step: int) -> dict[str, Array]:

@@ -1,6 +1,8 @@
 """The one training loop. Under `torchrun`, each process takes its own batches and all train one model."""
 
+import functools
 import json
+import math
 import os
 import tempfile
 import time
@@ -15,8 +17,10 @@ import torch
 # ours alive, and the group's threads abort the process if they still run when Python exits.
 import torch.distributed.nn
 from torch import distributed
+from torch.utils.data import DataLoader
 from tqdm import tqdm
 
+from fastobj_predictor.arrays import Array
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.model_folder import CARD, Part, digest, existing_parts, write_card
 from fastobj_predictor.training.checkpoint import load_checkpoint, save_checkpoint
@@ -85,33 +89,42 @@ def _optimise(task: Task, optimizer: torch.optim.Optimizer, options: Options, st
         model = torch.nn.parallel.DistributedDataParallel(task, find_unused_parameters=True)
     interval, started = -(-steps.stop // options.checkpoints), time.monotonic()
     shown: dict[str, float] = {}
-    with tqdm(steps, task.part, steps.stop, initial=steps.start, unit="step", disable=True if rank else None) as bar:
-        for step in bar:
-            # Seeded by the step, so that a resumed run sees what an unbroken one would.
-            rng = np.random.default_rng([options.seed, rank, step])
-            torch.default_generator.manual_seed(int(rng.integers(2**63)))
+    # Workers are forked, and only ever run NumPy. They make batches ahead, which keeps a GPU fed.
+    draw, ahead = functools.partial(_draw, task, options.seed, rank), options.workers * task.costly_batches
+    batches = DataLoader(steps, None, collate_fn=draw, num_workers=ahead * (ahead > 1))  # type: ignore[arg-type,var-annotated]
+    with tqdm(batches, task.part, steps.stop, initial=steps.start, unit="step", disable=True if rank else None) as bar:
+        for step, seed, batch in bar:
+            torch.default_generator.manual_seed(seed)
+            if task.device.type == "cuda":
+                torch.cuda.manual_seed(seed)
             for group in optimizer.param_groups:
                 group["lr"] = task.rate((step + 0.5) / steps.stop) * group.get("rate_scale", 1.0)
             model.train()
             with torch.autocast(task.device.type, torch.bfloat16, enabled=options.bfloat16):
-                losses = model(**task.tensors(task.batch(rng, step)))
-            total = torch.stack([loss.float() for loss in losses.values()]).sum()
-            if not torch.isfinite(total):
-                raise InputError(f"training diverged: the loss is {total.item()} at step {step + 1}")
+                losses = model(**task.tensors(batch))
+            each = torch.stack([loss.float() for loss in losses.values()])
             optimizer.zero_grad()
-            total.backward()
+            each.sum().backward()
             if np.isfinite(task.max_gradient_norm):
                 torch.nn.utils.clip_grad_norm_(task.parameters(), task.max_gradient_norm, foreach=True)
             optimizer.step()
 
-            for name, loss in losses.items():
-                shown[name] = LOSS_MEMORY * shown.get(name, loss.item()) + (1 - LOSS_MEMORY) * loss.item()
+            for name, loss in zip(losses, each.tolist()):  # the one wait for a GPU
+                if not math.isfinite(loss):
+                    raise InputError(f"training diverged: the loss is {loss} at step {step + 1}")
+                shown[name] = LOSS_MEMORY * shown.get(name, loss) + (1 - LOSS_MEMORY) * loss
             bar.set_postfix(shown, refresh=False)
             pause = options.pause_after > 0 and _anyone(time.monotonic() - started > 60 * options.pause_after, task)
             if pause or (step + 1) % interval == 0 or step + 1 == steps.stop:
                 yield step + 1
             if pause:
                 return
+
+
+def _draw(task: Task, seed: int, rank: int, step: int) -> tuple[int, int, dict[str, Array]]:
+    """A step's seed for torch, and its batch: from its number, so that a resumed run sees what an unbroken one does."""
+    rng = np.random.default_rng([seed, rank, step])
+    return step, int(rng.integers(2**63)), task.batch(rng, step)
 
 
 def _anyone(flag: bool, task: Task) -> bool:
