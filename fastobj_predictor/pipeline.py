@@ -2,13 +2,14 @@
 
 import copy
 import time
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from fastobj_predictor import report
-from fastobj_predictor.arrays import Image
+from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.clock import Clock
 from fastobj_predictor.errors import InputError
@@ -19,6 +20,7 @@ from fastobj_predictor.perception.background import Background, KnnBackground, V
 from fastobj_predictor.perception.detector import Detector, blob_streaks
 from fastobj_predictor.perception.reduce import read_only
 from fastobj_predictor.perception.samples import unmoved
+from fastobj_predictor.perception.scenery import moves_with_scenery
 from fastobj_predictor.perception.steadier import Steadier
 from fastobj_predictor.perception.streak import COLUMNS, LOGIT
 from fastobj_predictor.prediction.tracker import Tracker
@@ -81,7 +83,7 @@ class Pipeline:
             marks.append(time.perf_counter())
 
             drift = self._drift.velocity if self._drift.moving else None
-            tracker.update(optics.streaks(self.streaks, steady=True), now, drift)
+            tracker.update(optics.streaks(self.streaks, steady=True), now, drift, partial(self._is_scenery, view))
             marks.append(time.perf_counter())
         return self._result(frame, status, report.report(tracker, optics, clock.now, clock.period), marks)
 
@@ -140,6 +142,10 @@ class Pipeline:
         again = len(last) > 0 and self._repeated < MOST_REPEATS and all(unmoved(view, streak) for streak in last)
         self._repeated = self._repeated + 1 if again else 0
         return again
+
+    def _is_scenery(self, view: View, last: Array, streak: Array, frames: int) -> bool:
+        last, streak = self.optics.streaks(np.array([last, streak]), steady=False)
+        return moves_with_scenery(view, last, streak, frames)
 
     def _begin(self, image: Image) -> Status:
         """Start afresh from this picture."""

@@ -86,6 +86,17 @@ def test_a_long_pan_is_followed_and_gives_no_objects(speed):
     assert pipeline.optics.to_frame(np.array([[320.0, 240]]))[0] == pytest.approx([320 - 31 * speed, 240], abs=1)
 
 
+@pytest.mark.parametrize("speed", [6, 20])
+def test_marks_on_a_wall_too_bare_to_follow_are_no_objects(speed):
+    wall, pipeline = np.full((480, 1200, 3), 150, np.uint8), Pipeline()
+    wall[380:, 500:600] = 40  # too little for the steadier
+    for place in ((420, 100), (600, 200)):
+        cv2.circle(wall, place, 5, (255, 255, 255), -1, cv2.LINE_AA)
+    for i in range(24):
+        left = speed * max(i - 8, 0)
+        assert not pipeline.process(Frame(wall[:, left : left + 640], i * 33_000_000)).objects
+
+
 def test_nothing_is_compiled_once_it_is_warm():
     script = """
 from numba.core.registry import CPUDispatcher

@@ -33,11 +33,11 @@ def run(args: argparse.Namespace) -> int:
     laps = soak(frames)
     rows = [
         {"frames": lap.frames, "median ms": f"{lap.median_ms:.2f}", "over a fresh node": f"{lap.over_fresh:.2f}"}
-        | {"memory MB": f"{lap.memory_mb:.1f}"}
+        | {"memory MB": f"{lap.memory_mb:.1f}", "private MB": f"{lap.private_mb:.1f}"}
         for lap in laps
     ]
     print_table("Image to `predictions`, 640x480; every fault comes once in each row", rows)
-    memory = max(lap.memory_mb for lap in laps[1:]) / laps[1].memory_mb - 1
+    memory = max(max(lap.memory_mb / laps[1].memory_mb, lap.private_mb / laps[1].private_mb) for lap in laps[1:]) - 1
     latency = median(lap.over_fresh for lap in laps[-3:]) / median(lap.over_fresh for lap in laps[1:4]) - 1
     steady = memory <= MEMORY_GROWTH and latency <= LATENCY_GROWTH
     print(f"{'Steady' if steady else 'NOT steady'}: memory {memory:+.1%}, latency {latency:+.1%}, and no crash")

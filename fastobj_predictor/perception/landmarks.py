@@ -79,9 +79,9 @@ def mostly_moved(image: Image, patches: Array, places: Array, noise: float, shar
 
 
 @kernel
-def votes(reference: Array, small: Array, view: Array, factor: int, noise: float) -> tuple[int, int]:
+def votes(reference: Array, small: Array, view: Array, factor: int, noise: float, disc: Array) -> tuple[int, int]:
     """In how many cells of the grid the reduced background fits `small` clearly better through the homography `view`
-    than as it is, and in how many clearly worse.
+    than as it is, and in how many clearly worse. What lies in the `disc` (x, y, radius) has no vote.
     """
     (rows, columns), (across, down), middle = reference.shape, GRID, (factor - 1) / 2
     mended, limit = np.zeros((down, across), np.int64), CHANGE_LEVELS + 2 * noise
@@ -91,7 +91,7 @@ def votes(reference: Array, small: Array, view: Array, factor: int, noise: float
             scale = view[2, 0] * u + view[2, 1] * v + view[2, 2]
             x = ((view[0, 0] * u + view[0, 1] * v + view[0, 2]) / scale - middle) / factor
             y = ((view[1, 0] * u + view[1, 1] * v + view[1, 2]) / scale - middle) / factor
-            if 0 <= x < columns - 1 and 0 <= y < rows - 1:
+            if 0 <= x < columns - 1 and 0 <= y < rows - 1 and (u - disc[0]) ** 2 + (v - disc[1]) ** 2 >= disc[2] ** 2:
                 i, j, level = int(y), int(x), 0.0
                 for a in range(2):
                     for b in range(2):

@@ -22,7 +22,7 @@ LONGEST_REST = 8  # frames; landmarks that stir but agree on no motion are on th
 # The share of the landmarks that must have moved, for a camera to go on moving, to start, and to be lost.
 GOING_SHARE, STARTING_SHARE, LOST_SHARE = 0.35, 0.72, 0.85
 WANDER = 0.012  # of the width: beyond this the background follows the view, so that little of the picture is lost
-_STILL = np.eye(3)
+_STILL, _NO_DISC = np.eye(3), np.zeros(3)
 _FLOW = {"winSize": (9, 9), "maxLevel": 3, "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.02)}
 
 
@@ -91,7 +91,7 @@ class Steadier:
         if agreeing >= max(found.sum() / 2, LEAST_LANDMARKS):
             centring = np.array([[0, 0, middle[0]], [0, 0, middle[1]], [0, 0, 0]])
             view: Array = (_STILL + centring) @ rest @ (_STILL - centring) @ expected
-            better, worse = votes(self._reference, small, view, factor, background.noise)
+            better, worse = votes(self._reference, small, view, factor, background.noise, _NO_DISC)
             drifted = agreeing >= AMPLE_LANDMARKS and not worse  # too slightly to help anywhere clearly
             if better + 2 >= worse if moving else drifted or better >= LEAST_VOTES + 2 * worse:
                 return view / view.item(2, 2)

@@ -9,24 +9,16 @@ from fastobj_predictor.arrays import Array
 from fastobj_predictor.compiled import kernel
 from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.normal_equations import CHROMA, LUMA
+from fastobj_predictor.prediction import evidence, update
 from fastobj_predictor.prediction import state as x
-from fastobj_predictor.prediction import update
 from fastobj_predictor.prediction.motion import glide, learned_for
 from fastobj_predictor.prediction.physics import THROUGH, advance
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.prediction.surface import Contact, Surface
 
-EVIDENCE_MEMORY = 0.8  # per sighting
-SUSPICION = 1.5  # what each sighting's log odds must beat: a hand or a shadow is seen again and again
-SUREST = 7.0  # log odds beyond this are not believed
-REPORTED_FROM = 3.0
-BRISK_RADII_PER_S = 40.0  # heads and hands are mostly slower than this, so a slower thing needs more evidence
-SLOWEST_FRAME_S = 1 / 24  # footage with longer frames than this is mostly slow motion, so pace is judged by the frame
-PACE_MEMORY_S = 0.6  # an object that slows at an apex is still credited with its speed before
 RESTING_RADII_PER_S = 2.0
 RESTING_S = 0.4  # after this long at rest, it has stopped being an object
 VAGUE_RADII = 0.4
-CLEAN_MISFIT, ALIGNED_COSINE = 0.12, 0.98
 COLOUR_BLUR_PX2, EDGE_DOUBT_PX2 = 0.7, 0.2  # half of what they add to the square of a radius
 LONGEST_PROBATION_S = 0.12
 SETTLING_SIGHTINGS = 4  # after a bounce, before its outcome is measured
@@ -45,7 +37,7 @@ class Track:
             belief[x.MEAN, x.SIZE] += excess
             belief[x.SIZE, x.SIZE] += self.size_std**2
         self.best, self.sightings, self.misses = x.FLIGHT, 1, 0
-        self.evidence, self._pace = _weight(streak), 0.0
+        self.evidence, self._pace = evidence.weight(streak), 0.0
         self.taught, self.partials = False, 0
         self.left = False  # when last lost, it was leaving the picture and not going behind something
         self.promises: deque[tuple[float, int, Array]] = deque()  # forecasts yet to be checked
@@ -64,7 +56,7 @@ class Track:
     @property
     def credible(self) -> bool:
         """Whether to report it. Once reported, it takes more to lose that than it took to gain it."""
-        return self.sightings > 1 and self.evidence > (0.0 if self.id else REPORTED_FROM)
+        return self.sightings > 1 and self.evidence > (0.0 if self.id else evidence.REPORTED_FROM)
 
     def see(self, streak: Array, time: float, partial: bool, world: World) -> tuple[float, Contact | None]:
         """Take a sighting whose mid-exposure is at `time`. Returns its surprise, and a bounce that is now measured."""
@@ -73,9 +65,9 @@ class Track:
             _doubt_shorter(last, streak)
             self.beliefs = update.begin(self.priors, last, streak, seconds, world)
         earlier, story, surprise = self._update(streak, time + world.half_exposure - self.born, world)
-        pace, self._pace, weight = _judged(last, streak, seconds, self.misses, self.sightings, self._pace)
+        pace, self._pace, weight = evidence.judged(last, streak, seconds, self.misses, self.sightings, self._pace)
         self.moved_at = time if pace > RESTING_RADII_PER_S else self.moved_at
-        self.evidence = EVIDENCE_MEMORY * self.evidence + weight - 1.5 * (story == update.HIT)
+        self.evidence = evidence.MEMORY * self.evidence + weight - 1.5 * (story == update.HIT)
         self.streak = _blended(last, streak, partial)
         self.seen_at, self.sightings, self.misses = time, self.sightings + 1, 0
         return surprise, self._follow_bounce(story in (update.BOUNCED, update.HIT), earlier, world)
@@ -168,33 +160,6 @@ def _doubt_shorter(first: Array, second: Array) -> None:
     s.doubt_length(shorter, missing)
     for k in (s.MEAN, s.SLOPE):  # a stub may point any way, and what is missing lies along the other
         shorter[s.STD + k + 1] = np.hypot(shorter[s.STD + k + 1], missing * (ax * by - ay * bx))
-
-
-@kernel
-def _judged(
-    last: Array, streak: Array, seconds: float, misses: int, sightings: int, usual: float
-) -> tuple[float, float, float]:
-    """A sighting's pace, the pace that the track is now credited with, and the sighting's worth as evidence."""
-    dx, dy, radius = streak[s.MEAN] - last[s.MEAN], streak[s.MEAN + 1] - last[s.MEAN + 1], streak[s.RADIUS]
-    travel = np.hypot(dx, dy)
-    pace = max(travel - 0.3, 0.0) / max(radius, 4.0) / min(seconds, SLOWEST_FRAME_S * (misses + 1))
-    usual = max(pace, usual * np.exp(-min(seconds, 0.1) / PACE_MEMORY_S))
-    slowness = 2 * max(np.log(BRISK_RADII_PER_S / (usual + 0.5)), 0.0) * (2 if sightings == 1 else 1)
-    # No hand leaves two clean streaks, each longer than it is wide, that lead from one to the other.
-    clean = misses == 0
-    for one in (last, streak):
-        ex, ey, length = s.axis_of(one)
-        aligned = abs(ex * dx + ey * dy) > ALIGNED_COSINE * travel
-        clean &= aligned and one[s.MISFIT] < CLEAN_MISFIT and 2 * one[s.RADIUS] < length < 0.65 * travel
-    cleared = SUSPICION * clean * (2 if sightings == 1 else 1)
-    return pace, usual, _weight(streak) + cleared - slowness
-
-
-@kernel
-def _weight(streak: Array) -> float:
-    # A large streak has too many pixels for noise to spoil its fit. If it fits badly and spills over, it is a torso.
-    ill_fit = min(12 * max(streak[s.MISFIT] - s.PLAIN_MISFIT, 0.0), 25 * streak[s.SPILL]) * (streak[s.RADIUS] > 15)
-    return float(min(streak[s.LOGIT], SUREST) - SUSPICION - min(ill_fit, 4.0))
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -24,6 +25,9 @@ MOST_PARTIALS = 2  # in a row
 UNPROVEN_MISSES = 2  # frames for which a track that was never reported is kept
 LESSON_SIGHTINGS = (6, 45)  # a flight teaches the venue when it ends with at least the first, or reaches the second
 NEW_STREAK_LOG_DENSITY = -5.0  # of the slope, bend and radius of an unrelated object, on the filter's scale
+
+Scenery = Callable[[Array, Array, int], bool]
+"""Whether a move from one streak to another, in so many frames, is that of the whole picture."""
 
 
 class Tracker:
@@ -89,7 +93,7 @@ class Tracker:
                     foreseen[count], count = streak, count + 1
         return foreseen[:count]
 
-    def update(self, streaks: Array, now: float, drift: Array | None = None) -> None:
+    def update(self, streaks: Array, now: float, drift: Array | None = None, scenery: Scenery | None = None) -> None:
         """Take in the frame's streaks. `drift` is how fast a turning camera moves the whole picture, in px/s."""
         chosen = self._match(streaks, now)
         for track, index in zip(self.tracks, chosen):
@@ -101,7 +105,7 @@ class Tracker:
             else:
                 if drift is not None:
                     self._remove_drift(track, streaks[index], drift)
-                self._continue(track, streaks[index], now)
+                self._continue(track, streaks[index], now, scenery)
         self.tracks = [track for track in self.tracks if self._keep(track, now)]
         for index in range(len(streaks)):
             if index not in chosen and streaks[index, s.LOGIT] > 0 and len(self.tracks) < 3 * self.settings.max_objects:
@@ -137,7 +141,7 @@ class Tracker:
             slope = sighting[s.SLOPE : s.BEND]
             slope -= np.sign(slope @ way) * drift * self.world.half_exposure
 
-    def _continue(self, track: Track, streak: Array, now: float) -> None:
+    def _continue(self, track: Track, streak: Array, now: float, scenery: Scenery | None) -> None:
         habits, middle = self.habits, max(self.row_time(streak, now), track.seen_at + 1e-4)
         # If streak after streak seems partial, it is the track that is wrong.
         doubtable = track.sightings > 1 and track.partials < MOST_PARTIALS
@@ -146,7 +150,10 @@ class Tracker:
         if not track.misses and not partial and min(streak.item(s.LOGIT), track.streak.item(s.LOGIT)) > 2:
             habits.learn_exposure(track.streak, streak, middle - track.seen_at)
             self.world = self._world()
+        last, missed = track.streak, track.misses
         surprise, contact = track.see(streak, middle, partial, self.world)
+        if track.credible and not track.id and scenery and scenery(last, streak, missed + 1):
+            track.evidence = 0.0
         if not track.credible:
             return
         track.id = track.id or self._lost_id(streak, middle) or next(self._ids)

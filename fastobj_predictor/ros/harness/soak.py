@@ -25,6 +25,7 @@ from fastobj_predictor.simulation.scene import Scene, SceneSpec
 
 CLIP_FRAMES = 300  # rendering is slower than the node, so one clip is played again and again
 FAULT_FRAMES = 30
+FLOOD_FRAMES = 40  # more than the 32 MiB of a camera's shared memory holds
 LAPS = 10  # each has every fault; the first fills the node's buffers, and is left out of the comparison
 
 
@@ -35,7 +36,8 @@ class Lap:
     frames: int  # so far
     median_ms: float
     over_fresh: float  # its latency over that of a node that has just started, on the same frames at the same time
-    memory_mb: float
+    memory_mb: float  # resident
+    private_mb: float  # the part of that which is no file and no shared memory
 
 
 class _Soak:
@@ -90,8 +92,9 @@ class _Soak:
         self.play(lambda image: self.rng.integers(0, 256, image.shape, np.uint8))
 
     def flood(self) -> None:
+        """It fills the node's queue, and brings all of the camera's shared memory into the node's resident size."""
         self.node.send_signal(signal.SIGSTOP)
-        for _ in range(FAULT_FRAMES):
+        for _ in range(FLOOD_FRAMES):
             self.stamp_ns += self.period_ns
             self.feed.send(next(self.clip), self.stamp_ns)
         self.node.send_signal(signal.SIGCONT)
@@ -141,8 +144,9 @@ def soak(frames: int) -> list[Lap]:
                 run.feed.forget()
                 bar.update(stretch)
             over_fresh = run.beside_fresh(f"fresh{lap}", min(stretch, CLIP_FRAMES))
-            memory = psutil.Process(run.node.pid).memory_info().rss / MB
-            laps.append(Lap(lap * len(times), statistics.median(times), over_fresh, memory))
+            memory = psutil.Process(run.node.pid).memory_info()
+            sizes = memory.rss / MB, (memory.rss - memory.shared) / MB
+            laps.append(Lap(lap * len(times), statistics.median(times), over_fresh, *sizes))
         if failed := rig.counts().get("failed"):
             raise InputError(f"{failed} images raised an unexpected exception in the node")
     return laps
