@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 
 from fastobj_predictor.arrays import Array
+from fastobj_predictor.compiled import kernel
 from fastobj_predictor.optics import Optics, linearised
 from fastobj_predictor.result import Event, Forecast, TrackedObject
 
@@ -13,16 +14,13 @@ def as_seen(found: TrackedObject, optics: Optics, turn: Array | None) -> Tracked
     """`turn` is `optics.rotation()`."""
     future, count = found.future, len(found.future.t)
     events = [event for event in (found.intercept, found.bounce) if event]
-    points = np.vstack([future.pixels, (found.x, found.y), *((event.x, event.y) for event in events), found.streak])
-    pixels, slopes = linearised(optics.to_frame, points)
-    scales = np.sqrt(np.abs(slopes[:, 0, 0] * slopes[:, 1, 1] - slopes[:, 0, 1] * slopes[:, 1, 0]))
-    cov = slopes[:count] @ future.cov[:, [[0, 1], [1, 2]]] @ slopes[:count].transpose(0, 2, 1)
+    points = np.concatenate([future.pixels, [(one.x, one.y) for one in (found, *events)], found.streak])
+    pixels, slopes, scales = linearised(optics.to_frame, points)
 
-    moving = np.zeros(2)
+    moving, variances = np.zeros(2), np.zeros(count)
     if optics.drift and optics.drift.moving:
-        shifts, variances = optics.drift.ahead(future.t)
+        (shifts, variances), moving = optics.drift.ahead(future.t), optics.drift.velocity
         pixels[:count] += shifts
-        cov, moving = cov + variances[:, None, None] * np.eye(2), optics.drift.velocity
 
     def turned(vectors: Array | None) -> Array | None:
         return vectors if turn is None or vectors is None else vectors @ turn.T
@@ -46,7 +44,7 @@ def as_seen(found: TrackedObject, optics: Optics, turn: Array | None) -> Tracked
     future = Forecast(
         future.t,
         pixels[:count],
-        cov.reshape(-1, 4)[:, [0, 1, 3]],
+        _spread(future.cov.copy(), slopes, variances),
         future.radius * scales[:count],
         turned(future.positions),
         turned_cov(future.position_cov),
@@ -66,3 +64,14 @@ def as_seen(found: TrackedObject, optics: Optics, turn: Array | None) -> Tracked
         intercept=intercept,
         bounce=bounce,
     )
+
+
+@kernel
+def _spread(cov: Array, slopes: Array, added: Array) -> Array:
+    """Covariances (xx, xy, yy) through their linear maps, with a variance added on each axis. Works in place."""
+    for i in range(len(cov)):
+        xx, xy, yy = cov[i, 0], cov[i, 1], cov[i, 2]
+        for k, (row, column) in enumerate(((0, 0), (0, 1), (1, 1))):
+            a, b, c, d = slopes[i, row, 0], slopes[i, row, 1], slopes[i, column, 0], slopes[i, column, 1]
+            cov[i, k] = a * c * xx + (a * d + b * c) * xy + b * d * yy + added[i] * (row == column)
+    return cov

@@ -1,5 +1,6 @@
 """Between the real picture and that of a steady pinhole camera, in which tracks are kept."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.camera import Camera
+from fastobj_predictor.compiled import kernel
 from fastobj_predictor.perception import streak as s
 
 DRIFT_MEMORY_S = 1.0
@@ -38,9 +40,18 @@ class Drift:
     def ahead(self, times: Array) -> tuple[Array, Array]:
         """The picture's shifts (N, 2) at these times from now, and their variance on each axis."""
         # A hand's shake is smooth from frame to frame and still turns back soon, so little of it is trusted to last.
-        fading = np.sqrt(max(1 - self._kept / self._power, 1e-6) * 2) / self._seconds
-        lasting = (1 - np.exp(-fading * times)) / fading
-        return lasting[:, None] * self.velocity, self._power / 2 * (times**2 - lasting**2) / (1 + fading * times / 2)
+        fading = math.sqrt(max(1 - self._kept / self._power, 1e-6) * 2) / self._seconds
+        return _drifted(times, self.velocity, self._power, fading)
+
+
+@kernel
+def _drifted(times: Array, velocity: Array, power: float, fading: float) -> tuple[Array, Array]:
+    shifts, variances = np.empty((len(times), 2)), np.empty(len(times))
+    for i, t in enumerate(times):
+        lasting = (1 - np.exp(-fading * t)) / fading
+        shifts[i, 0], shifts[i, 1] = lasting * velocity[0], lasting * velocity[1]
+        variances[i] = power / 2 * (t**2 - lasting**2) / (1 + fading * t / 2)
+    return shifts, variances
 
 
 @dataclass(frozen=True)
@@ -61,7 +72,7 @@ class Optics:
     def to_steady(self, pixels: Array) -> Array:
         """From the background's picture."""
         pixels = self.camera.undistort(pixels) if self.camera else pixels
-        return pixels if self.anchor is None else _mapped(pixels, np.linalg.inv(self.anchor))
+        return pixels if self.anchor is None else _mapped(pixels, cv2.invert(self.anchor)[1])
 
     def to_background(self, pixels: Array) -> Array:
         pixels = pixels if self.anchor is None else _mapped(pixels, self.anchor)
@@ -84,21 +95,40 @@ class Optics:
         """Streaks taken into the steady picture, or out of it into the background's."""
         if self.plain or not len(streaks):
             return streaks
-        moved, mapping = streaks.copy(), self.to_steady if steady else self.to_background
-        moved[:, : s.SLOPE], slopes = linearised(mapping, streaks[:, : s.SLOPE])
-        offsets = streaks[:, [[s.SLOPE, s.BEND, s.CENTRE], [s.SLOPE + 1, s.BEND + 1, s.CENTRE + 1]]]
-        offsets[:, :, 2] -= streaks[:, : s.SLOPE]
-        offsets = slopes @ offsets
-        moved[:, s.SLOPE : s.BEND], moved[:, s.BEND : s.RADIUS] = offsets[:, :, 0], offsets[:, :, 1]
-        moved[:, s.CENTRE : s.CENTRE + 2] = moved[:, : s.SLOPE] + offsets[:, :, 2]
-        moved[:, s.RADIUS] *= np.sqrt(np.abs(np.linalg.det(slopes)))
-        return moved
+        return _carried(streaks, *linearised(self.to_steady if steady else self.to_background, streaks[:, : s.SLOPE]))
 
 
-def linearised(mapping: Callable[[Array], Array], pixels: Array) -> tuple[Array, Array]:
-    """Where (N, 2) pixels go, and the (N, 2, 2) derivatives there."""
-    probes = mapping(pixels[:, None] + _PROBES)
-    return probes[:, 0], (probes[:, 1:] - probes[:, :1]).transpose(0, 2, 1)
+def linearised(mapping: Callable[[Array], Array], pixels: Array) -> tuple[Array, Array, Array]:
+    """Where (N, 2) pixels go, the (N, 2, 2) derivatives there, and by how much a radius grows."""
+    return _differences(mapping(pixels[:, None] + _PROBES))
+
+
+@kernel
+def _differences(probes: Array) -> tuple[Array, Array, Array]:
+    pixels, slopes, scales = np.empty((len(probes), 2)), np.empty((len(probes), 2, 2)), np.empty(len(probes))
+    for i in range(len(probes)):
+        for c in range(2):
+            pixels[i, c] = at = probes[i, 0, c]
+            slopes[i, c, 0], slopes[i, c, 1] = probes[i, 1, c] - at, probes[i, 2, c] - at
+        scales[i] = np.sqrt(abs(slopes[i, 0, 0] * slopes[i, 1, 1] - slopes[i, 0, 1] * slopes[i, 1, 0]))
+    return pixels, slopes, scales
+
+
+@kernel
+def _carried(streaks: Array, means: Array, slopes: Array, scales: Array) -> Array:
+    moved = streaks.copy()
+    for i in range(len(streaks)):
+        old, new = streaks[i], moved[i]
+        for c in range(2):
+            a, b = slopes[i, c, 0], slopes[i, c, 1]
+            new[s.MEAN + c] = means[i, c]
+            new[s.CENTRE + c] = (
+                means[i, c] + a * (old[s.CENTRE] - old[s.MEAN]) + b * (old[s.CENTRE + 1] - old[s.MEAN + 1])
+            )
+            for k in (s.SLOPE, s.BEND):
+                new[k + c] = a * old[k] + b * old[k + 1]
+        new[s.RADIUS] *= scales[i]
+    return moved
 
 
 def _mapped(pixels: Array, homography: Array) -> Array:
