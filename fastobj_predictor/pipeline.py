@@ -79,7 +79,7 @@ class Pipeline:
             recent = background.recent(view) if len(expected) else None
             self.streaks, overloaded = self.detect(view, background.mask, expected, recent)
             background.learn(view, may_keep)
-            status = Status.OVERLOADED if overloaded else status
+            status = Status.OVERLOADED if overloaded or background.swamped else status
             marks.append(time.perf_counter())
 
             drift = self._drift.velocity if self._drift.moving else None

@@ -147,12 +147,12 @@ def test_a_scene_cut_is_a_reset_without_false_objects():
     assert not any(result.objects for result in results)
 
 
-@pytest.mark.parametrize("kind", ["noise", "confetti"])
-def test_a_picture_full_of_motion_says_that_it_is_overloaded(kind):
+@pytest.mark.parametrize(("kind", "shape"), [("noise", (480, 640, 3)), ("noise", (1440, 2560)), ("confetti", None)])
+def test_a_picture_full_of_motion_says_that_it_is_overloaded(kind, shape):
     rng, pipeline = np.random.default_rng(0), Pipeline()
     for i in range(12):
         if kind == "noise":
-            picture = rng.integers(0, 256, (480, 640, 3), np.uint8)
+            picture = rng.integers(0, 256, shape, np.uint8)
         else:
             picture = np.kron(rng.random((80, 107)) < 0.06, np.full((6, 6), 200)).astype(np.uint8)
         result = pipeline.process(Frame(picture, i * 33_000_000))

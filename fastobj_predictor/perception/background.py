@@ -27,6 +27,7 @@ REFRESH_FRAMES = 8  # the full-size background is refreshed one row of cells in 
 BUSY_SHARE = 0.01  # with more of the picture new than this there may be people, and the frame is kept for the next
 CUT_SHARE = 0.4  # with more of the picture new than this, it is another scene
 CUT_LEVELS = 30.0  # and so it is if the typical cell is off by this much, which no sensor's noise is
+SWAMPED_LEVELS = 100.0  # a pixel that is typically off by this much is only noise, though large cells average it out
 
 
 class View(NamedTuple):
@@ -83,6 +84,11 @@ class Background:
         self.cut, self.changed_share = unlike or new > CUT_SHARE * self._still.size, changed / max(new, 1)
         self._busy = new > BUSY_SHARE * self._still.size
         return view
+
+    @property
+    def swamped(self) -> bool:
+        """Whether the pictures are little but noise."""
+        return self.noise * self.factor > SWAMPED_LEVELS
 
     def follow(self, view: Array, image: Image) -> None:
         """Move to the point of view of `image`, where the homography `view` leads. It fills in what is newly seen."""
