@@ -14,7 +14,7 @@ def as_seen(found: TrackedObject, optics: Optics, turn: Array | None) -> Tracked
     """`turn` is `optics.rotation()`."""
     future, count = found.future, len(found.future.t)
     events = [event for event in (found.intercept, found.bounce) if event]
-    points = np.concatenate([future.pixels, [(one.x, one.y) for one in (found, *events)], found.streak])
+    points = np.concatenate([future.pixels, [(found.x, found.y), *((e.x, e.y) for e in events)], found.streak])
     pixels, slopes, scales = linearised(optics.to_frame, points)
 
     moving, variances = np.zeros(2), np.zeros(count)
