@@ -1,5 +1,6 @@
 """The decorator for loops that numba compiles, and the place where their machine code is kept."""
 
+import contextlib
 import functools
 import hashlib
 import os
@@ -11,6 +12,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
+
+from fastobj_predictor.log import log
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,6 +25,36 @@ i64: Any = np.int64
 # Reordering sums lets loops vectorise. NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 _IMPORT = re.compile(r"^from (fastobj_predictor[\w.]+) import (.*)", re.MULTILINE)
+
+unwritable: set[Path] = set()
+"""The cache folders in which this process could not keep what it compiled."""
+
+
+def _warn_unwritable(folder: Path, reason: object) -> None:
+    if folder not in unwritable:
+        log.warning("cannot write %s (%s), so every start compiles: make room, or set XDG_CACHE_HOME", folder, reason)
+    unwritable.add(folder)
+
+
+class _Cache(FunctionCache):
+    """A cache only saves time, so whatever it cannot read or write is compiled again."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # a file that a power loss cut short raises whatever its bytes lead to
+            return self._forget()
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)
+        except Exception as error:
+            self._forget()  # or the index might name an older file
+            _warn_unwritable(Path(self.cache_path).parents[1], getattr(error, "strerror", error))
+
+    def _forget(self) -> None:
+        with contextlib.suppress(OSError):
+            self.flush()
 
 
 @functools.cache
@@ -40,7 +74,11 @@ def kernel(function: Function, inline: str = "never") -> Function:
     root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "fastobj")
     config.CACHE_DIR = str(Path(users_choice or root, _digest(function.__module__)))
     options: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy", "nogil": True, "inline": inline}
-    compiled = numba.njit(cache=True, **options)(function)
+    compiled: Any = numba.njit(**options)(function)
+    try:
+        compiled._cache = _Cache(function)  # as `cache=True` does with numba's own class
+    except RuntimeError:  # numba has tried the install's folder and its own cache folder too
+        _warn_unwritable(Path(users_choice or root), "no folder can be made there")
     config.CACHE_DIR = users_choice
     return cast(Function, compiled)
 
