@@ -21,6 +21,9 @@ BALLS = {
     "football": 0.11,
     "basketball": 0.12,
 }
+# Beyond any real use, and far from where squares underflow or overflow.
+LEAST_RADIUS_M = 1e-4
+LEAST_DIRECTION, LARGEST_NUMBER = 1e-6, 1e6
 
 
 def setting(default: Any, description: str, **rules: Any) -> Any:
@@ -84,11 +87,15 @@ class Settings(Checked):
         super().__post_init__()
         if self.ball and self.object_radius:
             raise InputError("give either ball or object_radius, not both")
+        if 0 < self.object_radius < LEAST_RADIUS_M:
+            raise InputError(f"object_radius must be 0 or at least {LEAST_RADIUS_M} m, not {self.object_radius}")
         directions = {"plane": [self.plane[:3]], "gravity": [self.gravity]}
         directions["surfaces"] = [self.surfaces[i : i + 3] for i in range(0, len(self.surfaces), 6)]
         for name, vectors in directions.items():
-            if any(vector and not any(vector) for vector in vectors):
-                raise InputError(f"{name} needs a direction that is not 0,0,0")
+            if any(vector and math.hypot(*vector) < LEAST_DIRECTION for vector in vectors):
+                raise InputError(f"{name} needs a direction that is not 0,0,0, nor shorter than {LEAST_DIRECTION:g}")
+            if any(abs(value) > LARGEST_NUMBER for value in getattr(self, name)):
+                raise InputError(f"{name} takes no number beyond {LARGEST_NUMBER:g}")
         if not all(0 <= value <= 1 for value in (*self.surfaces[4::6], *self.surfaces[5::6])):
             raise InputError("the restitution and friction of surfaces must be from 0 to 1")
 
