@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections import deque
 from typing import Any
 
 import cv2
@@ -34,6 +35,9 @@ _HALF_CHROMA = {"nv12": cv2.COLOR_YUV2BGR_NV12, "nv21": cv2.COLOR_YUV2BGR_NV21}
 _LAYOUTS |= {name: (1, 1, conversion) for name, conversion in (_HALF_CHROMA | {"nv24": None}).items()}
 _DEPTH = re.compile("16UC1|32FC1|64FC1|compressedDepth")  # REP 118
 _JPEG_FRAME_MARKERS = (0xC0, 0xC1, 0xC2)  # baseline, extended and progressive
+# Pixels two apart have one colour in any mosaic. What does not reach all four is a hot pixel or a row of metadata.
+_PATCH = np.array([[1, 0, 1], [0, 0, 0], [1, 0, 1]], np.uint8)
+_WITNESSES, _RECENT = 3, 5  # bits are kept for good once so many pictures, of the last so many, have needed them
 
 ENCODINGS = tuple(_LAYOUTS)
 
@@ -52,18 +56,25 @@ def stamp_ns(stamp: Any) -> int:
 class Decoder:
     """Decodes the messages of one camera.
 
-    No message says how many of 16 bits the sensor fills. The decoder takes the fewest that have held every value
-    so far, so that brightness does not change from one picture to the next.
+    No message says how many of 16 bits the sensor fills. The decoder takes the fewest that have held the pictures
+    so far, so that brightness does not change from one to the next. Stray pixels and a garbled picture do not count.
     """
 
     def __init__(self) -> None:
-        self._bits = 8
+        self._begin("")
+
+    def _begin(self, encoding: str) -> None:
+        self._encoding, self._bits = encoding, 8
+        self._needed = deque([self._bits] * _RECENT, _RECENT)
 
     def decode(self, message: Any) -> Image:
         """The picture in anything that has the fields of either message. It may be a read-only view of `data`."""
-        if hasattr(message, "format"):
+        compressed = hasattr(message, "format")
+        if (encoding := message.format if compressed else message.encoding) != self._encoding:
+            self._begin(encoding)  # another mode of the sensor, or another camera
+        if compressed:
             return self.decompress(message.data, message.format)
-        encoding, width, height, step = message.encoding, int(message.width), int(message.height), int(message.step)
+        width, height, step = int(message.width), int(message.height), int(message.step)
         _refuse_depth(encoding)
         if encoding not in _LAYOUTS:
             raise InputError(f"image encoding {encoding!r} is not one of {', '.join(ENCODINGS)}")
@@ -111,11 +122,17 @@ class Decoder:
     def _convert(self, values: Array, conversion: int | None) -> Image:
         if values.itemsize == 2:
             values = np.require(values, np.uint16, ("C", "A"))
-            self._bits = max(
-                self._bits, (int(values[..., :3].max() if values.ndim == 3 else values.max()).bit_length() + 1) // 2 * 2
-            )
-            values = cv2.convertScaleAbs(values, alpha=255 / (2**self._bits - 1))
+            values = cv2.convertScaleAbs(values, alpha=255 / (2 ** self._bits_for(values) - 1))
         return np.ascontiguousarray(values if conversion is None else cv2.cvtColor(values, conversion))
+
+    def _bits_for(self, values: Array) -> int:
+        colours = np.s_[..., :3] if values.ndim == 3 else np.s_[...]
+        top = int(values[colours].max())
+        if top >> self._bits:
+            top = int(cv2.erode(values, _PATCH, borderValue=(0, 0, 0, 0))[colours].max())
+        self._needed.append((top.bit_length() + 1) // 2 * 2)
+        self._bits = max(self._bits, sorted(self._needed)[-_WITNESSES])
+        return max(self._bits, *self._needed)
 
 
 def _declared_size(data: memoryview) -> tuple[int, ...]:

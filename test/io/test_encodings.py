@@ -86,6 +86,21 @@ def test_fewer_bits_in_mono16_fill_the_range_and_keep_their_scale(bits):
     assert error(decoder.decode(image_message(PICTURE // 8, "mono16", bits=bits)), PICTURE // 8) == 0
 
 
+@pytest.mark.parametrize("encoding", ["mono16", "bayer_rggb16", "rgb16"])
+def test_neither_stray_pixels_nor_a_garbled_picture_darken_the_camera(encoding):
+    decoder, message = Decoder(), image_message(PICTURE, encoding, bits=10)
+    expected = Decoder().decode(message)
+    decoder.decode(SimpleNamespace(**vars(message) | {"data": b"\xff" * len(message.data)}))
+    message.data = b"\xff" * message.step + message.data[message.step : -2] + b"\xff\xff"  # metadata, a hot pixel
+    pictures = [decoder.decode(message) for _ in range(8)]
+    assert all(np.array_equal(picture[4:-4], expected[4:-4]) for picture in pictures[4:])
+
+
+def test_bits_that_several_pictures_have_needed_are_kept_through_any_darkness():
+    decoder, pictures = Decoder(), [PICTURE] * 3 + [PICTURE // 32] * 20
+    assert all(error(decoder.decode(image_message(picture, "mono16")), picture) == 0 for picture in pictures)
+
+
 def test_bgr8_is_not_copied():
     message = image_message(PICTURE, "bgr8")
     assert np.shares_memory(Decoder().decode(message), np.frombuffer(message.data, np.uint8))
