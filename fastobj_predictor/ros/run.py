@@ -85,6 +85,7 @@ def _spin(node_class: str, stop: _Stop) -> None:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         raise InputError(" ".join(str(error).split())) from None
+    node = None
     try:
         executor = SingleThreadedExecutor()
         node = make_node()
@@ -95,4 +96,6 @@ def _spin(node_class: str, stop: _Stop) -> None:
             executor.spin_once()
     finally:
         stop.phase = "ending"
+        if node:  # left to the interpreter's exit, it would be freed under DDS's running threads
+            node.destroy_node()
         rclpy.try_shutdown()
