@@ -20,6 +20,7 @@ ARGUMENTS = {
     "namespace": ("", "The namespace of every node."),
     "params_file": (str(CONFIG / "perception.yaml"), "The nodes' parameter file."),
     "ball": ("", "A common ball, such as tennis; overrides the parameter file."),
+    "rectified": ("", "Whether the images are already rectified; overrides the parameter file."),
     "bag": ("", "Play this bag, video or folder of pictures as the camera, on its own clock."),
     "bag_topic": ("", "The image topic in a bag that has several."),
     "simulate": ("false", "Play the simulator as the camera."),
@@ -55,6 +56,8 @@ def nodes(context: LaunchContext) -> list[Node]:
     overrides = dict(clock)
     if given["ball"]:
         overrides |= {"ball": text("ball"), "object_radius": 0.0}
+    if given["rectified"]:
+        overrides["rectified"] = flag("rectified")
     if given["bag"]:
         overrides["skip_late"] = False
 

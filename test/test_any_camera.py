@@ -3,6 +3,8 @@
 import dataclasses
 import json
 import math
+import re
+from importlib.util import find_spec
 
 import cv2
 import numpy as np
@@ -13,6 +15,7 @@ from short_throw import SCENE, footage
 from fastobj_predictor import Camera, Frame, InputError, Pipeline, Settings, overlay
 from fastobj_predictor.evaluation.labels import from_truth
 from fastobj_predictor.evaluation.scoring import score
+from fastobj_predictor.io import wire
 from fastobj_predictor.io.encodings import ENCODINGS, Decoder
 from fastobj_predictor.io.records import to_record
 from fastobj_predictor.result import Status
@@ -148,11 +151,30 @@ def random_steps(rng, count):
 
 
 def random_camera(rng, width, height):
-    focal, lenses = (
-        width * rng.uniform(0.3, 3),
-        [("plumb_bob", ()), ("plumb_bob", (-0.3, 0.1, 0.01)), ("equidistant", ())],
-    )
-    return Camera(width, height, focal, focal, width / 2, height / 2, *lenses[rng.integers(3)])
+    """A usual one, or one with any focal length, oblong pixels, its centre off the picture and a lens that folds."""
+    lenses = [("plumb_bob", ()), ("plumb_bob", (-0.3, 0.1, 0.01)), ("equidistant", ())]
+    if rng.random() < 0.5:
+        focal = width * rng.uniform(0.3, 3)
+        return Camera(width, height, focal, focal, width / 2, height / 2, *lenses[rng.integers(3)])
+    lenses += [("rational_polynomial", tuple(rng.normal(0, 2, 8))), ("equidistant", tuple(rng.normal(0, 2, 4)))]
+    focals = width * 10 ** rng.uniform(-2, 3) * rng.uniform(0.5, 2, 2)
+    return Camera(width, height, *focals, *rng.uniform(-1, 2, 2) * (width, height), *lenses[rng.integers(2, 5)])
+
+
+def published(result, surfaces, pipeline):
+    """The node's messages as text, where there is ROS to read them."""
+    if not (find_spec("rclpy") and find_spec("fastobj_predictor.msg")):
+        return ""
+    from fastobj_predictor.msg import Intercepts, Predictions, TrackedObjects
+    from rclpy.serialization import deserialize_message
+
+    from fastobj_predictor.ros.markers import markers_message
+
+    result = dataclasses.replace(result, stamp_ns=result.stamp_ns % 10**18)  # a header's seconds have 32 bits
+    header, metric = wire.Header(result.stamp_ns, "camera"), pipeline.metric
+    packers = {TrackedObjects: wire.pack_objects, Predictions: wire.pack_predictions, Intercepts: wire.pack_intercepts}
+    read = [deserialize_message(pack(header, result, metric), kind) for kind, pack in packers.items()]
+    return repr([*read, markers_message(header, result, surfaces, pipeline.settings.radius_m if metric else None)])
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -166,6 +188,7 @@ def test_no_size_encoding_stride_or_stamp_brings_an_exception_or_a_nan(seed):
         background="knn" if seed % 8 == 7 else "fast",
         object_radius=SCENE.object_radius * (seed % 2),
         plane=(1.0, 0.0, 0.2, 0.0) * (seed % 2),
+        max_objects=128,
         horizon=rng.choice([0.05, 0.5, 5.0]),
         stamp_offset=rng.choice([0, -0.03, 0.02]),
         readout=rng.choice([0, 0.02]),
@@ -187,5 +210,7 @@ def test_no_size_encoding_stride_or_stamp_brings_an_exception_or_a_nan(seed):
         assert np.isfinite([number for part in (*result.objects, *surfaces) for number in numbers(part)]).all()
         assert all((np.diff(found.future.t) > 0).all() and found.radius > 0 for found in result.objects)
         assert json.loads(json.dumps(to_record(0, result), allow_nan=False))["stamp_ns"] == stamp_ns
+        if result.objects and len(results) % 4 == 0:  # reading them back is slow
+            assert not re.search(r"\b(nan|inf)\b", published(result, surfaces, pipeline))
         assert overlay.draw(image, result, surfaces).shape == (size[1], size[0], 3)
     assert json.dumps(score(results, settings=settings), allow_nan=False)

@@ -3,10 +3,17 @@
 import argparse
 import contextlib
 import sys
+from collections import Counter
 from pathlib import Path
 
 from fastobj_predictor.cli import options
 from fastobj_predictor.log import log
+
+# The statuses that cost results, and why they come.
+_LOSSES = {
+    "dropped": "unreadable, of another size than --camera-info, or stamped at or before the last one",
+    "overloaded": "more was moving than can be examined, so objects may be missing",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,7 +56,7 @@ def run(args: argparse.Namespace) -> None:
         from fastobj_predictor.pipeline import Pipeline
         from fastobj_predictor.replay import replay
 
-        pipeline, ids, count = Pipeline(settings, source.camera), set[int](), 0
+        pipeline, ids, statuses, metric = Pipeline(settings, source.camera), set[int](), Counter[str](), False
         if not pipeline.metric and (settings.radius_m or settings.plane):
             lacking = "--object-radius or --ball" if source.camera else "a calibration (--camera-info)"
             log.warning("there are no metres or intercepts without %s", lacking)
@@ -61,7 +68,8 @@ def run(args: argparse.Namespace) -> None:
             from fastobj_predictor.gaps.smoothing import smoothed
         for recorded, result in smoothed(pipeline, results, source.fps) if args.smooth else results:
             index, frame, surfaces = recorded or (None, None, [])
-            count += recorded is not None
+            statuses[result.status.value] += recorded is not None
+            metric |= any(found.position is not None for found in result.objects)
             ids.update(found.id for found in result.objects)
             if write:
                 write(index, result)
@@ -69,5 +77,8 @@ def run(args: argparse.Namespace) -> None:
                 video.write(overlay.draw(frame.image, result, surfaces))
         if venue:
             pipeline.save_venue(venue)
-    units = "metres and pixels" if pipeline.metric else "pixels only"
+    count, units = statuses.total(), "metres and pixels" if metric or pipeline.metric else "pixels only"
+    for status, cause in _LOSSES.items():
+        if statuses[status]:
+            log.warning("%s: %d of %d frames were %s: %s", args.input, statuses[status], count, status, cause)
     print(f"{args.input}: {count} frames, {len(ids)} objects, in {units}", file=sys.stderr)

@@ -18,11 +18,27 @@ _FIELDS = {
     "camera_matrix": "k",
     "distortion_coefficients": "d",
     "projection_matrix": "p",
+    "rectification_matrix": "r",
 }
+REGION = ("x_offset", "y_offset", "width", "height")  # the fields of its `roi`
+UNUSED = "camera_info is not used, so there are no metres"
+
+
+def camera_for(info: Any, rectified: bool, size: tuple[int, int] | None) -> Camera | None:
+    """The camera that a CameraInfo gives for pictures of a (width, height). An InputError says why it is `UNUSED`."""
+    camera = Camera.from_info(info, rectified)
+    if camera and size and size != (camera.width, camera.height):
+        raise InputError(f"it is for {camera.width}x{camera.height}, and the images are {size[0]}x{size[1]}")
+    return camera
 
 
 def read_camera(path: str | Path, rectified: bool = False) -> Camera:
     """The camera in a file. One that says that it is uncalibrated is refused: whoever names it expects metres."""
+    return read_calibration(path, rectified)[1]
+
+
+def read_calibration(path: str | Path, rectified: bool = False) -> tuple[SimpleNamespace, Camera]:
+    """The fields of the CameraInfo in a file, and the camera that they give."""
     content = {key.lower(): value for key, value in read_yaml(path).items()}
     try:
         roi = content.get("roi") or {}
@@ -33,12 +49,11 @@ def read_camera(path: str | Path, rectified: bool = False) -> Camera:
             height=to_integer(_entry(content, "image_height"), "image_height"),
             k=_matrix(content, "camera_matrix", 9),
             d=_matrix(content, "distortion_coefficients"),
-            p=_matrix(content, "projection_matrix", 12) if rectified else None,
+            r=_matrix_or_zeros(content, "rectification_matrix", 9),
+            p=(_matrix if rectified else _matrix_or_zeros)(content, "projection_matrix", 12),
             distortion_model=str(content.get("distortion_model", "plumb_bob")),
             **{name: to_integer(content.get(name, 0), name) for name in ("binning_x", "binning_y")},
-            roi=SimpleNamespace(
-                **{n: to_integer(roi.get(n, 0), n) for n in ("x_offset", "y_offset", "width", "height")}
-            ),
+            roi=SimpleNamespace(**{name: to_integer(roi.get(name, 0), name) for name in REGION}),
         )
         if info.k[0] and info.k[6:] != [0, 0, 1]:
             raise InputError("camera_matrix must be written row by row, ending in 0, 0, 1")
@@ -47,7 +62,7 @@ def read_camera(path: str | Path, rectified: bool = False) -> Camera:
             raise InputError("the camera is uncalibrated: its focal length is 0")
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return camera
+    return info, camera
 
 
 def _entry(content: dict[str, Any], name: str) -> Any:
@@ -68,6 +83,14 @@ def _matrix(content: dict[str, Any], name: str, size: int | None = None) -> list
     return [to_number(value, name) for value in values]
 
 
+def _matrix_or_zeros(content: dict[str, Any], name: str, size: int) -> list[float]:
+    """Zeros are how a CameraInfo says that a matrix is not known."""
+    try:
+        return _matrix(content, name, size)
+    except InputError:
+        return [0.0] * size
+
+
 def info_fields(camera: Camera) -> dict[str, Any]:
     """A camera as the values of a ROS 2 CameraInfo, by field."""
     fx, fy, cx, cy = map(float, (camera.fx, camera.fy, camera.cx, camera.cy))
@@ -86,7 +109,7 @@ def write_camera(path: str | Path, camera: Camera) -> None:
     """Write a camera as camera_calibration does."""
     info = info_fields(camera)
     content: dict[str, Any] = {"camera_name": "camera", "distortion_model": camera.model}
-    for name, field in (_FIELDS | {"rectification_matrix": "r"}).items():
+    for name, field in _FIELDS.items():
         value, rows = info[field], 1 if field == "d" else 3
         content[name] = value if isinstance(value, int) else {"rows": rows, "cols": len(value) // rows, "data": value}
     with replacing(path) as fresh:

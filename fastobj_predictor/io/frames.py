@@ -4,6 +4,7 @@ import abc
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
@@ -11,7 +12,7 @@ from fastobj_predictor.frame import Frame
 from fastobj_predictor.log import log
 
 DEFAULT_FPS = 30.0  # for a recording that has no clock
-_PATIENCE = 10  # unreadable pictures at the start, after which the recording is taken to hold no readable one
+_PATIENCE = 1000  # unreadable pictures at the start, after which the recording is taken to hold no readable one
 
 
 def check_fps(fps: float | None, limits: tuple[float, float]) -> None:
@@ -35,6 +36,7 @@ class Source(abc.ABC):
     count: int | None = None  # pictures, as declared; a damaged recording gives fewer
     fps: float = DEFAULT_FPS  # the mean rate; stamps are the truth
     camera: Camera | None = None
+    info: Any = None  # a bag's CameraInfo as it was recorded, usable or not
     frame_id: str = "camera"
     names: Sequence[str] = ()  # of the pictures, where they are files
 

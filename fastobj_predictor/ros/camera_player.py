@@ -3,16 +3,16 @@
 import itertools
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image
 
-from fastobj_predictor.camera import Camera
+from fastobj_predictor.clock import JUMP_S
 from fastobj_predictor.frame import Frame
-from fastobj_predictor.io.calibration import read_camera
+from fastobj_predictor.io.calibration import read_calibration
 from fastobj_predictor.io.frames import Source
 from fastobj_predictor.io.wire import NS_PER_S, Header
 from fastobj_predictor.ros import messages, parameters
@@ -26,26 +26,24 @@ LONGEST_GAP_S = 5.0  # a longer gap between stamps is a jump of the recorder's c
 
 
 class _Footage(NamedTuple):
-    frames: Callable[[], Iterable[Frame]]
-    camera: Camera | None
+    frames: Callable[[], Iterable[tuple[Frame, Any]]]  # each with its CameraInfo's fields, if it has any
     fps: float
     frame_id: str
 
 
 def _open(options: PlayerOptions) -> _Footage:
-    """Each branch has dear imports that the other does not need."""
-    camera = read_camera(options.camera_info) if options.camera_info else None
+    """Calibrations are relayed unread, as a driver's are. Each branch has dear imports that the other does not need."""
+    given = read_calibration(options.camera_info)[0] if options.camera_info else None
     if options.source:
         from fastobj_predictor.io.source import open_source
 
-        source = open_source(options.source, options.topic or None, camera=camera)
-        return _Footage(lambda: source, source.camera, source.fps, source.frame_id)
+        source = open_source(options.source, options.topic or None)
+        return _Footage(lambda: ((frame, given or source.info) for frame in source), source.fps, source.frame_id)
     from fastobj_predictor.simulation.scene import Scene, SceneSpec
 
     scene = Scene(SceneSpec(options.width, options.height, options.fps, options.objects, seed=options.seed))
-    return _Footage(
-        lambda: (frame for frame, _ in scene.frames()), camera or scene.camera, options.fps, Source.frame_id
-    )
+    info = given or messages.info_message(Header(0, ""), scene.camera)
+    return _Footage(lambda: ((frame, info) for frame, _ in scene.frames()), options.fps, Source.frame_id)
 
 
 class CameraPlayer(Node):
@@ -55,6 +53,7 @@ class CameraPlayer(Node):
         super().__init__("camera_player")
         self._options = options = parameters.declare(self, PlayerOptions)
         self._footage = _open(options)
+        self._usual_ns = round(NS_PER_S / self._footage.fps)
         reliability = ReliabilityPolicy.RELIABLE if options.reliable else ReliabilityPolicy.BEST_EFFORT
         self._images = self.create_publisher(Image, "image", QoSProfile(depth=10, reliability=reliability))
         self._infos = self.create_publisher(CameraInfo, "camera_info", 10)
@@ -72,30 +71,32 @@ class CameraPlayer(Node):
         yield from _until(time.monotonic() + SETTLE_S)
         due = sent = time.monotonic()
         stamp_ns = self.get_clock().now().nanoseconds
-        for frame, gap_ns in itertools.chain([first], frames):
+        for frame, info, gap_ns in itertools.chain([first], frames):
             stamp_ns = frame.stamp_ns if options.recorded_time else stamp_ns + gap_ns
             header = Header(stamp_ns, options.frame_id or self._footage.frame_id)
-            image, wait_s = messages.image_message(header, frame.image), gap_ns / NS_PER_S / options.speed
+            image = messages.image_message(header, frame.image)
+            wait_s = (gap_ns if gap_ns > 0 else self._usual_ns) / NS_PER_S / options.speed
             due += wait_s
             yield from _until(max(due, sent + CATCH_UP * wait_s))
             sent, played = time.monotonic(), played + 1
             if self._ticks:
                 self._ticks.publish(Clock(clock=image.header.stamp))
-            if self._footage.camera:
-                self._infos.publish(messages.info_message(header, self._footage.camera))
+            if info:
+                self._infos.publish(messages.relayed_info_message(header, info))
             self._images.publish(image)
         yield from _until(time.monotonic() + SETTLE_S)
         self.get_logger().info(f"played {played} frames")
         raise SystemExit
 
-    def _timed_frames(self) -> Iterator[tuple[Frame, int]]:
-        """Each frame with the nanoseconds since the one before. Across a jump or a loop, that is a usual interval."""
-        usual_ns, last_ns = round(NS_PER_S / self._footage.fps), None
+    def _timed_frames(self) -> Iterator[tuple[Frame, Any, int]]:
+        """Each frame, its calibration, and its stamp less the last. Across a jump or a loop, a usual interval."""
+        usual_ns = self._usual_ns
         for _ in itertools.count() if self._options.loop else range(1):
-            for frame in itertools.islice(self._footage.frames(), self._options.frames or None):
-                gap_ns, last_ns = 0 if last_ns is None else frame.stamp_ns - last_ns, frame.stamp_ns
-                steady = 0 < gap_ns <= max(LONGEST_GAP_S * NS_PER_S, 2 * usual_ns)
-                yield frame, gap_ns if steady else usual_ns
+            last_ns = None
+            for frame, info in itertools.islice(self._footage.frames(), self._options.frames or None):
+                gap_ns, last_ns = usual_ns if last_ns is None else frame.stamp_ns - last_ns, frame.stamp_ns
+                steady = -JUMP_S * NS_PER_S < gap_ns <= max(LONGEST_GAP_S * NS_PER_S, 2 * usual_ns)
+                yield frame, info, gap_ns if steady else usual_ns
 
 
 def _until(moment: float) -> Iterator[None]:

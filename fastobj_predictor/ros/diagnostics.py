@@ -47,6 +47,10 @@ class Diagnostics:
         if self._note(kind, DiagnosticStatus.ERROR, text):
             self._node.get_logger().error(text + detail)
 
+    def clear(self, kind: str) -> None:
+        """A problem is known to be over."""
+        self._problems.pop(kind, None)
+
     @contextlib.contextmanager
     def starting(self) -> Iterator[None]:
         """Report an InputError that stops the node from starting, for long enough that watchers can find it."""

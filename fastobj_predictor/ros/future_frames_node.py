@@ -10,6 +10,7 @@ from sensor_msgs.msg import Image
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.imagery.options import FutureOptions
 from fastobj_predictor.imagery.painter import Painter
+from fastobj_predictor.io.stamps import ZeroStamps
 from fastobj_predictor.io.wire import NS_PER_S, Header, read_header
 from fastobj_predictor.msg import Predictions
 from fastobj_predictor.result import Result
@@ -32,13 +33,14 @@ class FutureFramesNode(Node):
         self._images: deque[tuple[Header, Frame]] = deque()
         self._answers: deque[tuple[int, bytes]] = deque(maxlen=DEPTH_KEEPING)
         self._last: Result | None = None
+        self._stamps = ZeroStamps()
         self._output = self.create_publisher(Image, "future_image", 10)
         with diagnostics.starting():
             self._options = parameters.declare(self, FutureOptions)
             self._painter = Painter()
             topics = [(self.resolve_topic_name("predictions"), Predictions)]
             self._predictions = MatchedSubscription(self, topics, self._on_predictions, DEPTH_KEEPING)
-            ImageInput(self, diagnostics, self._on_frame)
+            self._input = ImageInput(self, diagnostics, self._on_frame)
         parameters.on_change(self, lambda: self._options, lambda new: setattr(self, "_options", new))
         diagnostics.counts.update(painted=0, unpaired=0)
         os.nice(NICENESS)
@@ -55,10 +57,24 @@ class FutureFramesNode(Node):
 
     def _on_predictions(self, data: bytes | None) -> None:
         """Take all that wait, unread: behind a backlog they would always be older than the newest image."""
+        unstamped = False
         while data:
-            self._answers.append((read_header(data).stamp_ns, data))
-            data = self._predictions.take()
-        self._pair()
+            self._answers.append((stamp_ns := read_header(data).stamp_ns, data))
+            unstamped, data = self._stamps.unstamped(stamp_ns), self._predictions.take()
+        if unstamped:
+            self._pair_newest()
+        else:
+            self._pair()
+
+    def _pair_newest(self) -> None:
+        """Without stamps, the newest answer is for the newest image. Nothing is kept, or one slip would last."""
+        _, data = self._answers.pop()
+        self._answers.clear()
+        self._input.take_waiting()  # its image was sent before it
+        if self._images:
+            self._answer(*self._images.pop(), messages.result_from(deserialize_message(data, Predictions)))
+        self._diagnostics.counts["unpaired"] += len(self._images)
+        self._images.clear()
 
     def _pair(self) -> None:
         """Both topics keep their order, so whatever lies before a pair will never have a partner."""

@@ -10,6 +10,7 @@ from sensor_msgs.msg import CompressedImage, Image
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.io.encodings import Decoder
+from fastobj_predictor.io.stamps import ZeroStamps
 from fastobj_predictor.io.wire import Header, read_image
 from fastobj_predictor.ros import parameters
 from fastobj_predictor.ros.diagnostics import Diagnostics
@@ -19,6 +20,7 @@ from fastobj_predictor.ros.options import InputOptions
 SILENCE_S = 2.0  # longer than discovery takes, and than any useful camera's frame time
 # Late images wait here only to be counted, unless every one is wanted. Each holds its memory until then.
 DEPTH_SKIPPING, DEPTH_KEEPING = 8, 64
+_DRAWN = ("/debug_image", "/future_image")  # this package's own pictures, which are no camera's
 
 
 class ImageInput:
@@ -27,8 +29,7 @@ class ImageInput:
     def __init__(self, node: Node, diagnostics: Diagnostics, callback: Callable[[Header, Frame], None]) -> None:
         options = parameters.declare(node, InputOptions)
         self._node, self._diagnostics, self._callback = node, diagnostics, callback
-        self._skip_late, self._decoder = options.skip_late, Decoder()
-        self._last_stamp_ns: int | None = None
+        self._skip_late, self._decoder, self._stamps = options.skip_late, Decoder(), ZeroStamps()
         self._arrived_at = self._checked_at = time.monotonic()
         self._received_then = self._lost_then = 0
         diagnostics.counts.update(received=0, skipped=0, rejected=0)
@@ -39,6 +40,13 @@ class ImageInput:
         candidates = {"auto": raw + compressed, "raw": raw, "compressed": compressed}[options.transport]
         depth = DEPTH_SKIPPING if options.skip_late else DEPTH_KEEPING
         self._subscription = MatchedSubscription(node, candidates, self._on_message, depth)
+
+    def take_waiting(self) -> None:
+        """Handle the images that have arrived, ahead of their turn in the executor."""
+        for _ in range(DEPTH_KEEPING):
+            if not (data := self._subscription.take()):
+                break
+            self._on_message(data)
 
     def _on_message(self, data: bytes) -> None:
         diagnostics, self._arrived_at = self._diagnostics, time.monotonic()
@@ -60,18 +68,18 @@ class ImageInput:
             diagnostics.error("failed", f"an image could not be handled: {error!r}", f"\n{traceback.format_exc()}")
 
     def _stamp_ns(self, header: Header) -> int:
-        """The header's, unless it stays at zero: one zero is only the start of a simulated clock."""
-        unstamped, self._last_stamp_ns = header.stamp_ns == self._last_stamp_ns == 0, header.stamp_ns
-        if not unstamped:
+        if not self._stamps.unstamped(header.stamp_ns):
             return header.stamp_ns
         self._diagnostics.warn("unstamped", "image stamps are all zero: using the time of arrival, which is less exact")
-        return self._node.get_clock().now().nanoseconds
+        return self._node.get_clock().now().nanoseconds or time.time_ns()  # sim time is 0 until /clock comes
 
     def _check(self) -> dict[str, object]:
         now, received, lost = time.monotonic(), self._diagnostics.counts["received"], self._subscription.lost
         choice, rate = self._subscription.choice, (received - self._received_then) / (now - self._checked_at)
         if now - self._arrived_at > SILENCE_S:
             self._diagnostics.warn("silence", self._silence(now - self._arrived_at))
+        else:
+            self._diagnostics.clear("silence")
         if lost > self._lost_then:
             self._diagnostics.warn("lost", "images are lost on the way: give the camera config/fastdds_robot.xml")
         self._checked_at, self._received_then, self._lost_then = now, received, lost
@@ -82,6 +90,7 @@ class ImageInput:
         node, kinds = self._node, {type_name(Image), type_name(CompressedImage)}
         topics = (name for name, types in node.get_topic_names_and_types() if kinds.intersection(types))
         own = {publisher.topic_name for publisher in node.publishers}
-        published = ", ".join(sorted(name for name in topics if name not in own and node.count_publishers(name)))
+        others = (name for name in topics if name not in own and not name.endswith(_DRAWN))
+        published = ", ".join(sorted(filter(node.count_publishers, others)))
         waited = f"no images on {self._subscription.choice.topic} for {seconds:.0f} s"
         return f"{waited}; image topics that have a publisher: {published or 'none'}"

@@ -1,18 +1,19 @@
 """Between pictures and results, and ROS's message classes. The package's own messages are written by `io.wire`."""
 
 import array
+from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, PointStamped, Pose, PoseStamped
 from nav_msgs.msg import Path
-from sensor_msgs.msg import CameraInfo
+from sensor_msgs.msg import CameraInfo, RegionOfInterest
 from sensor_msgs.msg import Image as ImageMessage
 from std_msgs.msg import Header as HeaderMessage
 
 from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.camera import Camera
-from fastobj_predictor.io.calibration import info_fields
+from fastobj_predictor.io.calibration import REGION, info_fields
 from fastobj_predictor.io.encodings import stamp_ns as nanoseconds
 from fastobj_predictor.io.wire import NS_PER_S, Header, stamp_after
 from fastobj_predictor.msg import PredictedPath, Predictions
@@ -45,6 +46,18 @@ def image_message(header: Header, image: Image) -> ImageMessage:
 
 def info_message(header: Header, camera: Camera) -> CameraInfo:
     return CameraInfo(header=header_message(header), **info_fields(camera))
+
+
+def relayed_info_message(header: Header, info: Any) -> CameraInfo:
+    """From anything with its fields, such as a bag's or a calibration file's."""
+    return CameraInfo(
+        header=header_message(header),
+        distortion_model=info.distortion_model,
+        roi=RegionOfInterest(**{name: int(getattr(info.roi, name)) for name in REGION}),
+        **{name: int(getattr(info, name)) for name in ("width", "height", "binning_x", "binning_y")},
+        **{name: np.array(getattr(info, name), float) for name in "krp"},  # as lists, NaN and infinity may be refused
+        d=array.array("d", info.d),
+    )
 
 
 def most_confident(result: Result) -> TrackedObject | None:

@@ -1,6 +1,7 @@
 """Images in; objects, forecasts and intercepts out."""
 
 import statistics
+import time
 from collections import deque
 from collections.abc import Callable
 from typing import Any
@@ -22,7 +23,7 @@ from fastobj_predictor.ros import messages, parameters
 from fastobj_predictor.ros.calibration_input import CalibrationInput
 from fastobj_predictor.ros.diagnostics import Diagnostics
 from fastobj_predictor.ros.first_start import compile_apart
-from fastobj_predictor.ros.image_input import ImageInput
+from fastobj_predictor.ros.image_input import SILENCE_S, ImageInput
 from fastobj_predictor.ros.markers import NO_METRES, markers_message
 from fastobj_predictor.ros.options import OutputOptions
 from fastobj_predictor.ros.services import offer_services
@@ -41,6 +42,7 @@ OUTPUTS = {
     "debug_image": (Image, 2),
 }
 LATENCIES_KEPT = 100
+ALL_DROPPED = 5  # images in a row: more than a few stragglers
 
 
 class PerceptionNode(Node):
@@ -52,7 +54,8 @@ class PerceptionNode(Node):
         super().__init__("perception_node")
         self._diagnostics = diagnostics = Diagnostics(self)
         self._latencies_ms: deque[float] = deque(maxlen=LATENCIES_KEPT)
-        self._objects = 0
+        self._objects = self._dropped = 0  # in the last image; images in a row
+        self._answered_at = 0.0
         quiet = PublisherEventCallbacks(use_default_callbacks=False)  # each would lengthen every wait of the executor
         self._outputs = {
             topic: self.create_publisher(kind, topic, depth, event_callbacks=quiet)
@@ -114,16 +117,22 @@ class PerceptionNode(Node):
     def _record(self, result: Result) -> None:
         diagnostics = self._diagnostics
         diagnostics.counts[result.status.value] += 1
-        if result.status is Status.DROPPED:
-            diagnostics.warn("dropped", "dropping images that are stamped at or before the last one")
+        self._dropped = self._dropped + 1 if result.status is Status.DROPPED else 0
+        if self._dropped:
+            say = diagnostics.error if self._dropped >= ALL_DROPPED else diagnostics.warn
+            say("dropped", "dropping images that are stamped at or before the last one")
             return
         if result.status is Status.OVERLOADED:
             diagnostics.warn("overloaded", "overloaded: more is moving than can be examined, so objects may be missing")
-        if self._pipeline.settings.plane and not self._pipeline.metric:
-            diagnostics.warn("plane", f"plane is set, but there are no intercepts, as there are {NO_METRES}")
         self._latencies_ms.append(result.latency_ms)
-        self._objects = len(result.objects)
+        self._objects, self._answered_at = len(result.objects), time.monotonic()
 
     def _check(self) -> dict[str, object]:
+        pipeline, answering = self._pipeline, time.monotonic() - self._answered_at < SILENCE_S
+        if answering and not pipeline.metric:  # not with each image, since the first may overtake its camera_info
+            if pipeline.settings.plane:
+                self._diagnostics.warn("metres", f"plane is set, but there are no intercepts, as there are {NO_METRES}")
+            elif pipeline.settings.radius_m:
+                self._diagnostics.warn("metres", "the object's size is set, but metres also need a calibrated camera")
         latency = f"{statistics.median(self._latencies_ms):.2f}" if self._latencies_ms else "unknown"
-        return {"metric": self._pipeline.metric, "objects": self._objects, "latency_ms": latency}
+        return {"metric": pipeline.metric, "objects": self._objects if answering else 0, "latency_ms": latency}

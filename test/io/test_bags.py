@@ -83,6 +83,30 @@ def test_time_comes_from_the_headers_unless_they_are_all_zero(tmp_path, caplog):
     assert "all zero" in caplog.text
 
 
+def test_stamps_that_become_zero_later_become_times_of_recording(tmp_path, caplog):
+    with writing_bag(tmp_path / "a.mcap") as bag:
+        for index, frame in enumerate(FRAMES):
+            add_image(bag, frame, header=header(frame.stamp_ns * (index < 3), "eye"))
+    stamps = [frame.stamp_ns for frame in open_source(tmp_path / "a.mcap")]
+    assert stamps == [frame.stamp_ns * (index != 3) for index, frame in enumerate(FRAMES)]
+    assert caplog.text.count("all zero") == 1
+
+
+def test_a_calibration_for_another_size_is_not_offered(tmp_path, caplog):
+    write_frames(tmp_path / "a.mcap", FRAMES, Camera(128, 96, 60, 60, 64, 48))
+    assert open_source(tmp_path / "a.mcap").camera is None
+    assert "it is for 128x96, and the images are 64x48" in caplog.text
+
+
+def test_good_images_are_read_after_many_bad_ones(tmp_path):
+    with writing_bag(tmp_path / "a.mcap") as bag:
+        for index in range(-100, 0):
+            add_image(bag, FRAMES[0], late_ns=index, step=9999)
+        for frame in FRAMES:
+            add_image(bag, frame)
+    assert_holds(open_source(tmp_path / "a.mcap"))
+
+
 def test_several_image_topics_are_listed_and_each_has_its_own_calibration(tmp_path):
     with writing_bag(path := tmp_path / "a.mcap") as bag:
         for side, focal in (("left", 50), ("right", 70), ("raw", 0)):
@@ -135,9 +159,9 @@ def test_other_bags_that_are_cut_short_say_how_to_repair_them(tmp_path, name, re
 def test_damage_anywhere_gives_frames_or_one_line(tmp_path, suffix):
     write_frames(whole := tmp_path / f"whole{suffix}", FRAMES[:3], CAMERA, "png")
     rng, refused = np.random.default_rng(3), 0
-    for _ in range(15):
+    for attempt in range(15):
         with shutil.copy(whole, tmp_path / f"hurt{suffix}").open("r+b") as file:
-            file.seek(rng.integers(whole.stat().st_size))
+            file.seek(rng.integers(whole.stat().st_size) if attempt else 20)
             file.write(rng.bytes(200))
         try:
             assert len(list(open_source(tmp_path / f"hurt{suffix}"))) <= 3

@@ -3,8 +3,11 @@ import sys
 from dataclasses import replace
 
 import pytest
+import yaml
+from camera_cases import INFO, RECTIFIED, Case, throw
 from fastobj_predictor.msg import TrackedObjects
 from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import CameraInfo, Image
 
 from fastobj_predictor import Pipeline, Settings
 from fastobj_predictor.cli.main import main
@@ -36,6 +39,32 @@ def test_a_looping_bag_under_sim_time_gives_the_offline_tracks(rig, scene, clip,
             expected = pytest.approx((found.id, found.x, found.vy, found.position[2]), abs=0.01)
             assert (got.id, got.x, got.vy, got.position.z) == expected
     assert stamp_ns(ticks[-1].clock) in {frame.stamp_ns for frame in frames}
+
+
+def test_calibrations_and_faulty_stamps_are_relayed_as_they_were_recorded_or_written(rig, tmp_path):
+    infos = [
+        RECTIFIED,
+        RECTIFIED,
+        INFO | {"height": 340, "binning_x": 2},
+        INFO | {"distortion_model": "new", "d": [1.0]},
+    ]
+    stamps = [10**9 + ms * 10**6 for ms in (0, 40, 40, 20)]
+    shots = [replace(s, image=s.image[:16, :16], stamp_ns=ns, info=i) for s, ns, i in zip(throw(), stamps, infos)]
+    bag = str(Case(shots).record(tmp_path / "a.mcap"))
+    (tmp_path / "a.yaml").write_text(yaml.safe_dump(RECTIFIED, sort_keys=False))
+    heard = {}
+    for name, file in (("recorded", ""), ("written", str(tmp_path / "a.yaml"))):
+        heard[name], _ = rig.listen(f"{name}/camera_info", CameraInfo), rig.listen(f"{name}/image", Image)
+        remap = [f"{topic}:={name}/{topic}" for topic in ("image", "camera_info")]
+        rig.start("camera_player", remap, source=bag, camera_info=file, loop=True)
+    rig.wait(lambda: all(len(got) >= 8 for got in heard.values()), "two laps")
+    for name, expected in (("recorded", infos), ("written", [RECTIFIED] * 4)):
+        for message, fields in zip(heard[name], expected * 2):
+            given = {key: getattr(message, key) for key in fields}
+            assert given | {key: list(given[key]) for key in "dkrp"} == fields
+        sent = [stamp_ns(message.header.stamp) for message in heard[name]]
+        assert [ns - sent[0] for ns in sent[:4]] == [ns - stamps[0] for ns in stamps]
+        assert sent[4] > sent[3]
 
 
 def test_the_nodes_need_only_the_libraries_that_rosdep_installs(scene, clip, tmp_path):

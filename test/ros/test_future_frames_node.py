@@ -4,7 +4,7 @@ import numpy as np
 from fastobj_predictor.msg import Predictions
 from sensor_msgs.msg import Image
 
-from fastobj_predictor import Pipeline
+from fastobj_predictor import Frame, Pipeline
 from fastobj_predictor.imagery.painter import Painter
 from fastobj_predictor.io import wire
 from fastobj_predictor.io.encodings import Decoder, stamp_ns
@@ -42,6 +42,26 @@ def test_each_image_gives_the_librarys_future_frame_whatever_order_its_predictio
     assert max(np.abs(Decoder().decode(a) - b.astype(int)).max() for a, b in zip(pictures, wanted)) <= 1
     assert any((picture != frame.image).any() for picture, frame in zip(wanted, frames))
 
-    rig.node.create_timer(0.02, lambda: feed.send(frames[0].image[:16, :16], 10**12))
+    camera = rig.node.create_timer(0.02, lambda: feed.send(frames[0].image[:16, :16], 10**12))
     rig.status(NODE, lambda status: "is perception_node running" in status.message)
     assert len(pictures) == len(frames)
+
+    # The same node, with 16 images waiting, meets a camera that has no stamps, changes size and sends rubbish.
+    rig.node.destroy_timer(camera)
+    blank = np.zeros((16, 16), np.uint8)
+    answer = wire.pack_predictions(wire.Header(0, "camera"), Pipeline().process(Frame(blank, 0)), False)
+    for _ in range(12):
+        feed.send(blank, 0)
+        rig.pause(0.01)
+    for _ in range(2):
+        predictions.publish(answer)
+        rig.meet(NODE)
+    for shade, size in enumerate([(16, 16), (48, 64), (48, 64, 3), (32, 16, 3)], 100):
+        feed.send_message(Image(height=480, width=640, step=1920, encoding="bgr8"))
+        feed.send(np.full(size, shade, np.uint8), 0)
+        rig.meet(NODE)
+        predictions.publish(answer)
+        rig.wait(lambda shade=shade: pictures[-1].data[0] == shade, "the newest picture")
+        assert (pictures[-1].height, pictures[-1].width) == size[:2]
+    counts = rig.counts(NODE)
+    assert (counts["rejected"], counts.get("failed")) == ("4", None)

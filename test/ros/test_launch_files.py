@@ -1,5 +1,6 @@
 import signal
 import subprocess
+from dataclasses import replace
 
 import pytest
 from fastobj_predictor.msg import TrackedObjects
@@ -9,9 +10,11 @@ from fastobj_predictor.io.bag_writer import write_frames
 pytest.importorskip("launch_ros")
 
 
-def test_two_cameras_run_side_by_side_from_the_demo_and_from_a_bag(rig, scene, clip, tmp_path):
-    write_frames(tmp_path / "a throw.mcap", (frame for frame, _ in clip), scene.camera)
-    played = [f"bag:={tmp_path / 'a throw.mcap'}", "image:=cam/image_raw", "ball:=tennis"]
+def test_two_cameras_run_side_by_side_from_the_demo_and_from_a_bag(rig, scene, clip, tmp_path, capfd):
+    lens = replace(scene.camera, distortion=(-0.3, 0.08))  # which `rectified` must pass over
+    write_frames(tmp_path / "a throw.mcap", (frame for frame, _ in clip), lens)
+    played = [f"bag:={tmp_path / 'a throw.mcap'}", "image:=cam/image_raw", "ball:=tennis", "future_frames:=true"]
+    played.append("rectified:=true")
     heard, launches = {}, {}
     try:
         for name, arguments in (("left", ["demo.launch.py"]), ("right", ["perception.launch.py", *played])):
@@ -21,10 +24,14 @@ def test_two_cameras_run_side_by_side_from_the_demo_and_from_a_bag(rig, scene, c
         rig.wait(lambda: all(any(m.metric and m.objects for m in got) for got in heard.values()), "both", 60)
         rig.wait(lambda: launches["right"].poll() == 0, "the bag's end")
         assert len(heard["right"]) == len(clip)
+        bearings = [(o.position.x / o.position.z, (o.x - lens.cx) / lens.fx) for m in heard["right"] for o in m.objects]
+        assert max(abs(ours - straight) for ours, straight in bearings) < 0.005
     finally:
         for launch in launches.values():
             launch.send_signal(signal.SIGINT)
             launch.wait(20)
+    printed = "".join(capfd.readouterr())
+    assert printed.count("process has finished cleanly") == 6, printed
 
 
 def test_a_mistyped_parameter_file_is_refused(rig):

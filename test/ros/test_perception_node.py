@@ -1,5 +1,6 @@
 """One real node over DDS, which must live through everything here."""
 
+import array
 import dataclasses
 import math
 import re
@@ -12,6 +13,7 @@ import numpy as np
 import psutil
 import pytest
 import yaml
+from camera_cases import CASES, assert_true_to_life
 from diagnostic_msgs.msg import DiagnosticStatus
 from fastobj_predictor.msg import Intercepts, Predictions, TrackedObjects
 from fastobj_predictor.srv import VenueFile
@@ -19,7 +21,8 @@ from geometry_msgs.msg import PointStamped
 from nav_msgs.msg import Path as PathMessage
 from rcl_interfaces.srv import DescribeParameters
 from ros_samples import xyz
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo, Image, RegionOfInterest
+from short_throw import tracked
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
@@ -33,6 +36,8 @@ from fastobj_predictor.ros.harness.rig import Rig
 
 NODE = "perception_node"
 EPOCH_NS = 1_700_000_000_123_456_789
+DEFAULTS = {"ball": "", "object_radius": 0.0, "plane": "", "horizon": 0.5, "rectified": False, "venue": ""}
+DEFAULTS |= {"stamp_offset": 0.0, "readout": 0.0}
 
 
 class Bench:
@@ -80,7 +85,7 @@ def running():
 
 @pytest.fixture
 def bench(running):
-    running.calibrate(CameraInfo(), ball="", plane="", horizon=0.5, rectified=False, venue="")
+    running.calibrate(CameraInfo(), **DEFAULTS)
     running.afresh()
     yield running
     assert running.process.poll() is None
@@ -101,6 +106,42 @@ def test_every_image_is_answered_as_the_library_answers_it(bench, clip):
         assert message.header == answer.header
         assert [path.id for path in message.paths] == [found.id for found in answer.objects]
     assert not any("libtorch" in part.path for part in psutil.Process(bench.process.pid).memory_maps())
+
+
+def info_message(fields):
+    fields = dict(fields or {})
+    return CameraInfo(roi=RegionOfInterest(**fields.pop("roi", {})), d=array.array("d", fields.pop("d", ())), **fields)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_what_cameras_bring_gives_the_truth_in_the_node_and_offline_alike(running, tmp_path, caplog, name):
+    case = CASES[name]()
+    flags = [f"--{key.replace('_', '-')}={value}".removesuffix("=True") for key, value in case.settings.items()]
+    lines = tracked(case.record(tmp_path / "a.mcap"), *flags)
+    assert_true_to_life(case, lines)
+    assert caplog.text.count(case.warns) == 1 if case.warns else not caplog.text
+
+    running.calibrate(info_message(info := case.shots[0].info), **DEFAULTS | case.settings)
+    running.afresh()
+    for shot, line in zip(case.shots, lines):
+        if shot.info != info:
+            running.calibrate(info_message(info := shot.info))
+        fields = case.fields(shot)
+        fields |= {"data": array.array("B", fields["data"]), "is_bigendian": int(fields["is_bigendian"])}
+        message = Image(header=messages.header_message(Header(shot.stamp_ns, "camera")), **fields)
+        if line["status"] == "dropped":
+            running.feed.send_message(message)
+            continue
+        answer, predictions = running.send(message), running.predictions[-1]
+        assert (predictions.status, answer.metric) == (line["status"], shot.metric)
+        for got, path, found in zip(answer.objects, predictions.paths, line["objects"], strict=True):
+            soon = found["future"][1]
+            expected = [found["x"], found["y"], found["vx"], found["vy"], soon["t"], soon["x"]]
+            given = [got.x, got.y, got.vx, got.vy, path.future[1].t, path.future[1].x, *xyz(got.position)]
+            assert given == pytest.approx(expected + found.get("position", [0, 0, 0]), rel=1e-4, abs=0.005)
+    assert len(running.predictions) == sum(line["status"] != "dropped" for line in lines)
+    if case.says:
+        assert running.says(case.says).level >= DiagnosticStatus.WARN
 
 
 def test_the_docs_list_the_nodes_topics_services_and_diagnostics(bench):
@@ -202,11 +243,20 @@ def test_stale_stamps_are_dropped_and_jumps_and_new_sizes_reset(bench, clip):
     assert [message.status for message in heard] == ["processed", "processed", "reset", "reset"]
 
 
+def test_a_camera_whose_stamps_stand_still_is_an_error(bench):
+    blank = np.zeros((16, 16), np.uint8)
+    camera = bench.rig.node.create_timer(0.02, lambda: bench.feed.send(blank, EPOCH_NS))
+    bench.rig.status(NODE, lambda s: s.level == DiagnosticStatus.ERROR and s.message.startswith("dropping images"))
+    bench.rig.node.destroy_timer(camera)
+
+
 def test_stamps_of_zero_become_times_of_arrival(bench, clip):
     def unstamped(message, _):
         message.header.stamp = messages.time_message(0)
 
-    assert len(bench.play(clip[:4], unstamped)) == 4
+    for simulated in (True, False):  # with no /clock, simulated time stands at zero
+        assert bench.rig.set_parameters(NODE, use_sim_time=simulated).successful
+        assert len(bench.play(clip[:4], unstamped)) == 4
     bench.says("time of arrival")
 
 
@@ -220,14 +270,19 @@ def test_a_backlog_is_skipped_and_counted(bench, clip):
     assert int(bench.rig.counts()["skipped"]) - before == 6 - len(bench.feed.latencies_ms)
 
 
-def test_a_camera_that_stops_is_missed_and_may_return_with_other_qos(bench):
+def test_a_camera_that_stops_is_missed_and_may_return_with_other_qos(bench, clip):
+    assert bench.play(clip[:22])[-1].objects
+    drawn = bench.rig.node.create_publisher(Image, "other/future_image", 1)
     other = bench.rig.node.create_publisher(Image, "other/image_raw", 1)
     silence = bench.says("no images")
     assert f"on {bench.rig.namespace}/image " in silence.message
     assert other.topic_name in silence.message
+    assert drawn.topic_name not in silence.message
+    assert bench.rig.counts()["objects"] == "0"
     for reliable, name in ((False, "best-effort"), (True, "reliable")):
         bench.feed.change_reliability(reliable)
         assert bench.rig.counts()["reliability"] == name
+        assert "no images" not in bench.rig.status().message
     blank = np.zeros((16, 16), np.uint8)
     camera = bench.rig.node.create_timer(0.2, lambda: bench.feed.send(blank, time.time_ns()))
     assert bench.rig.status(NODE, lambda status: status.level == DiagnosticStatus.OK).message == "OK"
@@ -249,6 +304,7 @@ def test_a_problem_is_reported_even_if_the_node_is_held_up_before_its_next_repor
         ({"horizon": 99.0}, "horizon"),
         ({"horizon": math.nan}, "horizon"),
         ({"max_objects": "many"}, "max_objects"),
+        ({"max_objects": 129}, "max_objects"),
         ({"plane": [1.0, 2.0]}, "plane takes 4"),
         ({"horizon": 2, "model": "missing"}, "missing"),
         ({"target_frame": "map"}, "read-only"),
