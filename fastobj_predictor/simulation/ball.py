@@ -71,6 +71,13 @@ def random_look(rng: np.random.Generator) -> Look:
     return replace(look, marking=marking, marked=0.0, accent=accent, panels=_random_panels(rng), tumble=tumble)
 
 
+def as_bright_as(look: Look, behind: Array) -> Look:
+    """The look in a light that leaves it about as bright as a colour, so that it shows in its hue alone."""
+    lit = (look.colour / 255) ** GAMMA @ _LUMA * (1 - 0.5 * look.shading) + 1e-3
+    scale = min(((behind / 255) ** GAMMA @ _LUMA / lit) ** (1 / GAMMA), 3.0)
+    return replace(look, colour=look.colour * scale, marking=look.marking * scale, accent=look.accent * scale)
+
+
 def _random_panels(rng: np.random.Generator) -> Array:
     """As on a volleyball, a beach ball, or a football or a ball with holes."""
     normals, kind = _NORMALS @ np.linalg.qr(rng.standard_normal((3, 3)))[0], rng.integers(3)
