@@ -10,6 +10,7 @@ import numpy as np
 
 from fastobj_predictor import report
 from fastobj_predictor.arrays import Array, Image
+from fastobj_predictor.cadence import MOST_REPEATS, Cadence
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.clock import Clock
 from fastobj_predictor.errors import InputError
@@ -22,7 +23,7 @@ from fastobj_predictor.perception.reduce import read_only
 from fastobj_predictor.perception.samples import unmoved
 from fastobj_predictor.perception.scenery import moves_with_scenery
 from fastobj_predictor.perception.steadier import Steadier
-from fastobj_predictor.perception.streak import COLUMNS, LOGIT
+from fastobj_predictor.perception.streak import COLUMNS, LOGIT, SLOPE
 from fastobj_predictor.prediction.tracker import Tracker
 from fastobj_predictor.prediction.venue import Venue
 from fastobj_predictor.prediction.venue_file import load_venue, save_venue
@@ -32,7 +33,6 @@ from fastobj_predictor.warm_up import warm_up
 
 STAGES = ("background", "detection", "tracking", "forecast")
 REPEAT_SHARE = 0.1  # of the new cells; compression changes a few even in a repeated picture
-MOST_REPEATS = 3  # in a row; after that the object has really stopped
 
 
 class Pipeline:
@@ -42,7 +42,7 @@ class Pipeline:
         self, settings: Settings | None = None, camera: Camera | None = None, tracker: Tracker | None = None
     ) -> None:
         self.tracker = tracker or Tracker()
-        self._cuts = self._repeated = 0  # frames in a row
+        self._troubled = False  # by the last frame
         self.settings: Settings = settings or Settings()
         self._adopt(self.settings, camera, reload=True)
         warm_up(Pipeline, self.settings)
@@ -59,38 +59,44 @@ class Pipeline:
             return self._result(frame, status, (), marks)
         if self._background is None or status is Status.RESET or image.shape != self._background.behind.shape:
             return self._result(frame, self._begin(image), (), marks)
-        background, now = self._background, clock.now + self.settings.stamp_offset
+        background, cadence = self._background, self._cadence
 
         image = self._steadier.steady(image, background)
         view = background.subtract(image)
-        self._cuts = self._cuts + 1 if background.cut or self._steadier.lost else 0
-        if self._cuts:  # one cut is a new scene; one in every frame is noise, or a camera that whirls
+        if background.cut or self._steadier.lost:  # one cut is a new scene; one after another is noise, or a whirl
             self._begin(self._checked(frame.image))
-            return self._result(frame, Status.OVERLOADED if self._cuts > 1 else Status.RESET, (), marks)
+            return self._result(frame, Status.OVERLOADED if self._troubled else Status.RESET, (), marks)
         optics = self.optics = Optics(self.camera, self._steadier.anchor, self._steadier.view, self._drift)
         self._drift.follow(optics, tracker.lens[2:4], clock.step)
         marks.append(time.perf_counter())
 
-        expected = optics.streaks(tracker.look_ahead(now, clock.period), steady=False)
-        if self._repeats(view, background):
+        last = self.streaks[self.streaks[:, LOGIT] > 0] if len(self.streaks) else self.streaks
+        repeated = self._repeats(view, background, last)
+        cadence.advance(clock.step, repeated, watched=len(last) > 0, tracked=bool(tracker.tracks))
+        expected = self._expected(cadence.lag)
+        if repeated:
             status = Status.REPEATED
             marks += [time.perf_counter()] * 2
         else:
             recent = background.recent(view) if len(expected) else None
             self.streaks, overloaded = self.detect(view, background.mask, expected, recent)
             background.learn(view, may_keep)
-            status = Status.OVERLOADED if overloaded or background.swamped else status
             marks.append(time.perf_counter())
 
+            if cadence.doubt and len(self.streaks):
+                cadence.lag = min((cadence.lag, cadence.lag + cadence.doubt), key=self._miss)
+                self._expected(cadence.lag)
             drift = self._drift.velocity if self._drift.moving else None
+            now = clock.now - cadence.lag + self.settings.stamp_offset
             tracker.update(optics.streaks(self.streaks, steady=True), now, drift, partial(self._is_scenery, view))
+            status = Status.OVERLOADED if overloaded or background.swamped or tracker.overfull else status
             marks.append(time.perf_counter())
-        return self._result(frame, status, report.report(tracker, optics, clock.now, clock.period), marks)
+        return self._result(frame, status, report.report(tracker, optics, clock.now - cadence.lag, clock.period), marks)
 
     def reset(self) -> None:
         """Forget the background and the tracks, but not the venue."""
         self._background: Background | None = None
-        self._clock, self.optics, self._cuts = Clock(), Optics(self.camera), 0
+        self._clock, self._cadence, self.optics = Clock(), Cadence(), Optics(self.camera)
         self.streaks = np.empty((0, COLUMNS))  # of the last frame that was searched
 
     def forget_venue(self) -> None:
@@ -136,12 +142,20 @@ class Pipeline:
         if restart:
             self.reset()
 
-    def _repeats(self, view: View, background: Background) -> bool:
+    def _expected(self, lag: float) -> Array:
+        """Bring the tracks to this frame, taken `lag` seconds before its stamp. Returns the streaks they foresee."""
+        now = self._clock.now - lag + self.settings.stamp_offset
+        return self.optics.streaks(self.tracker.look_ahead(now, self._clock.period), steady=False)
+
+    def _miss(self, lag: float) -> float:
+        """How far the foreseen streaks would be from those that were found."""
+        gaps = self._expected(lag)[:, None, :SLOPE] - self.streaks[:, :SLOPE]
+        return float(np.linalg.norm(gaps, axis=2).min(1).mean()) if len(gaps) else np.inf
+
+    def _repeats(self, view: View, background: Background, last: Array) -> bool:
         """Whether this is the last picture again: next to nothing has changed, and no object has moved."""
-        last = self.streaks[self.streaks[:, LOGIT] > 0] if background.changed_share < REPEAT_SHARE else ()
-        again = len(last) > 0 and self._repeated < MOST_REPEATS and all(unmoved(view, streak) for streak in last)
-        self._repeated = self._repeated + 1 if again else 0
-        return again
+        possible = len(last) > 0 and background.changed_share < REPEAT_SHARE and self._cadence.repeats < MOST_REPEATS
+        return possible and all(unmoved(view, streak) for streak in last)
 
     def _is_scenery(self, view: View, last: Array, streak: Array, frames: int) -> bool:
         last, streak = self.optics.streaks(np.array([last, streak]), steady=False)
@@ -152,7 +166,7 @@ class Pipeline:
         status = Status.RESET if self._background else Status.PROCESSED
         self._background = (KnnBackground if self.settings.background == "knn" else Background)(image)
         self._steadier, self._drift, self.optics = Steadier(), Drift(), Optics(self.camera)
-        self.streaks, self._repeated = np.empty((0, COLUMNS)), 0
+        self.streaks = np.empty((0, COLUMNS))
         self.tracker.restart(self.camera, image.shape[1], image.shape[0])
         self.tracker.correction = self._model.correction_for(self.venue.lens)
         return status
@@ -175,6 +189,7 @@ class Pipeline:
         return read_only(image if image.shape[2:] == (3,) else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR))
 
     def _result(self, frame: Frame, status: Status, objects: tuple[TrackedObject, ...], marks: list[float]) -> Result:
+        self._troubled = status in (Status.RESET, Status.OVERLOADED)
         marks += [time.perf_counter()] * (len(STAGES) + 1 - len(marks))
         stage_ms = {name: 1e3 * (end - start) for name, start, end in zip(STAGES, marks, marks[1:])}
         return Result(

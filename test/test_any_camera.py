@@ -91,14 +91,21 @@ def test_stale_stamps_are_dropped_and_a_loop_starts_afresh():
     assert score(looped, map(from_truth, truths))["figures"]["recall"] > 0.85
 
 
-def test_a_picture_shown_twice_is_no_stop_and_loses_no_track():
-    frames = footage()[0]
-    shown = [Frame(frames[tick * 5 // 6].image, tick * PERIOD_NS * 5 // 6) for tick in range(36)]  # 25 fps at 30
-    expected, results = sightings(run(frames)), run(shown)
-    found = [each for result in results for each in result.objects]
+@pytest.mark.parametrize(("taken", "shown"), [(25, 30), (24, 30), (25, 60), (30, 60), (29, 30)])
+def test_a_picture_shown_twice_is_no_stop_and_keeps_the_velocity(taken, shown):
+    clip = list(Scene(SceneSpec(480, 360, fps=taken)).frames(2 * taken))
+    ticks = [clip[tick * taken // shown] for tick in range(2 * shown)]
+    results = run(Frame(frame.image, tick * 10**9 // shown) for tick, (frame, _) in enumerate(ticks))
     assert Status.REPEATED in {result.status for result in results}
-    assert len({each.id for each in found}) == len({each.id for each in expected.values()})
-    assert min(abs(each.vx) for each in found) > 0.5 * min(abs(each.vx) for each in expected.values())
+    assert len({each.id for result in results for each in result.objects}) == len({t.id for _, ts in clip for t in ts})
+    errors = [
+        math.dist((found.vx, found.vy), (truth.vx, truth.vy)) / math.hypot(truth.vx, truth.vy)
+        for result, (_, truths) in zip(results, ticks)
+        for truth in truths
+        for found in result.objects
+        if found.seen and truth.visible and result.status is Status.PROCESSED
+    ]
+    assert len(errors) > taken / 2 and np.median(errors) < 0.05 and np.mean(np.array(errors) < 0.25) > 0.9
 
 
 def test_flicker_and_a_light_switched_on_bring_no_objects():

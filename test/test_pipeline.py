@@ -147,16 +147,15 @@ def test_a_scene_cut_is_a_reset_without_false_objects():
     assert not any(result.objects for result in results)
 
 
-@pytest.mark.parametrize(("kind", "shape"), [("noise", (480, 640, 3)), ("noise", (1440, 2560)), ("confetti", None)])
-def test_a_picture_full_of_motion_says_that_it_is_overloaded(kind, shape):
+@pytest.mark.parametrize(
+    ("shape", "flakes"), [((480, 640, 3), 0), ((1440, 2560), 0), ((60, 80), 0.01), ((80, 107), 0.06)]
+)
+def test_noise_and_confetti_say_that_they_are_too_much(shape, flakes):
     rng, pipeline = np.random.default_rng(0), Pipeline()
     for i in range(12):
-        if kind == "noise":
-            picture = rng.integers(0, 256, shape, np.uint8)
-        else:
-            picture = np.kron(rng.random((80, 107)) < 0.06, np.full((6, 6), 200)).astype(np.uint8)
-        result = pipeline.process(Frame(picture, i * 33_000_000))
-    assert result.status is Status.OVERLOADED
+        picture = np.kron(rng.random(shape) < flakes, np.full((6, 6), 200)) if flakes else rng.integers(256, size=shape)
+        result = pipeline.process(Frame(picture.astype(np.uint8), i * 33_000_000))
+        assert i < 2 or result.status is Status.OVERLOADED
     assert len(result.objects) <= pipeline.settings.max_objects
 
 

@@ -22,6 +22,7 @@ ROUNDS = 3
 LOOK_PIXELS, SPARE_LOOKS = 640 * 480 // 8, (8, 32)
 BUSY, BUSY_DOUBT = 2.0, 1.0  # blobs for each look, and the log odds lost for each e-fold beyond
 CROWDED = 30  # with this many blobs for each look, an object is likely to be among those that are not examined
+TEEMING = 0.6  # and so it is, with fewer, if this share of the looks find a new object
 SCREEN_LOGIT = -1.25  # a blob that the screen gives worse odds is not shown to the encoder
 SLIVER = 0.4  # of a streak's width
 AMID_SHARE = 0.3
@@ -52,7 +53,7 @@ class Detector:
         In front of a person the background is not what lies behind an object. There, a foreseen streak is sought
         against the last frame first, which `recent` has for its background.
         """
-        found, count = np.empty((self._most, s.COLUMNS)), 0
+        found, count, known = np.empty((self._most, s.COLUMNS)), 0, len(expected)
         if len(expected) and self.looks is None:
             count, expected = follow(view, mask, expected, found, self._steps)
         followed = count
@@ -76,9 +77,11 @@ class Detector:
                 break
         if count > followed:
             doubt_shadows(found[:count], followed)
-            if crowding > BUSY:  # the more blobs there are, the likelier that one looks like a ball by chance
+            # The more blobs there are, the likelier that one looks like a ball to the encoder by chance.
+            if crowding > BUSY and self._encode is not blob_streaks:
                 found[followed:count, s.LOGIT] -= BUSY_DOUBT * math.log(min(crowding, CROWDED) / BUSY)
-        return found[:count], crowding > CROWDED or count == self._most
+        teeming = crowding > BUSY and count - known > TEEMING * spare
+        return found[:count], crowding > CROWDED or teeming or count == self._most
 
     def _look(self, view: View, boxes: Array) -> Array:
         streaks = self._encode(view, boxes)

@@ -32,6 +32,8 @@ def judged(
         ex, ey, length = s.axis_of(one)
         aligned = abs(ex * dx + ey * dy) > ALIGNED_COSINE * travel
         clean &= aligned and one[s.MISFIT] < CLEAN_MISFIT and 2 * one[s.RADIUS] < length < 0.65 * travel
+    # Nor does one go on leaving them, on whatever path.
+    clean |= sightings > 3 and streak[s.MISFIT] < CLEAN_MISFIT and 1.5 * radius < s.axis_of(streak)[2] < 0.65 * travel
     cleared = SUSPICION * clean * (2 if sightings == 1 else 1)
     return pace, usual, weight(streak) + cleared - slowness
 

@@ -69,6 +69,12 @@ class Tracker:
         half = max(habits.exposure or habits.shutter_guess * self._period, 0.02 * self._period) / 2
         return World(self.lens, half, habits.exposure_doubt, habits.jitter, self._lowest, self._rows, self.correction)
 
+    @property
+    def overfull(self) -> bool:
+        """Whether it follows more objects than may be reported."""
+        most = self.settings.max_objects
+        return len(self.tracks) > most and sum(bool(track.id) and track.credible for track in self.tracks) > most
+
     def row_time(self, streak: Array, now: float) -> float:
         """When a streak's row of the picture is at mid-exposure, if the middle row is at `now`."""
         readout = self.settings.readout

@@ -37,7 +37,7 @@ class Case:
     statuses: tuple = ()  # those beside `processed`
     says: str = ""  # on /diagnostics
     warns: str = ""  # once, offline
-    speed_error: float | None = 0.1  # None where the stamps are not the pictures' own times
+    speed_error: float = 0.1
 
     def fields(self, shot):
         return vars(self.encode(shot.image))
@@ -134,7 +134,7 @@ def repeated():
     shots = throw()
     shown = [replace(shots[tick * 5 // 6], stamp_ns=10**9 + tick * PERIOD_NS * 5 // 6) for tick in range(21)]
     fresh = [shot if tick % 6 != 1 else replace(shot, truth=None) for tick, shot in enumerate(shown)]
-    return Case(fresh, statuses=("repeated",), speed_error=None)
+    return Case(fresh, statuses=("repeated",), speed_error=0.3)
 
 
 def rolling_shutter():
@@ -214,8 +214,7 @@ def assert_true_to_life(case, lines):
     if places := [(np.array(found["position"]), truth.position) for shot, truth, found in seen if shot.metric]:
         assert abs(np.median([ours[2] / true[2] for ours, true in places]) - 1) < 0.1
         assert max(math.dist(ours[:2] / ours[2], true[:2] / true[2]) for ours, true in places) * LENS.fx < 3
-    if case.speed_error:
-        _assert_motion(seen, case.speed_error)
+    _assert_motion(seen, case.speed_error)
 
 
 def _assert_motion(seen, speed_error):
