@@ -21,7 +21,7 @@ from fastobj_predictor.perception.background import Background, KnnBackground, V
 from fastobj_predictor.perception.detector import Detector, blob_streaks
 from fastobj_predictor.perception.reduce import read_only
 from fastobj_predictor.perception.samples import unmoved
-from fastobj_predictor.perception.scenery import moves_with_scenery
+from fastobj_predictor.perception.scenery import moves_with_scenery, turns_with_camera
 from fastobj_predictor.perception.steadier import Steadier
 from fastobj_predictor.perception.streak import COLUMNS, LOGIT, SLOPE
 from fastobj_predictor.prediction.tracker import Tracker
@@ -70,9 +70,8 @@ class Pipeline:
         self._drift.follow(optics, tracker.lens[2:4], clock.step)
         marks.append(time.perf_counter())
 
-        last = self.streaks[self.streaks[:, LOGIT] > 0] if len(self.streaks) else self.streaks
-        repeated = self._repeats(view, background, last)
-        cadence.advance(clock.step, repeated, watched=len(last) > 0, tracked=bool(tracker.tracks))
+        repeated = self._repeats(view, background)
+        cadence.advance(clock.step, repeated, watched=len(self.streaks) > 0, tracked=bool(tracker.tracks))
         expected = self._expected(cadence.lag)
         if repeated:
             status = Status.REPEATED
@@ -152,14 +151,17 @@ class Pipeline:
         gaps = self._expected(lag)[:, None, :SLOPE] - self.streaks[:, :SLOPE]
         return float(np.linalg.norm(gaps, axis=2).min(1).mean()) if len(gaps) else np.inf
 
-    def _repeats(self, view: View, background: Background, last: Array) -> bool:
+    def _repeats(self, view: View, background: Background) -> bool:
         """Whether this is the last picture again: next to nothing has changed, and no object has moved."""
-        possible = len(last) > 0 and background.changed_share < REPEAT_SHARE and self._cadence.repeats < MOST_REPEATS
-        return possible and all(unmoved(view, streak) for streak in last)
+        last = self.streaks[self.streaks[:, LOGIT] > 0] if background.changed_share < REPEAT_SHARE else ()
+        return len(last) > 0 and self._cadence.repeats < MOST_REPEATS and all(unmoved(view, streak) for streak in last)
 
     def _is_scenery(self, view: View, last: Array, streak: Array, frames: int) -> bool:
         last, streak = self.optics.streaks(np.array([last, streak]), steady=False)
-        return moves_with_scenery(view, last, streak, frames)
+        step = (streak[:SLOPE] - last[:SLOPE]) / frames
+        return turns_with_camera(step, self._drift.velocity * self._clock.step) or moves_with_scenery(
+            view, streak, step
+        )
 
     def _begin(self, image: Image) -> Status:
         """Start afresh from this picture."""

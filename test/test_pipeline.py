@@ -97,6 +97,14 @@ def test_marks_on_a_wall_too_bare_to_follow_are_no_objects(speed):
         assert not pipeline.process(Frame(wall[:, left : left + 640], i * 33_000_000)).objects
 
 
+def test_a_spot_that_turns_with_the_camera_is_no_object():
+    room, pipeline = Scene(SceneSpec(1200, 480, seed=4, varied=True)).backdrop, Pipeline()
+    for i in range(30):
+        left = 20 * max(i - 8, 0)
+        picture = cv2.circle(room[:, left : left + 640].copy(), (200, 400), 6, (255, 255, 255), -1, cv2.LINE_AA)
+        assert not pipeline.process(Frame(picture, i * 33_000_000)).objects
+
+
 def test_nothing_is_compiled_once_it_is_warm():
     script = """
 from numba.core.registry import CPUDispatcher

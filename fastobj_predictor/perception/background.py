@@ -27,7 +27,7 @@ REFRESH_FRAMES = 8  # the full-size background is refreshed one row of cells in 
 BUSY_SHARE = 0.01  # with more of the picture new than this there may be people, and the frame is kept for the next
 CUT_SHARE = 0.4  # with more of the picture new than this, it is another scene
 CUT_LEVELS = 30.0  # and so it is if the typical cell is off by this much, which no sensor's noise is
-SWAMPED_LEVELS = 100.0  # a pixel that is typically off by this much is only noise, though large cells average it out
+SWAMPED_LEVELS = 70.0  # a pixel that is typically off by this much is only noise, though large cells average it out
 
 
 class View(NamedTuple):

@@ -1,4 +1,4 @@
-"""Tells a mark on the wall from an object, where a camera pans over too little detail to be followed."""
+"""Tells an object from what only seems to move, because the camera does."""
 
 import cv2
 import numpy as np
@@ -10,12 +10,18 @@ from fastobj_predictor.perception.landmarks import votes
 from fastobj_predictor.perception.shadows import REACH_RADII
 
 LEAST_VOTES = 2  # cells of the landmarks' grid; few will do, since an object moves against everything else
+CARRIED_SHARE = 0.35  # of the picture's motion
 
 
-def moves_with_scenery(view: View, last: Array, streak: Array, frames: int) -> bool:
-    """Whether the rest of the picture moves as this streak has since the `last`, some frames ago."""
+def turns_with_camera(step: Array, drift: Array) -> bool:
+    """Whether a step against the scenery only undoes its `drift`, as that of a caption or the robot's own gripper."""
+    return bool(np.hypot(*(step + drift)) < CARRIED_SHARE * np.hypot(*drift))
+
+
+def moves_with_scenery(view: View, streak: Array, step: Array) -> bool:
+    """Whether the rest of the picture has made a streak's last step too, in a pan over too little detail to follow."""
     shift = np.eye(3)
-    shift[:2, 2] = step = (streak[: s.SLOPE] - last[: s.SLOPE]) / frames
+    shift[:2, 2] = step
     own = np.append(streak[: s.SLOPE], REACH_RADII * streak[s.RADIUS] + np.hypot(*step))  # its shadow moves with it
     before = cv2.convertScaleAbs(view.before[1], alpha=view.gain_before.item(1))
     better, worse = votes(before, view.small[1], shift, view.factor, view.noise, own)

@@ -27,7 +27,7 @@ LESSON_SIGHTINGS = (6, 45)  # a flight teaches the venue when it ends with at le
 NEW_STREAK_LOG_DENSITY = -5.0  # of the slope, bend and radius of an unrelated object, on the filter's scale
 
 Scenery = Callable[[Array, Array, int], bool]
-"""Whether a move from one streak to another, in so many frames, is that of the whole picture."""
+"""Whether a move from one streak to another, in so many frames, is only due to the camera."""
 
 
 class Tracker:
