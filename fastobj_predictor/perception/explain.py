@@ -14,6 +14,7 @@ from fastobj_predictor.perception.samples import distance_to, mark_explained, ov
 LEAST_LOGIT = 0.5
 LEAST_EXPECTED_LOGIT = -2.5  # where a track expects a streak, a doubtful one will do
 GOOD_MISFIT, WORST_MISFIT = 0.35, 0.8  # the most that a track's own guess, and a new streak, may leave unexplained
+DOUBTED_MISFIT = 0.55  # and a streak that a track expects, but the encoder does not believe in
 PATTERN_MISFIT, PATTERN_RADIUS_PX = 0.4, 8.0  # a pattern shows only on a ball of some size
 CLEAN_SPILL = 0.05  # a streak with so clean an outline may be patterned, and is excused its misfit
 LEAST_GAIN = 30.0  # in squared noise levels; a fit to noise alone explains less
@@ -107,7 +108,9 @@ def explain(
                 assign(again[more], framed[i])
                 more += 1
             elif i < len(foreseen):
-                admitted = _admit(view, streak, found, count, steps, 1.0)
+                # The surer the encoder, or the worse this object has always fitted, the more may be left unexplained.
+                worst = max(DOUBTED_MISFIT + 0.1 * max(streak[s.LOGIT], 0.0), foreseen[i, s.MISFIT] + 0.2)
+                admitted = _admit(view, streak, found, count, steps, min(worst, 1.0))
             elif streak[s.LOGIT] > LEAST_LOGIT:
                 admitted = _admit(view, streak, found, count, steps, WORST_MISFIT)
         if admitted:
