@@ -150,7 +150,7 @@ class Scene:
                 [*rng.normal(0, rng.choice([1.2, 4, 7]), 2), rng.uniform(0.9, 1.4), rng.uniform(0.1, 0.65)]
             )
         look = ball.random_look(rng) if spec.varied else ball.sport_look(rng)
-        if spec.varied and np.ptp(look.colour) > 60 and rng.random() < 0.25:  # a grey one would vanish
+        if spec.varied and rng.random() < 0.3:
             x, y, _ = throws.project(self.camera, path[None, len(path) // 2], 0)[0].clip(0).astype(int)
             look = ball.as_bright_as(look, self.backdrop[min(y, spec.height - 1), min(x, spec.width - 1)])
         leader = self._leader

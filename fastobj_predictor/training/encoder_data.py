@@ -142,7 +142,7 @@ def _label(box: Array, truths: list[Truth], streaks: Array, spec: SceneSpec) -> 
     """The object nearest to the middle of the crop; no object; or NaN where neither answer would be wrong."""
     label, nearest = np.zeros(LABELS), np.inf
     sensor = spec.sensor
-    faintest = max(FAINTEST_LEVELS, 2 * sensor.noise, sensor.crf - 19)
+    faintest = max(FAINTEST_LEVELS, 1.5 * sensor.noise, sensor.crf - 21)
     for truth, streak in zip(truths, streaks):
         if (
             abs(truth.x - box[X]) + abs(truth.y - box[Y])
@@ -159,7 +159,7 @@ def _label(box: Array, truths: list[Truth], streaks: Array, spec: SceneSpec) -> 
             plain = (
                 gap < 0.3
                 and 0.08 < size < 0.9
-                and truth.contrast > faintest * max(1, 5 / truth.radius)
+                and truth.contrast > faintest * max(1, 4 / truth.radius)
                 and truth.shown > 0.4
             )
             label[:] = *np.clip(outputs, -2, 2), 1 if plain else np.nan, spec.shutter

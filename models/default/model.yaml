@@ -27,17 +27,18 @@ parts:
     files:
       encoder.npz: d8abf5fe12fbc2f20a23084b910ef1c3a1a7de3032621b45ce9aeb38d131d35a
   screen:
-    command: fastobj train screen --examples 250000 --seed 0 --bfloat16
+    command: fastobj train screen --steps 80000 --seed 0 --bfloat16
     seed: 0
-    steps: 40000
+    steps: 80000
     figures:
-      recall: 0.81744
-      precision: 0.89021
-      across_error_radii: 0.12856
-      radius_error: 0.1186
-      direction_right: 0.56894
-      shutter_error: 0.26784
+      recall: 0.72933
+      precision: 0.86314
+      across_error_radii: 0.1935
+      radius_error: 0.14281
+      direction_right: 0.63064
+      shutter_error: 0.2472
     settings:
-      examples: 250000
+      examples: 500000
+      batch: 128
     files:
-      screen.npz: 08c49f988b63089b95ac2fe1074a7d7641d05cf97f471787e140a621d9d0bb62
+      screen.npz: a3ae4e788824a87dac91d2e972d3ca8bc213d34e041b69c8d8a522b69266e3be
