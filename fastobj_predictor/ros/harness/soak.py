@@ -4,6 +4,7 @@ import itertools
 import signal
 import statistics
 import subprocess
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -20,12 +21,13 @@ from fastobj_predictor.ros.harness import empty_node
 from fastobj_predictor.ros.harness.feed import Feed
 from fastobj_predictor.ros.harness.latency import MB
 from fastobj_predictor.ros.harness.rig import Rig
-from fastobj_predictor.ros.image_input import SILENCE_S
+from fastobj_predictor.ros.image_input import DEPTH_SKIPPING, SILENCE_S
 from fastobj_predictor.simulation.scene import Scene, SceneSpec
 
 CLIP_FRAMES = 300  # rendering is slower than the node, so one clip is played again and again
 FAULT_FRAMES = 30
 FLOOD_FRAMES = 40  # more than the 32 MiB of a camera's shared memory holds
+FLOOD_TRIES, FLOOD_S = 20, 0.8
 LAPS = 10  # each has every fault; the first fills the node's buffers, and is left out of the comparison
 
 
@@ -92,13 +94,22 @@ class _Soak:
         self.play(lambda image: self.rng.integers(0, 256, image.shape, np.uint8))
 
     def flood(self) -> None:
-        """It fills the node's queue, and brings all of the camera's shared memory into the node's resident size."""
-        self.node.send_signal(signal.SIGSTOP)
-        for _ in range(FLOOD_FRAMES):
-            self.stamp_ns += self.period_ns
-            self.feed.send(next(self.clip), self.stamp_ns)
-        self.node.send_signal(signal.SIGCONT)
-        self.feed.connect()  # best-effort images are still lost for a moment
+        """It fills the node's queue, and brings all of the camera's shared memory into the node's resident size.
+
+        DDS throws a flood away if the node was frozen while it held a lock, or for a second. It is then sent again.
+        """
+        for _ in range(FLOOD_TRIES):
+            skipped, began = int(self.rig.counts()["skipped"]), time.monotonic()
+            self.node.send_signal(signal.SIGSTOP)
+            for _ in range(FLOOD_FRAMES):
+                self.stamp_ns += self.period_ns
+                self.feed.send(next(self.clip), self.stamp_ns)
+            self.node.send_signal(signal.SIGCONT)
+            quick = time.monotonic() - began < FLOOD_S
+            self.feed.connect()  # best-effort images are still lost for a moment
+            if quick and int(self.rig.counts()["skipped"]) >= skipped + DEPTH_SKIPPING - 1:
+                return
+        raise InputError(f"none of {FLOOD_TRIES} floods of images reached the node: the machine is too busy")
 
     def camera_restart(self) -> None:
         self.rig.pause(SILENCE_S + 1)
