@@ -49,6 +49,7 @@ _BONES = (
     _Bone(20, 0.2, 0.016, 0.6, 0.3, 1.0, _BAT),
     _Bone(26, 0.03, 0.08, 1.0, 0.0, 0.0, _BAT),
 )
+_RATES = (2, 5, 12, 20)  # of a joint's swing, in rad/s
 _PALMS = (9, 20)
 _ROUND_PARTS = (2, 2, 6, 17, *_PALMS, _PALMS[1], 27)  # the head, shoes, hands and the blade of the bat
 
@@ -56,7 +57,10 @@ _ROUND_PARTS = (2, 2, 6, 17, *_PALMS, _PALMS[1], 27)  # the head, shoes, hands a
 class Person:
     """A figure that walks to and fro and waves its limbs. A large one is so near that little but an arm shows."""
 
-    def __init__(self, rng: np.random.Generator, width: int, height: int, tall_px: float, blend: Array) -> None:
+    def __init__(
+        self, rng: np.random.Generator, width: int, height: int, tall_px: float, blend: Array, wild: bool
+    ) -> None:
+        """Its clothes may `blend` with that colour. A `wild` one may flail as fast as in a smash."""
         self._tall = tall_px
         self._bones = _BONES[: len(_BONES) - rng.choice([0, 0, 1, 2, 2])]
         self._strings = rng.uniform(0.05, 0.5) if len(self._bones) == len(_BONES) and rng.random() < 0.6 else 0.0
@@ -65,7 +69,10 @@ class Person:
         for palm in _PALMS:  # from a fist to an open hand
             self._lengths[palm + 1 : palm + 6] *= rng.choice([0.35, 0.6, 1]) * rng.uniform(0.8, 1.1, 5)
         self._lengths[_PALMS[1] + 6 : _PALMS[1] + 7] *= 1 if self._strings else rng.choice([0.35, 1])
-        self._rates, self._phases = rng.uniform(0.3, 1, count) * rng.choice([2, 5, 12, 20]), rng.uniform(0, 7, count)
+        self._rates, self._phases = (
+            rng.uniform(0.3, 1, count) * rng.choice(_RATES if wild else _RATES[:-1]),
+            rng.uniform(0, 7, count),
+        )
         self._vigour = rng.choice([0.05, 0.3, 1, 1])
         self._stride = rng.normal(0, 1, 2) * [0.6, 0.08] * min(tall_px, width / 2) * rng.choice([0.03, 0.3, 1])
         self._cloths, self._frame = self._dress(rng, blend), random_colour(rng)

@@ -103,7 +103,9 @@ class Scene:
         self._posts = [(int(x), int(x + rng.uniform(0.03, 0.1) * spec.width), random_colour(rng)) for x in lefts]
         heights = spec.height * np.exp(rng.uniform(-1.5, 1.6, spec.people) if spec.varied else [-0.6] * spec.people)
         wall_colour = self.backdrop.mean((0, 1))
-        self._people: list[Person | Puppet] = [Person(rng, spec.width, spec.height, h, wall_colour) for h in heights]
+        self._people: list[Person | Puppet] = [
+            Person(rng, spec.width, spec.height, h, wall_colour, spec.varied) for h in heights
+        ]
         self._people += [Puppet(rng, spec.width, spec.height) for _ in range(spec.puppets)]
         self.decoys: list[Array] = []
         """In the latest frame, the paths (x, y, radius) of shadows, heads and hands: like balls, but none."""
