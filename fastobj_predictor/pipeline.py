@@ -96,7 +96,7 @@ class Pipeline:
         """Forget the background and the tracks, but not the venue."""
         self._background: Background | None = None
         self._clock, self._cadence, self.optics = Clock(), Cadence(), Optics(self.camera)
-        self.streaks = np.empty((0, COLUMNS))  # of the last frame that was searched
+        self.streaks: Array = np.empty((0, COLUMNS))  # of the last frame that was searched
 
     def forget_venue(self) -> None:
         """Reset, and go back to knowing only what the settings and the model say of the venue."""
@@ -159,9 +159,8 @@ class Pipeline:
     def _is_scenery(self, view: View, last: Array, streak: Array, frames: int) -> bool:
         last, streak = self.optics.streaks(np.array([last, streak]), steady=False)
         step = (streak[:SLOPE] - last[:SLOPE]) / frames
-        return turns_with_camera(step, self._drift.velocity * self._clock.step) or moves_with_scenery(
-            view, streak, step
-        )
+        drift = self._drift.velocity * self._clock.step
+        return turns_with_camera(step, drift) or moves_with_scenery(view, streak, step)
 
     def _begin(self, image: Image) -> Status:
         """Start afresh from this picture."""
