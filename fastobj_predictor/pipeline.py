@@ -42,6 +42,7 @@ class Pipeline:
         self, settings: Settings | None = None, camera: Camera | None = None, tracker: Tracker | None = None
     ) -> None:
         self.tracker = tracker or Tracker()
+        self.streaks: Array  # of the last frame that was searched
         self._troubled = False  # by the last frame
         self.settings: Settings = settings or Settings()
         self._adopt(self.settings, camera, reload=True)
@@ -96,7 +97,7 @@ class Pipeline:
         """Forget the background and the tracks, but not the venue."""
         self._background: Background | None = None
         self._clock, self._cadence, self.optics = Clock(), Cadence(), Optics(self.camera)
-        self.streaks: Array = np.empty((0, COLUMNS))  # of the last frame that was searched
+        self.streaks = np.empty((0, COLUMNS))
 
     def forget_venue(self) -> None:
         """Reset, and go back to knowing only what the settings and the model say of the venue."""
