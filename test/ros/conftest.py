@@ -25,3 +25,24 @@ def scene():
 def clip(scene):
     """Frames and truths: a throw of each of two balls."""
     return list(scene.frames(45))
+
+
+@pytest.fixture(scope="module")
+def running():
+    from node_bench import Bench
+
+    from fastobj_predictor.ros.harness.rig import Rig
+
+    with Rig() as rig:
+        yield Bench(rig)
+
+
+@pytest.fixture
+def bench(running):
+    from node_bench import DEFAULTS
+    from sensor_msgs.msg import CameraInfo
+
+    running.calibrate(CameraInfo(), **DEFAULTS)
+    running.afresh()
+    yield running
+    assert running.process.poll() is None
