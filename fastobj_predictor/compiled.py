@@ -1,18 +1,20 @@
 """The decorator for loops that numba compiles, and the place where their machine code is kept."""
 
-import contextlib
+import ast
 import functools
 import hashlib
+import importlib.util
 import os
-import re
+import shutil
 import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
+from numba.core import event
 
 from fastobj_predictor.log import log
 
@@ -24,65 +26,97 @@ i64: Any = np.int64
 
 # Reordering sums lets loops vectorise. NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
-_IMPORT = re.compile(r"^from (fastobj_predictor[\w.]+) import (.*)", re.MULTILINE)
-
-unwritable: set[Path] = set()
-"""The cache folders in which this process could not keep what it compiled."""
-
-
-def _warn_unwritable(folder: Path, reason: object) -> None:
-    if folder not in unwritable:
-        log.warning("cannot write %s (%s), so every start compiles: make room, or set XDG_CACHE_HOME", folder, reason)
-    unwritable.add(folder)
-
-
-class _Cache(FunctionCache):
-    """A cache only saves time, so whatever it cannot read or write is compiled again."""
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            return super().load_overload(sig, target_context)
-        except Exception:  # a file that a power loss cut short raises whatever its bytes lead to
-            return self._forget()
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        try:
-            super().save_overload(sig, data)
-        except Exception as error:
-            self._forget()  # or the index might name an older file
-            _warn_unwritable(Path(self.cache_path).parents[1], getattr(error, "strerror", error))
-
-    def _forget(self) -> None:
-        with contextlib.suppress(OSError):
-            self.flush()
-
-
-@functools.cache
-def _digest(module: str) -> str:
-    """A hash of a module and of those that it imports: numba alone misses a change in a callee's file."""
-    source = Path(str(sys.modules[module].__file__)).read_text(encoding="utf-8")
-    names = [f"{home}.{name}".strip(".") for home, rest in _IMPORT.findall(source) for name in ("", *rest.split(", "))]
-    modules = [name.split(" as ")[0] for name in names]
-    imported = "".join(_digest(name) for name in modules if name in sys.modules)
-    return hashlib.sha256((source + imported).encode()).hexdigest()[:16]
+_config: Any = numba.config
+_cache_roots: dict[Callable[..., Any], Path] = {}  # of each kernel
 
 
 def kernel(function: Function, inline: str = "never") -> Function:
     """Compile on first call, and cache under the user's cache folder, since an install may be read-only."""
-    config: Any = numba.config
-    users_choice = config.CACHE_DIR
-    root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "fastobj")
-    config.CACHE_DIR = str(Path(users_choice or root, _digest(function.__module__)))
+    users_choice = _config.CACHE_DIR
+    root = Path(users_choice or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "fastobj"))
+    folder, _cache_roots[function] = root / _digest(function.__module__), root
     options: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy", "nogil": True, "inline": inline}
-    compiled: Any = numba.njit(**options)(function)
-    try:
-        compiled._cache = _Cache(function)  # as `cache=True` does with numba's own class
-    except RuntimeError:  # numba has tried the install's folder and its own cache folder too
-        _warn_unwritable(Path(users_choice or root), "no folder can be made there")
-    config.CACHE_DIR = users_choice
+    _config.CACHE_DIR = str(folder)
+    compiled: Any = numba.njit(cache=_writable(folder), **options)(function)
+    _config.CACHE_DIR = users_choice
+    compiled.compile = functools.partial(_despite_the_cache, compiled.compile, folder)
     return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:
     """A kernel that is pasted into its callers, so that the loop around it still vectorises."""
     return kernel(function, "always")
+
+
+@functools.cache
+def _digest(module: str) -> str:
+    """A hash of a module and all that it imports from its package: numba alone misses a change in a callee's file."""
+    modules = [module]
+    for name in modules:
+        modules += [imported for imported in _read(name)[1] if imported not in modules]
+    sources = b"".join(_read(name)[0] for name in modules)
+    return hashlib.sha256(sources + bytes([bool(_config.BOUNDSCHECK)])).hexdigest()[:16]
+
+
+@functools.cache
+def _read(name: str) -> tuple[bytes, list[str]]:
+    """A module's source, and the modules of its own package that it imports at its top level."""
+    module, names = sys.modules[name], set()
+    source = Path(str(module.__file__)).read_bytes()
+    for statement in ast.parse(source).body:
+        if isinstance(statement, ast.Import):
+            names |= {alias.name for alias in statement.names}
+        elif isinstance(statement, ast.ImportFrom):
+            home = importlib.util.resolve_name("." * statement.level + (statement.module or ""), module.__package__)
+            names |= {home, *(f"{home}.{alias.name}" for alias in statement.names)}
+    return source, sorted(one for one in names if one.split(".")[0] == name.split(".")[0] and one in sys.modules)
+
+
+@functools.cache
+def _writable(folder: Path) -> bool:
+    """Left to itself, numba would turn to `__pycache__`, where a change in a callee's file goes unnoticed."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        _warn_unwritable(folder.parent, error.strerror)
+        return False
+    return True
+
+
+def _despite_the_cache(compile_for: Callable[[Any], Any], folder: Path, signature: Any) -> Any:
+    """A cache only saves time, but numba raises if it cannot load from it or save to it. Then drop it and go on."""
+    for _ in ("load", "save"):  # after a failed save, numba still has the code in memory
+        try:
+            return compile_for(signature)
+        except numba.NumbaError:
+            raise
+        except Exception as error:  # a file that a power loss cut short raises whatever its bytes lead to
+            shutil.rmtree(folder, ignore_errors=True)
+            if isinstance(error, OSError):
+                _warn_unwritable(folder.parent, error.strerror)
+    return compile_for(signature)
+
+
+@functools.cache
+def _warn_unwritable(root: Path, reason: str) -> None:
+    log.warning("cannot write %s (%s), so every start compiles: make room, or set XDG_CACHE_HOME", root, reason)
+
+
+@functools.cache
+def _announce(root: Path) -> None:
+    log.warning("compiling for this machine, which can take a minute or two; later runs load the result from %s", root)
+
+
+class _Announcer(event.Listener):
+    """Says that a kernel is being compiled. numba sends no event for one that it loads from the cache."""
+
+    def on_start(self, started: Any) -> None:
+        if root := _cache_roots.get(started.data["dispatcher"].py_func):
+            _announce(root)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

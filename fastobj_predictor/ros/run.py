@@ -2,7 +2,7 @@
 
 import ctypes
 import gc
-import mmap
+import logging
 import os
 import pkgutil
 import platform
@@ -10,12 +10,11 @@ import signal
 import sys
 from pathlib import Path
 
-import psutil
-
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.log import log
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
-KEPT_BYTES = 32 << 20  # the most that glibc allows; a 4K picture fits
+KEPT_BYTES = 32 << 20  # the most that glibc allows; a 4K image fits
 
 
 class _Stop:
@@ -59,17 +58,17 @@ def settle_memory() -> None:
         # Left alone, it may return an image's buffers to the kernel each time: 2 ms of page faults at 720p.
         libc = ctypes.CDLL(None)
         libc.malloc_trim(0)
-        _release_compiler(libc)
         libc.mallopt(_M_MMAP_THRESHOLD, KEPT_BYTES)
         libc.mallopt(_M_TRIM_THRESHOLD, 4 * KEPT_BYTES)
 
 
-def _release_compiler(libc: ctypes.CDLL) -> None:
-    """Unmap the compiler's own code, which has done its work. Its file gives back any page that is needed again."""
-    for region in psutil.Process().memory_maps(grouped=False):
-        if "libllvmlite" in region.path and "w" not in region.perms and not region.anonymous + region.swap:
-            start, stop = (int(address, 16) for address in region.addr.split("-"))
-            libc.madvise(ctypes.c_void_p(start), ctypes.c_size_t(stop - start), mmap.MADV_DONTNEED)
+class _ToRos(logging.Handler):
+    """Passes the library's warnings on to ROS's log."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        from rclpy.logging import get_logger
+
+        get_logger(record.name).warning(record.getMessage())
 
 
 def _spin(node_class: str, stop: _Stop) -> None:
@@ -77,6 +76,7 @@ def _spin(node_class: str, stop: _Stop) -> None:
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
 
+    log.addHandler(_ToRos())
     make_node = pkgutil.resolve_name(node_class)
     if hasattr(make_node, "prepare"):
         make_node.prepare()
