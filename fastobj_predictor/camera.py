@@ -1,4 +1,4 @@
-"""A calibrated camera: a pinhole, and the lens that bends its picture."""
+"""A calibrated camera: a pinhole, and the lens that bends its image."""
 
 import functools
 import math
@@ -16,6 +16,13 @@ _RAYS = np.linspace(0.0, math.radians(87), 4096)  # angles off the axis; interpo
 _LEAST_SPREAD = 0.05  # of the slope on the axis: below it, a fitted polynomial is about to fold back
 _REACH = 1.25  # of the corner's radius: further out, a calibration has seen nothing
 _INVERSE_STEPS = 4  # each shrinks the tangential error about fiftyfold
+_SAME_PX = 0.1  # below what a detection's centre is measured to
+_PROBES = np.stack(np.meshgrid(*[np.linspace(0.0, 1.0, 5)] * 2), -1).reshape(-1, 2)  # in widths and heights
+# Other names of the models, in lower case and letters only. RealSense's library projects all of its Brown-Conrady
+# models forwards, and its ROS driver calls them plumb_bob.
+_SYNONYMS = dict.fromkeys(("plumbbob", "radtan", "radialtangential", "brownconrady"), "plumb_bob")
+_SYNONYMS |= dict.fromkeys(("modifiedbrownconrady", "inversebrownconrady"), "plumb_bob")
+_SYNONYMS |= dict.fromkeys(("equidistant", "equi", "fisheye", "kannalabrandt"), "equidistant")
 
 
 @dataclass(frozen=True)
@@ -43,8 +50,9 @@ class Camera:
     @classmethod
     def from_info(cls, info: Any, rectified: bool = False) -> "Camera | None":
         """From anything with the fields of ROS 2's CameraInfo. None if it says that it is uncalibrated."""
-        if info.k[0] == 0:
+        if info.k[0] == 0 and info.p[0] == 0:
             return None
+        rectified = rectified or info.k[0] == 0  # a stream that was never raw may state P alone
         if rectified and info.p[0] == 0:
             raise InputError("rectified is set, but the calibration has no projection matrix P")
         fx, fy, cx, cy = (
@@ -55,9 +63,25 @@ class Camera:
         cx = (cx - int(info.roi.x_offset) + 0.5) / bin_x - 0.5
         cy = (cy - int(info.roi.y_offset) + 0.5) / bin_y - 0.5
         size = int(info.roi.width or info.width) // bin_x, int(info.roi.height or info.height) // bin_y
-        ideal = rectified or (info.distortion_model != "equidistant" and not any(info.d))
-        model, distortion = ("plumb_bob", ()) if ideal else (info.distortion_model, tuple(map(float, info.d)))
+        model = _SYNONYMS.get("".join(filter(str.isalpha, info.distortion_model.lower())), info.distortion_model)
+        ideal = rectified or (model != "equidistant" and not any(info.d))
+        model, distortion = ("plumb_bob", ()) if ideal else (model, tuple(map(float, info.d)))
         return cls(*size, fx / bin_x, fy / bin_y, cx, cy, model, distortion)
+
+    def agrees_with(self, other: "Camera | None", within_px: float = _SAME_PX) -> bool:
+        """Whether the other has the same size, and puts every ray at the same pixel, as far as can be measured."""
+        if other is None or (self.width, self.height) != (other.width, other.height):
+            return False
+        if self == other:
+            return True
+        rays, pixels = self._probes
+        return bool(np.linalg.norm(other.distort(other._in_pixels(rays)) - pixels, axis=1).max() <= within_px)
+
+    @functools.cached_property
+    def _probes(self) -> tuple[Array, Array]:
+        """Rays all over the image, and their pixels."""
+        ideal = self.undistort(_PROBES * (self.width - 1, self.height - 1))
+        return self._normalised(ideal), self.distort(ideal)
 
     @functools.cached_property
     def distorted(self) -> bool:

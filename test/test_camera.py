@@ -1,3 +1,4 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 import cv2
@@ -56,7 +57,29 @@ def test_a_fisheye_is_distorted_even_with_zero_coefficients():
 
 
 def test_an_uncalibrated_camera_gives_none():
-    assert Camera.from_info(info(k=[0.0] * 9)) is None
+    assert Camera.from_info(info(k=[0.0] * 9, p=[0.0] * 12)) is None
+
+
+def test_p_alone_is_a_rectified_camera():
+    assert Camera.from_info(info(k=[0.0] * 9)) == Camera(640, 480, 520, 530, 322, 236)
+
+
+@pytest.mark.parametrize(
+    ("name", "model"),
+    [("Brown Conrady", "plumb_bob"), ("Inverse Brown Conrady", "plumb_bob"), ("Kannala Brandt4", "equidistant")],
+)
+def test_other_names_of_the_models_are_known(name, model):
+    assert Camera.from_info(info(distortion_model=name, d=LENSES[model])) == camera(model)
+
+
+@pytest.mark.parametrize("model", LENSES)
+def test_cameras_agree_while_no_ray_moves_measurably(model):
+    one, (k1, *rest) = camera(model), LENSES[model]
+    for change in ({}, {"fx": 520.01}, {"cy": 236.05}, {"distortion": (k1 + 1e-6, *rest)}):
+        assert one.agrees_with(replace(one, **change))
+    for change in ({"fx": 521}, {"cy": 236.2}, {"distortion": (k1 + 0.01, *rest)}, {"width": 641}):
+        assert not one.agrees_with(replace(one, **change))
+    assert not one.agrees_with(None)
 
 
 def test_binning_and_a_region_keep_rays_on_their_pixels():

@@ -111,7 +111,8 @@ def test_several_image_topics_are_listed_and_each_has_its_own_calibration(tmp_pa
     with writing_bag(path := tmp_path / "a.mcap") as bag:
         for side, focal in (("left", 50), ("right", 70), ("raw", 0)):
             add_image(bag, FRAMES[0], f"/{side}/image")
-            bag.write(f"/{side}/camera_info", INFO, START_NS, info_fields(CAMERA) | {"k": np.diag([focal, focal, 1])})
+            fields = info_fields(CAMERA) | {"k": np.array([focal, 0, 31, 0, focal, 23, 0, 0, 1.0])}
+            bag.write(f"/{side}/camera_info", INFO, START_NS, fields | ({} if focal else {"p": np.zeros(12)}))
     for topic in (None, "/rear/image"):
         with pytest.raises(InputError, match="/left/image, /raw/image, /right/image"):
             open_source(path, topic)
