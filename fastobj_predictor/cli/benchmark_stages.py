@@ -55,14 +55,16 @@ def _pooled(key: str, values: Sequence[float | None]) -> str:
 
 
 def _recordings(args: argparse.Namespace, settings: Any) -> Iterator[tuple[Any, Iterator[tuple[Any, Sequence[Any]]]]]:
-    """Each one's camera, and its frames with their labels."""
+    """Each one's camera, and its readable frames with their labels, whose numbers count the unreadable ones too."""
     from fastobj_predictor.evaluation.labels import from_truth, read_labels
+    from fastobj_predictor.frame import Frame
     from fastobj_predictor.simulation.scene import Scene, SceneSpec
     from fastobj_predictor.simulation.sensor import SensorSpec
 
     for path in args.inputs:
         labels, source = read_labels(path.with_suffix(".csv")), options.source_from(args, path, settings)
-        yield source.camera, ((frame, labels(index, frame.stamp_ns)) for index, frame in enumerate(source))
+        readable = ((index, entry) for index, entry in enumerate(source.entries()) if isinstance(entry, Frame))
+        yield source.camera, ((frame, labels(index, frame.stamp_ns)) for index, frame in readable)
     for seed in range(0 if args.inputs else SCENES):
         scene = Scene(SceneSpec(people=2, seed=seed, varied=True, sensor=SensorSpec(noise=2.5, crf=23)))
         yield None, ((frame, from_truth(truths)) for frame, truths in scene.frames(SCENE_FRAMES))

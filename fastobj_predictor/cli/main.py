@@ -36,6 +36,7 @@ COMMANDS = {
     "benchmark stages": "Measure what the encoder and the refinement add, by switching them off.",
     "benchmark intercepts": "Measure the error of intercepts against the time left, on a labelled recording.",
     "benchmark speed": "Time each stage, each command and, with ROS, the node's answers beside an empty node's.",
+    "benchmark memory": "Measure each command's peak memory on a recording, and on one ten times as long.",
     "benchmark soak": "Send the node many frames with faults mixed in, and watch its memory and latency.",
     "demo": "Run the real nodes on the simulator or on a video, and write an annotated video. Needs ROS.",
     "benchmark bags": "Check that bags give a video's tracks, and time `evaluate` on short and long ones.",
@@ -44,7 +45,7 @@ COMMANDS = {
 GROUPS: dict[str, tuple[str, str | None]] = {
     "simulate": ("Make labelled footage.", "scene"),
     "train": ("Train a model on simulated data.", "encoder"),
-    "benchmark": ("Measure speed and accuracy on this machine.", "speed"),
+    "benchmark": ("Measure speed, memory and accuracy on this machine.", "speed"),
 }
 
 

@@ -1,14 +1,21 @@
-"""Times the commands from start to exit, each in a process of its own, as a user runs them."""
+"""Measures the commands' time and memory, each in a process of its own, as a user runs them."""
 
-import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.io.video import VideoWriter
 from fastobj_predictor.simulation.scene import Scene
+
+# Linux starts a process's peak memory at its parent's, so a small process stands between us and the command.
+_METER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
 
 
 def command_seconds(folder: Path, scene: Scene, frames: int) -> dict[str, float]:
@@ -30,10 +37,9 @@ def command_seconds(folder: Path, scene: Scene, frames: int) -> dict[str, float]
 
 def run_command(*words: object) -> tuple[float, float]:
     """The seconds and the peak megabytes of one command."""
-    started, command = time.perf_counter(), [sys.executable, "-m", "fastobj_predictor", *map(str, words)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
-        complaint = process.stderr.read() if process.stderr else ""
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise InputError(f"fastobj {words[0]} failed: {complaint}")
-    return time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6
+    command = [sys.executable, "-c", _METER, sys.executable, "-m", "fastobj_predictor", *map(str, words)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise InputError(f"fastobj {words[0]} failed: {done.stderr}")
+    seconds, kibibytes = map(float, done.stdout.split())
+    return seconds, kibibytes * 1024 / 1e6

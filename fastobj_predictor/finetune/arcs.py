@@ -70,7 +70,7 @@ def _problem(steps: Sequence[Step], first: Step, venue: Venue) -> Arc:
     last[x.NOTES, x.WIND : x.WIND + 3], spin = venue.wind, bounced * first.belief[x.MEAN, _SPIN]
     prior = np.diag(np.append(_DOUBT**-2.0, np.zeros(3)))
     prior[-3:, -3:] = np.linalg.inv(first.belief[_SPIN, _SPIN] + bounced * BOUNCE_SPIN_STD**2 * np.eye(3))
-    weights = np.array([np.linalg.inv(noise_of(step.sighting.steady, step.world)) for step in steps])
+    weights = np.array([np.linalg.inv(noise_of(step.example.steady, step.world)) for step in steps])
     for _ in range(FITS):
         inputs, misses, ways, derivatives = _traced(steps, last)
         by_state, by_air, by_push = np.split(derivatives, [len(_FREE), len(_FREE) + AIR], 2)
@@ -86,7 +86,7 @@ def _problem(steps: Sequence[Step], first: Step, venue: Venue) -> Arc:
     spare, ends = POINTS - count, np.minimum(np.arange(POINTS), count - 1)
     return Arc(
         np.array([step.clock for step in steps])[ends],
-        np.array([step.sighting.steady[s.RADIUS] for step in steps])[ends],
+        np.array([step.example.steady[s.RADIUS] for step in steps])[ends],
         inputs[ends, : correction.FEATURES],
         inputs[ends, correction.FEATURES :],
         misses[ends].ravel(),
@@ -118,7 +118,7 @@ def _traced(steps: Sequence[Step], last: Array) -> tuple[Array, Array, Array, Ar
         glide(belief, seconds, learned, np.zeros(3))
         inputs[k, :-3] = correction.features(belief[x.MEAN])[: correction.FEATURES]
         inputs[k, -3:] = learned_for(belief, step.world.correction)[correction.PUSH : correction.OUTPUTS]
-        (foreseen, by_state), seen = expect(belief, step.world), step.sighting.steady
+        (foreseen, by_state), seen = expect(belief, step.world), step.example.steady
         slope = slice(s.SLOPE, s.BEND)
         ways[k, slope] = -1 if foreseen[slope] @ seen[slope] < 0 else 1
         misses[k] = foreseen - ways[k] * np.append(seen[: s.RADIUS], np.log(seen[s.RADIUS]))

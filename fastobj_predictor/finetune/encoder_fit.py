@@ -10,7 +10,7 @@ from torch.nn.functional import linear
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.finetune.descent import descend
 from fastobj_predictor.finetune.reconstruction import GEOMETRY, reconstruction_errors
-from fastobj_predictor.finetune.recording import Sighting
+from fastobj_predictor.finetune.recording import Example
 from fastobj_predictor.perception import crops, network
 from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.encoder import ENCODER, SIDES
@@ -18,7 +18,7 @@ from fastobj_predictor.perception.encoder import ENCODER, SIDES
 STEPS, BATCH, RATE = 400, 48, 4e-4
 
 
-def fit_encoder(weights: Mapping[str, Array], sightings: Sequence[Sighting]) -> dict[str, Array]:
+def fit_encoder(weights: Mapping[str, Array], examples: Sequence[Example]) -> dict[str, Array]:
     """The encoder's weights, with its geometry fitted.
 
     Footage without labels says nothing of what is an object, so the hidden layer is doubled: the geometry gets a copy
@@ -30,8 +30,8 @@ def fit_encoder(weights: Mapping[str, Array], sightings: Sequence[Sighting]) -> 
     first, first_bias, last, last_bias = (weights[name] for name in heads)
     shaping, judging = last[:GEOMETRY].any(0), last[GEOMETRY:].any(0)
     own = [first[shaping], first_bias[shaping], last[:GEOMETRY, shaping], last_bias[:GEOMETRY]]
-    inputs = _inputs(frozen, first.shape[1], sightings)
-    own = _fit([torch.tensor(values, requires_grad=True) for values in own], inputs, sightings)
+    inputs = _inputs(frozen, first.shape[1], examples)
+    own = _fit([torch.tensor(values, requires_grad=True) for values in own], inputs, examples)
 
     both = np.zeros((crops.OUTPUTS, shaping.sum() + judging.sum()), np.float32)
     both[:GEOMETRY, : shaping.sum()], both[GEOMETRY:, shaping.sum() :] = own[2], last[GEOMETRY:, judging]
@@ -39,16 +39,16 @@ def fit_encoder(weights: Mapping[str, Array], sightings: Sequence[Sighting]) -> 
     return frozen | dict(zip(heads, (*hidden, both, np.append(own[3], last_bias[GEOMETRY:]))))
 
 
-def _inputs(frozen: Mapping[str, Array], width: int, sightings: Sequence[Sighting]) -> Tensor:
+def _inputs(frozen: Mapping[str, Array], width: int, examples: Sequence[Example]) -> Tensor:
     """What the frozen layers hand to the heads."""
     layers = network.pack(frozen, SIDES[ENCODER], crops.CHANNELS, crops.FACTS, width)
-    rows = [network.run(layers, seen.crop[None].astype(np.float32), seen.facts[None]) for seen in sightings]
+    rows = [network.run(layers, seen.crop[None].astype(np.float32), seen.facts[None]) for seen in examples]
     return torch.from_numpy(np.vstack(rows)).relu()
 
 
-def _fit(weights: list[Tensor], inputs: Tensor, sightings: Sequence[Sighting]) -> list[Array]:
+def _fit(weights: list[Tensor], inputs: Tensor, examples: Sequence[Example]) -> list[Array]:
     # Outputs stand for pixels linearly, and for the radius by its log, so `to_streaks` is known from unit outputs.
-    boxes, units = np.array([seen.box for seen in sightings]), np.eye(GEOMETRY + 1, crops.OUTPUTS, -1, np.float32)
+    boxes, units = np.array([seen.box for seen in examples]), np.eye(GEOMETRY + 1, crops.OUTPUTS, -1, np.float32)
     probes = np.stack([crops.to_streaks(boxes, np.tile(unit, (len(boxes), 1)))[:, :GEOMETRY] for unit in units], 1)
     probes[..., s.RADIUS] = np.log(probes[..., s.RADIUS])
     origins, slopes = torch.tensor(probes[:, 0]).float(), torch.tensor(probes[:, 1:] - probes[:, :1]).float()
@@ -56,7 +56,7 @@ def _fit(weights: list[Tensor], inputs: Tensor, sightings: Sequence[Sighting]) -
     def loss(rows: Array) -> Tensor:
         outputs = linear(linear(inputs[rows], *weights[:2]).relu(), *weights[2:])
         path, log_radius = (origins[rows] + (outputs[:, None] @ slopes[rows])[:, 0]).split(s.RADIUS, 1)
-        return reconstruction_errors(torch.cat([path, log_radius.exp()], 1), [sightings[i].patch for i in rows]).mean()
+        return reconstruction_errors(torch.cat([path, log_radius.exp()], 1), [examples[i].patch for i in rows]).mean()
 
-    descend(weights, loss, len(sightings), BATCH, STEPS, RATE)
+    descend(weights, loss, len(examples), BATCH, STEPS, RATE)
     return [tensor.detach().numpy() for tensor in weights]

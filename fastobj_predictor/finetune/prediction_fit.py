@@ -71,10 +71,10 @@ def _picture_loss(misses: Tensor, arcs: Sequence[Sequence[Step]], known: Array) 
     """L_NR, of one of the next few frames."""
     rows = np.arange(len(arcs))
     shown = np.minimum(known + 1 + rows % REDRAWN, [len(arc) - 1 for arc in arcs])
-    later, miss = [arc[k].sighting for arc, k in zip(arcs, shown)], misses[rows, shown]
-    seen = miss.new_tensor(np.array([sighting.streak[:GEOMETRY] for sighting in later]))
+    later, miss = [arc[k].example for arc, k in zip(arcs, shown)], misses[rows, shown]
+    seen = miss.new_tensor(np.array([example.streak[:GEOMETRY] for example in later]))
     geometry = torch.cat([seen[:, :-1] + miss[:, :-1], seen[:, -1:] * miss[:, -1:].clamp(-1, 1).exp()], 1)
-    return reconstruction_errors(geometry, [sighting.patch for sighting in later]).mean()
+    return reconstruction_errors(geometry, [example.patch for example in later]).mean()
 
 
 def _network(weights: Mapping[str, Array]) -> CorrectionNetwork:

@@ -14,7 +14,7 @@ from fastobj_predictor.finetune.encoder_fit import fit_encoder
 from fastobj_predictor.finetune.excerpts import find_cut, read_enough, split
 from fastobj_predictor.finetune.flights import LEAST_STEPS, follow, free_arcs
 from fastobj_predictor.finetune.prediction_fit import fit_prediction
-from fastobj_predictor.finetune.recording import Moment, record
+from fastobj_predictor.finetune.recording import Record, record
 from fastobj_predictor.finetune.tuner import LOSSES, Errors, Files, Tuner, archived, write_model
 from fastobj_predictor.finetune.venue_fit import fit_venue
 from fastobj_predictor.io.frames import Source
@@ -37,45 +37,49 @@ class StreakTuner(Tuner):
     def __init__(self, base: ModelFolder, sources: Sequence[Source], settings: Settings) -> None:
         self.base, self.settings, self._weights = base, settings, base.weights(correction.PART)
         self._encoder, self._venue = base.weights(ENCODER), load_model(settings.model).venue or Venue()
-        moments, lengths = read_enough(sources, record(sources, settings), lambda moment: len(moment.sightings))
-        seen = Counter(int(row[0]) for moment in moments for row in moment.reported)
+        records, lengths = read_enough(sources, record(sources, settings), lambda one: len(one.examples))
+        seen = Counter(int(row[0]) for one in records for row in one.reported)
         labels = [
-            [Label(int(i), seen[i] >= LEAST_STEPS, (x, y), radius) for i, x, y, radius in moment.reported.tolist()]
-            for moment in moments
+            [Label(int(i), seen[i] >= LEAST_STEPS, (x, y), radius) for i, x, y, radius in one.reported.tolist()]
+            for one in records
         ]
         counts = [sum(label.visible for label in own) for own in labels]
         cut = find_cut(counts)
-        self.fitted, self.held_back, self._moments = sum(counts[:cut]), sum(counts[cut:]), moments[:cut]
+        self.fitted, self.held_back, self._records = sum(counts[:cut]), sum(counts[cut:]), records[:cut]
         self._sources, self.footage, start = split(sources, lengths, 0, cut), [], max(cut - LEAD_IN, 0)
         scored = itertools.chain([()] * (cut - start), labels[cut:])
-        for source in split(sources, lengths, start, len(moments)):
+        for source in split(sources, lengths, start, len(records)):
             self.footage.append(held_back.Labelled(source, list(itertools.islice(scored, source.count))))
 
     def variants(self) -> Iterator[tuple[str, Files]]:
-        learning = replace(self.settings, learn_venue=True)
-        watched, tracks = follow(self._moments, learning, self._venue, correction.pack(self._weights))
+        """Once only: the records of the first reading make room for those of the second."""
+        learning, records, self._records = replace(self.settings, learn_venue=True), self._records, []
+        watched, flights = follow(records, learning, self._venue, correction.pack(self._weights))
+        examples = [example for flight in flights for example, _ in flight]
+        del flights
         yield "Venue as learned live", _venue_file(watched)
-        for name, files in self._motion(self._moments, [*LOSSES]):
+        for name, files in self._motion(records, [*LOSSES]):
             yield f"Venue{name}", files
-        if not (sightings := [step.sighting for steps in tracks.values() for step in steps]):
+        if not examples:
             return
         # As in the paper, the prediction network then learns from what the new encoder reads.
-        heads = {f"{ENCODER}.npz": archived(fit_encoder(self._encoder, sightings))}
+        heads = {f"{ENCODER}.npz": archived(fit_encoder(self._encoder, examples))}
+        del records, examples
         with tempfile.TemporaryDirectory() as scratch:
             model = write_model(Path(scratch, "model"), self.base, heads)
-            moments = [moment for _, moment in record(self._sources, replace(learning, model=str(model)))]
-        for name, files in self._motion(moments, ["L_PF"]):
+            records = [one for _, one in record(self._sources, replace(learning, model=str(model)))]
+        for name, files in self._motion(records, ["L_PF"]):
             yield f"Venue + L_EF{name}", {**heads, **files}
 
-    def _motion(self, moments: Sequence[Moment], losses: Sequence[str]) -> Iterator[tuple[str, Files]]:
+    def _motion(self, records: Sequence[Record], losses: Sequence[str]) -> Iterator[tuple[str, Files]]:
         """The venue, and then the prediction network by each of the losses, with the venue that goes with it."""
         learning, packed = replace(self.settings, learn_venue=True), correction.pack(self._weights)
-        venue = fit_venue(moments, learning, self._venue, packed)
+        venue = fit_venue(records, learning, self._venue, packed)
         yield "", _venue_file(venue)
-        arcs = free_arcs(moments, learning, venue, packed)
+        arcs = free_arcs(records, learning, venue, packed)
         for name in losses:
             weights = fit_prediction(self._weights, arcs, venue, LOSSES[name])
-            settled, _ = follow(moments, learning, venue, correction.pack(weights))
+            settled, _ = follow(records, learning, venue, correction.pack(weights))
             yield f" + {name}", {f"{correction.PART}.npz": archived(weights), **_venue_file(settled)}
 
     def errors(self, models: Sequence[Path]) -> list[Errors]:

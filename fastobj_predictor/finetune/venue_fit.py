@@ -9,7 +9,7 @@ from scipy.linalg import block_diag, null_space
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.finetune.arcs import AIR, WIND, linearised
 from fastobj_predictor.finetune.flights import Step, follow, free_arcs
-from fastobj_predictor.finetune.recording import Moment
+from fastobj_predictor.finetune.recording import Record
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.measurement import MEASURED
 from fastobj_predictor.prediction.venue import FLIGHT_SPREAD, STANDARD_GRAVITY, Venue
@@ -22,16 +22,16 @@ LEAST_BOUNCES, FLOOR_TILT = 6, 0.01  # that make a floor, and the radians by whi
 OVERLAP = 4.0  # sightings count twice where pieces overlap, and neighbours share their errors
 
 
-def fit_venue(moments: Sequence[Moment], settings: Settings, venue: Venue, correction: Array) -> Venue:
+def fit_venue(records: Sequence[Record], settings: Settings, venue: Venue, correction: Array) -> Venue:
     """Go on from `venue`: fit the air to the arcs, and learn the surfaces again in that air."""
-    venue, _ = follow(moments, settings, venue, correction)
+    venue, _ = follow(records, settings, venue, correction)
     for _ in range(ROUNDS):
-        arcs = free_arcs(moments, settings, venue, correction)
+        arcs = free_arcs(records, settings, venue, correction)
         if len(arcs) < LEAST_ARCS:
             break
         for _ in range(STEPS):
             venue = _better_air(arcs, settings, venue)
-        venue, _ = follow(moments, settings, replace(venue, surfaces=[]), correction)
+        venue, _ = follow(records, settings, replace(venue, surfaces=[]), correction)
     return venue
 
 

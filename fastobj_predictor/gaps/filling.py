@@ -11,7 +11,6 @@ from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.future import MAX_OUTPUT_BYTES
 from fastobj_predictor.gaps.links import Crossing, crossings
-from fastobj_predictor.gaps.moments import Moment
 from fastobj_predictor.gaps.path import Path
 from fastobj_predictor.gaps.sampler import sample_paths
 from fastobj_predictor.gaps.scenery import scenery
@@ -23,6 +22,7 @@ from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.decoder import to_levels
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.prediction.track import VAGUE_RADII
+from fastobj_predictor.recorder import Moment
 from fastobj_predictor.result import Status
 
 LEAST_STEP = 0.12  # of a gap; the flow over a shorter time says too little about it, and its noise would be magnified
@@ -126,12 +126,12 @@ def _streaks(gap: Gap, path: Path, through: Array, turns: Sequence[Array] = ()) 
 
 def _take_out(gap: Gap, crossing: Crossing, likeliest: Path, scenes: tuple[Image, Image]) -> list[Look]:
     """Remove an object from both scenes. Returns its look in each missing frame, as light and spin change it."""
-    ids = {sighting.trail.id for sighting in crossing.sightings}
+    ids = {detection.trail.id for detection in crossing.detections}
     centres, radii = _streaks(gap, likeliest, np.array([0.0, 1.0]))
     places = [around(path, radius, scenes[0]) for path, radius in zip(centres, radii)]
     still = gap.before[-1].optics.view is None and gap.after[0].optics.view is None
     weights = []
-    softness = float(np.median([sighting.streak[s.SOFTNESS] for sighting in crossing.sightings]))
+    softness = float(np.median([detection.streak[s.SOFTNESS] for detection in crossing.detections]))
     for side, moment in enumerate((gap.before[-1], gap.after[0])):
         # The other side shows what was really behind it, where the painter may have had to guess.
         if still or not any(found.seen and found.id in ids for found in moment.result.objects):
@@ -141,7 +141,7 @@ def _take_out(gap: Gap, crossing: Crossing, likeliest: Path, scenes: tuple[Image
         if crossing[side]:
             nearest = crossing.after[0] if side else crossing.before[-1]
             look = Look(Look.plain(to_levels(nearest.streak[s.COLOUR : s.SHADING].clip(0, 1))).weights, softness)
-            if any(nearest is sighting for sighting in moment.sightings) and _whole(nearest.streak):
+            if any(nearest is detection for detection in moment.detections) and _whole(nearest.streak):
                 look.learn(gap.edges[side].image, scenes[side], centres[side], radii[side])
             weights.append(look.weights)
     return [Look((1 - share) * weights[0] + share * weights[-1], softness) for share in shares(gap.frames)]

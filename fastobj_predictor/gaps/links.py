@@ -7,51 +7,52 @@ from typing import NamedTuple
 import numpy as np
 
 from fastobj_predictor.arrays import Array
-from fastobj_predictor.gaps.moments import Moment, Sighting, delayed
 from fastobj_predictor.perception.samples import overlap
 from fastobj_predictor.prediction import association, update
+from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.prediction.tracker import NEW_STREAK_LOG_DENSITY
+from fastobj_predictor.recorder import Detection, Moment
 from fastobj_predictor.result import Status
 
-BEFORE = 2  # sightings; the last one is read again, as what follows may show that the object turned in it
-AFTER = 3  # sightings; later ones say little about the gap, and may hold the next bounce
+BEFORE = 2  # detections; the last one is read again, as what follows may show that the object turned in it
+AFTER = 3  # detections; later ones say little about the gap, and may hold the next bounce
 ONE_OBJECT = 6.0  # the log odds, beforehand, against one object going and another coming in the same gap
 BOTH_REPORTED = 6.0  # what it adds that each is known to be an object, and would otherwise be drawn alone
 SAME_TRACK = 3.0  # what it adds that the tracker took them for one
 
-Runs = dict[object, list[Sighting]]
+Runs = dict[object, list[Detection]]
 
 
 class Crossing(NamedTuple):
-    """One object's sightings next to a gap. One side is empty if it came or went in the gap."""
+    """One object's detections next to a gap. One side is empty if it came or went in the gap."""
 
-    before: Sequence[Sighting]
-    after: Sequence[Sighting]
+    before: Sequence[Detection]
+    after: Sequence[Detection]
 
     @property
-    def sightings(self) -> list[Sighting]:
+    def detections(self) -> list[Detection]:
         return [*self.before, *self.after]
 
     @property
     def id(self) -> int:
         """As the pipeline reports it; 0 if it never has."""
-        return next((sighting.trail.id for sighting in self.sightings if sighting.trail.id), 0)
+        return next((detection.trail.id for detection in self.detections if detection.trail.id), 0)
 
 
 def by_object(moments: Sequence[Moment]) -> Runs:
-    """The sightings in some frames, in order."""
+    """The detections in some frames, in order."""
     found: Runs = {}
     for moment in moments:
-        for sighting in moment.sightings:
-            found.setdefault(sighting.trail.key, []).append(sighting)
+        for detection in moment.detections:
+            found.setdefault(detection.trail.key, []).append(detection)
     return found
 
 
 def crossings(before: Sequence[Moment], after: Sequence[Moment], area: float) -> list[Crossing]:
     """The likeliest pairs; then the objects that went or came, each alone."""
-    ends = {key: sightings[-BEFORE:] for key, sightings in by_object(before).items()}
-    starts = {key: sightings[:AFTER] for key, sightings in by_object(after[:AFTER]).items()}
+    ends = {key: detections[-BEFORE:] for key, detections in by_object(before).items()}
+    starts = {key: detections[:AFTER] for key, detections in by_object(after[:AFTER]).items()}
     going, coming, found = by_object(before[-1:]), by_object(after[:1]), []
     if after[0].result.status is not Status.RESET:
         found = _paired(ends, starts, lambda crossing: _odds(crossing, area))
@@ -61,10 +62,10 @@ def crossings(before: Sequence[Moment], after: Sequence[Moment], area: float) ->
             return _odds(crossing, area) + BOTH_REPORTED if last.id in going and first.id in coming else -math.inf
 
         found += _paired(ends, starts, second_chance)
-    alone = [Crossing(sightings, []) for key, sightings in ends.items() if key in going]
-    alone += [Crossing([], sightings) for key, sightings in starts.items() if key in coming]
+    alone = [Crossing(detections, []) for key, detections in ends.items() if key in going]
+    alone += [Crossing([], detections) for key, detections in starts.items() if key in coming]
     alone = [crossing for crossing in alone if not any(_is_piece(crossing, whole) for whole in found)]
-    return [crossing for crossing in found + alone if crossing.id and len(crossing.sightings) > 1]
+    return [crossing for crossing in found + alone if crossing.id and len(crossing.detections) > 1]
 
 
 def _paired(ends: Runs, starts: Runs, odds: Callable[[Crossing], float]) -> list[Crossing]:
@@ -82,14 +83,15 @@ def _is_piece(lone: Crossing, whole: Crossing) -> bool:
     return bool(overlap(piece.streak, other.streak))
 
 
-def beliefs_at(sighting: Sighting, following: Sighting, world: World) -> Array:
-    """Of each kind, at the end of a sighting's exposure."""
-    if sighting.beliefs is not None:
-        return sighting.beliefs.copy()
-    seconds = following.time - sighting.time
-    return delayed(
-        update.begin(sighting.trail.priors, sighting.streak, following.streak, seconds, world), sighting.time
-    )
+def beliefs_at(detection: Detection, following: Detection, world: World) -> Array:
+    """Of each kind, at the end of a detection's exposure, on the recording's clock."""
+    if detection.beliefs is not None:
+        beliefs, born = detection.beliefs.copy(), detection.born
+    else:
+        seconds, born = following.time - detection.time, detection.time
+        beliefs = update.begin(detection.trail.priors, detection.streak, following.streak, seconds, world)
+    beliefs[:, x.NOTES, [x.CLOCK, x.KICK_TIME]] += born
+    return beliefs
 
 
 def _odds(crossing: Crossing, area: float) -> float:

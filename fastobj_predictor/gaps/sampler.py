@@ -7,7 +7,6 @@ import numpy as np
 
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.gaps.links import Crossing, beliefs_at
-from fastobj_predictor.gaps.moments import Sighting
 from fastobj_predictor.gaps.path import Path
 from fastobj_predictor.gaps.smoother import Smoother
 from fastobj_predictor.gaps.stories import Story, weigh
@@ -16,6 +15,7 @@ from fastobj_predictor.prediction import update
 from fastobj_predictor.prediction.forecast import present
 from fastobj_predictor.prediction.physics import THROUGH
 from fastobj_predictor.prediction.state import World
+from fastobj_predictor.recorder import Detection
 
 WAYS = DIRECT, BOUNCE, HIT = "direct", "bounce", "hit"
 WORTH_SHOWING = 0.02  # a way that is this likely gets a sample, if there are enough
@@ -41,16 +41,16 @@ def sample_paths(
     """`count` paths through the time `span`, or none if the filter breaks down.
 
     Each way's first sample is its likeliest path, and the others are drawn at random.
-    `worlds` are equally likely alternatives to the one that the pipeline knew at the last sighting.
+    `worlds` are equally likely alternatives to the one that the pipeline knew at the last detection.
     """
-    worlds = worlds or [crossing.sightings[-1].world]
-    until = max(crossing.sightings[-1].time, span[1]) + max(world.half_exposure for world in worlds)
+    worlds = worlds or [crossing.detections[-1].world]
+    until = max(crossing.detections[-1].time, span[1]) + max(world.half_exposure for world in worlds)
     if crossing.before:
-        first, *sightings = crossing.sightings
-        beginnings = [story for world in worlds for story in _beginnings(first, sightings[0], world)]
-        stories = weigh(beginnings, sightings, until, period)
+        first, *detections = crossing.detections
+        beginnings = [story for world in worlds for story in _beginnings(first, detections[0], world)]
+        stories = weigh(beginnings, detections, until, period)
     else:
-        sightings, stories = crossing.sightings, _arrival(crossing.after, span[0], period)
+        detections, stories = crossing.detections, _arrival(crossing.after, span[0], period)
     if not stories:
         return []
     stories.sort(key=lambda story: -story.chance)
@@ -63,14 +63,14 @@ def sample_paths(
         members = np.flatnonzero(ways == way)
         for draw, index in enumerate([members[0], *members[_spread(chances[members], number - 1)]]):
             if index not in smoothers:
-                smoothers[index] = Smoother(stories[index], sightings, until, span[1], step)
+                smoothers[index] = Smoother(stories[index], detections, until, span[1], step)
             if not smoothers[index].finite:
                 return []
             samples.append(Sample(smoothers[index].path(rng if draw else None), way, shares[way]))
     return samples
 
 
-def _beginnings(first: Sighting, following: Sighting, world: World) -> list[Story]:
+def _beginnings(first: Detection, following: Detection, world: World) -> list[Story]:
     """One for each kind of motion that is in the running. Loose motion always is: an object may be caught."""
     beliefs = beliefs_at(first, following, world)
     chances = np.minimum(beliefs[:, x.NOTES, x.SCORE] - beliefs[first.best, x.NOTES, x.SCORE], 0) + OTHER_KIND
@@ -81,7 +81,7 @@ def _beginnings(first: Sighting, following: Sighting, world: World) -> list[Stor
     ]
 
 
-def _arrival(after: Sequence[Sighting], start: float, period: float) -> list[Story]:
+def _arrival(after: Sequence[Detection], start: float, period: float) -> list[Story]:
     """Of an object that was first seen after the gap, the one story is that it came straight from where it seems to."""
     known = after[1]
     belief = beliefs_at(known, known, known.world)[known.best]
@@ -89,7 +89,7 @@ def _arrival(after: Sequence[Sighting], start: float, period: float) -> list[Sto
     now = belief[x.NOTES, x.CLOCK]
     for time in np.linspace(now, start, int((now - start) / period) + 2)[1:]:
         belief = present(belief, time, known.world)
-    # The sightings will be taken in again, so what they have taught is forgotten.
+    # The detections will be taken in again, so what they have taught is forgotten.
     belief[: x.STATES] = known.trail.priors[known.best, : x.STATES]
     belief[range(x.GRAVITY), range(x.GRAVITY)] += np.square(UNKNOWN)
     return [Story(belief, known.world, 0.0, THROUGH)]

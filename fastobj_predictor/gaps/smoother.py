@@ -1,6 +1,6 @@
-"""Where the object was all through a story, given the sightings before and after: a fixed-point Kalman smoother.
+"""Where the object was all through a story, given the detections before and after: a fixed-point Kalman smoother.
 
-It remembers the state at some knots, with their covariance against the present state. Later sightings then correct
+It remembers the state at some knots, with their covariance against the present state. Later detections then correct
 the remembered states too.
 """
 
@@ -11,11 +11,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from fastobj_predictor.arrays import Array
-from fastobj_predictor.gaps.moments import Sighting
 from fastobj_predictor.gaps.path import KEPT, Path
 from fastobj_predictor.gaps.stories import Story, Walker
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.measurement import NEAREST_M, compare
+from fastobj_predictor.recorder import Detection
 
 PROBE = 1e-6  # the change of the state by which derivatives are taken
 ITERATIONS = 2
@@ -25,9 +25,9 @@ MARGIN = 0.05  # of a step, between a foreseen bounce and the knot on each side 
 class Smoother(Walker):
     """The paths that one story allows."""
 
-    def __init__(self, story: Story, sightings: Sequence[Sighting], until: float, needed: float, step: float) -> None:
-        """Sightings up to `until` count. Knots are at most `step` apart, and reach the time `needed`."""
-        super().__init__(story, sightings)
+    def __init__(self, story: Story, detections: Sequence[Detection], until: float, needed: float, step: float) -> None:
+        """Detections up to `until` count. Knots are at most `step` apart, and reach the time `needed`."""
+        super().__init__(story, detections)
         self._step, self._needed = step, needed
         self._times: list[float] = []
         self._firsts: list[int] = []

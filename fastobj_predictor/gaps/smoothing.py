@@ -1,4 +1,4 @@
-"""Offline tracks: wherever an object was hidden or its frames were lost, its likeliest path joins the sightings."""
+"""Offline tracks: wherever an object was hidden or its frames were lost, its likeliest path joins the detections."""
 
 import itertools
 import math
@@ -12,12 +12,13 @@ import numpy as np
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.as_seen import as_seen
 from fastobj_predictor.gaps.links import AFTER, BEFORE, Crossing, by_object
-from fastobj_predictor.gaps.moments import MOMENTS_BEFORE, Moment, Recorder, lost_frames, usual_period, with_next
+from fastobj_predictor.gaps.moments import MOMENTS_BEFORE, lost_frames, usual_period, with_next
 from fastobj_predictor.gaps.sampler import Sample, sample_paths
 from fastobj_predictor.imagery.blending import shares
 from fastobj_predictor.inferred import InferredObject
 from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.prediction.forecast import STREAK_POINTS
+from fastobj_predictor.recorder import Moment, Recorder
 from fastobj_predictor.result import Forecast, Result, Status, TrackedObject
 
 LONGEST_S, MOST_HELD = 1.0, 1000  # how long results wait for an object to come back, and in frames
@@ -34,8 +35,8 @@ class _Line(Generic[Extra]):
     result: Result
 
     def seen(self) -> dict[int, TrackedObject]:
-        """The objects that were reported from a sighting in this very frame."""
-        sighted = {sighting.trail.id for sighting in self.moment.sightings}
+        """The objects that were reported from a detection in this very frame."""
+        sighted = {detection.trail.id for detection in self.moment.detections}
         return {found.id: found for found in self.moment.result.objects if found.seen and found.id in sighted}
 
 
@@ -46,8 +47,13 @@ def smoothed(
 
     Whatever comes with a result is passed on with it. A lost frame that held an object gets a result with None.
     """
-    recorder, past = Recorder(pipeline), deque[Moment](maxlen=MOMENTS_BEFORE)
-    lines = _with_lost(_Line(extra, recorder.take(result), result) for extra, result in results)
+    recorder, past, rest = Recorder(pipeline), deque[Moment](maxlen=MOMENTS_BEFORE), iter(results)
+    for extra, result in rest:  # until an image is usable, there are no tracks and no clock
+        if result.status is not Status.DROPPED:
+            rest = itertools.chain([(extra, result)], rest)
+            break
+        yield extra, result
+    lines = _with_lost(_Line(extra, recorder.take(result), result) for extra, result in rest)
     for line, *ahead in with_next(lines, min(math.ceil(LONGEST_S * fps), MOST_HELD) + AFTER):
         past.append(line.moment)
         for ident in line.seen().keys() - ahead[0].seen().keys() if ahead else ():
@@ -65,7 +71,7 @@ def _with_lost(lines: Iterable[_Line[Extra]]) -> Iterator[_Line[Extra]]:
                 seconds = share * (moment.time - past[-1].time)
                 lost = Result(past[-1].result.stamp_ns + round(seconds * 1e9), Status.DROPPED, (), None, 0.0, {})
                 nearest = past[-1] if share < 0.5 else moment
-                yield _Line(None, replace(nearest, time=past[-1].time + seconds, result=lost, sightings=()), lost)
+                yield _Line(None, replace(nearest, time=past[-1].time + seconds, result=lost, detections=()), lost)
             past.append(moment)
         yield ahead[0]
 

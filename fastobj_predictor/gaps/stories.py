@@ -1,7 +1,7 @@
-"""What may have happened to an object between its sightings, and how well each story explains them.
+"""What may have happened to an object between its detections, and how well each story explains them.
 
 A story is one kind of motion, with the bounces that the venue foresees or without them, and with at most one turn
-that nothing foresaw: a bounce or a hit. The pipeline's filter follows each story through the sightings.
+that nothing foresaw: a bounce or a hit. The pipeline's filter follows each story through the detections.
 """
 
 import copy
@@ -12,17 +12,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fastobj_predictor.arrays import Array
-from fastobj_predictor.gaps.moments import Sighting
 from fastobj_predictor.perception import streak as s
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction import update
 from fastobj_predictor.prediction.measurement import compare, correct, noise_of
 from fastobj_predictor.prediction.physics import BOUNCING, THROUGH, advance
 from fastobj_predictor.prediction.state import World
+from fastobj_predictor.recorder import Detection
 
 MOMENTS_PER_FRAME, MOST_MOMENTS = 3, 36  # at which a turn is tried
 TIMING = 0.4  # the standard deviation of a turn's time, in steps from one such moment to the next
-HOPELESS = 20.0  # a story whose log chance is this far behind another's at the same sighting is not followed on
+HOPELESS = 20.0  # a story whose log chance is this far behind another's at the same detection is not followed on
 MISREAD_DOUBT, MISREAD = 4.0, -4.0  # how much more a badly read streak errs, and the log chance of one
 UNRELATED = -30.0  # the log density of a streak that is something else altogether
 
@@ -33,28 +33,28 @@ class Story:
 
     belief: Array  # at its start
     world: World
-    chance: float  # a logarithm: beforehand, or with the sightings once it has been weighed
+    chance: float  # a logarithm: beforehand, or with the detections once it has been weighed
     mode: int = BOUNCING  # or THROUGH the surfaces, until its turn
     turn: tuple[float, int, float] | None = None  # the time, update.BOUNCED or update.HIT, and the time's std
     turns: tuple[tuple[float, int], ...] = ()  # once weighed: the time and the kind of each, foreseen or not
 
 
 class Walker:
-    """Carries a story's belief forward, through the sightings."""
+    """Carries a story's belief forward, through the detections."""
 
-    def __init__(self, story: Story, sightings: Sequence[Sighting]) -> None:
+    def __init__(self, story: Story, detections: Sequence[Detection]) -> None:
         self.belief, self.world, self.chance, self.mode = story.belief.copy(), story.world, story.chance, story.mode
         self.turns: tuple[tuple[float, int], ...] = ()
-        self._sightings = sightings
+        self._detections = detections
 
     def walk(self, until: float, records: dict[int, float] | None = None) -> bool:
-        """Go on to a time. With `records`, the best chances so far at each sighting, give up when far behind them."""
-        while self._sightings and (end := self._sightings[0].time + self.world.half_exposure) <= until:
+        """Go on to a time. With `records`, the best chances so far at each detection, give up when far behind them."""
+        while self._detections and (end := self._detections[0].time + self.world.half_exposure) <= until:
             self._move(end)
-            self._see(self._sightings[0].streak)
-            self._sightings = self._sightings[1:]
+            self._see(self._detections[0].streak)
+            self._detections = self._detections[1:]
             if records is not None:
-                left = len(self._sightings)
+                left = len(self._detections)
                 records[left] = max(records.get(left, -math.inf), self.chance)
                 if self.chance < records[left] - HOPELESS:
                     return False
@@ -103,24 +103,24 @@ class Walker:
         correct(self.belief, innovation, inverse, slopes)
 
 
-def weigh(beginnings: Sequence[Story], sightings: Sequence[Sighting], until: float, period: float) -> list[Story]:
+def weigh(beginnings: Sequence[Story], detections: Sequence[Detection], until: float, period: float) -> list[Story]:
     """Every story that is worth telling of these beginnings, up to the time `until`."""
     records: dict[int, float] = {}
-    told = [_ended(story, Walker(story, sightings), until, records) for story in beginnings]
+    told = [_ended(story, Walker(story, detections), until, records) for story in beginnings]
     for story in beginnings:
-        told += _variations(story, sightings, until, period, records)
+        told += _variations(story, detections, until, period, records)
     return [story for story in told if story]
 
 
 def _variations(
-    story: Story, sightings: Sequence[Sighting], until: float, period: float, records: dict[int, float]
+    story: Story, detections: Sequence[Detection], until: float, period: float, records: dict[int, float]
 ) -> Iterator[Story | None]:
     start = story.belief[x.NOTES, x.CLOCK]
     count = min(max(round(MOMENTS_PER_FRAME * (until - start) / period), 1), MOST_MOMENTS)
     moments, step = np.linspace(start, until, count, endpoint=False, retstep=True)
     foreseen = math.inf
     for trunk in (story, replace(story, mode=THROUGH, chance=story.chance + update.THROUGH_LOG_CHANCE)):
-        walker = Walker(trunk, sightings)
+        walker = Walker(trunk, detections)
         for time in moments.tolist():
             if not walker.walk(time, records):
                 break

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from fastobj_predictor.arrays import Array
-from fastobj_predictor.gaps.moments import Moment
+from fastobj_predictor.recorder import Moment
 from fastobj_predictor.result import Status
 
 NEIGHBOURS = 2  # frames on each side: they give the picture's speed there

@@ -1,18 +1,16 @@
 """The gap between two lone pictures: no background has been learned, and the exposure is not known."""
 
-import itertools
-
 import numpy as np
 
 from fastobj_predictor.arrays import Image
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.gaps.filling import Edge, Gap
-from fastobj_predictor.gaps.moments import Moment, Sighting, Trail
 from fastobj_predictor.imagery.painter import bgr
 from fastobj_predictor.io.frames import check_fps
 from fastobj_predictor.perception import streak as s
 from fastobj_predictor.pipeline import Pipeline
+from fastobj_predictor.recorder import Moment, Recorder
 from fastobj_predictor.two_frames.predictor import FPS_LIMITS
 from fastobj_predictor.two_frames.sightings import sight
 
@@ -26,18 +24,12 @@ def between(pipeline: Pipeline, start: Image, end: Image, frames: int, fps: floa
         raise InputError("the pictures differ in size: {1}x{0} and {3}x{2}".format(*start.shape[:2], *end.shape[:2]))
     check_fps(fps, FPS_LIMITS)
     pipeline.reset()
-    result, tracker, optics = pipeline.process(Frame(start, 0)), pipeline.tracker, pipeline.optics
-    tracker.look_ahead(0.0, 1 / fps)
-    pair, ids, priors = np.array([bgr(start), bgr(end)]), itertools.count(1), tracker.venue.priors()
-    moments = []
+    result, recorder = pipeline.process(Frame(start, 0)), Recorder(pipeline)
+    world, pair, moments = recorder.world(1 / fps), np.array([bgr(start), bgr(end)]), list[Moment]()
     for now, streaks in zip((0.0, (frames + 1) / fps), sight(pair, pipeline.detect, None).streaks):
-        sightings = [
-            Sighting(Trail(priors, next(ids)), tracker.row_time(streak, now), streak, tracker.world)
-            for streak in optics.streaks(streaks[streaks[:, s.LOGIT] > 0], steady=True)
-        ]
-        moments.append(Moment(now, result, sightings, optics, tracker.row_time))
+        first_id = 1 + sum(len(moment.detections) for moment in moments)
+        moments.append(recorder.untracked(result, streaks[streaks[:, s.LOGIT] > 0], now, first_id))
     worlds = [
-        tracker.world._replace(half_exposure=shutter / fps / 2, exposure_doubt=SHUTTER_DOUBT / shutter)
-        for shutter in SHUTTERS
+        world._replace(half_exposure=shutter / fps / 2, exposure_doubt=SHUTTER_DOUBT / shutter) for shutter in SHUTTERS
     ]
     return Gap(frames, moments[:1], moments[1:], (Edge(pair[0], pair[0]), Edge(pair[1], pair[1])), worlds)

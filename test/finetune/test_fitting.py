@@ -25,23 +25,23 @@ torch.set_num_threads(1)
 
 
 @functools.cache
-def moments():
+def records():
     source = benchmark.filmed(SPEC, 20)
     source.camera = Scene(SPEC).camera
-    return [moment for _, moment in record([source], SETTINGS)]
+    return [one for _, one in record([source], SETTINGS)]
 
 
 @functools.cache
 def venue():
-    return fit_venue(moments(), SETTINGS, Venue(), correction.pack(WEIGHTS))
+    return fit_venue(records(), SETTINGS, Venue(), correction.pack(WEIGHTS))
 
 
-def sightings():
-    return [sighting for moment in moments() for sighting in moment.sightings]
+def examples():
+    return [example for one in records() for example in one.examples]
 
 
 def test_the_reconstruction_error_has_the_gradient_that_it_claims():
-    chosen = sightings()[5:60:9]
+    chosen = examples()[5:60:9]
     patches = [one.patch._replace(look=np.append(one.patch.look[:-1], 0.0)) for one in chosen]  # without shading
     refined = torch.tensor(np.array([one.streak[:GEOMETRY] for one in chosen]))
     off = (refined + 0.8).requires_grad_()
@@ -55,7 +55,7 @@ def test_the_reconstruction_error_has_the_gradient_that_it_claims():
 
 def test_the_encoder_redraws_unseen_streaks_better_and_judges_objects_as_before(monkeypatch):
     monkeypatch.setattr(encoder_fit, "STEPS", 150)
-    fitted, unseen = sightings()[:-100], sightings()[-100:]
+    fitted, unseen = examples()[:-100], examples()[-100:]
     weights = MODEL.weights(encoder.ENCODER)
     tuned = encoder_fit.fit_encoder(weights, fitted)
     feed = np.array([one.crop for one in unseen], np.float32), np.array([one.facts for one in unseen])
@@ -79,7 +79,7 @@ def test_the_wind_is_told_from_gravity():
 @pytest.mark.parametrize("losses", [("NP",), ("NR",)])
 def test_each_loss_teaches_the_network_a_push_that_the_venue_lacks(losses, monkeypatch):
     monkeypatch.setattr(prediction_fit, "STEPS", 120)
-    arcs = free_arcs(moments(), SETTINGS, venue(), correction.pack(WEIGHTS))
+    arcs = free_arcs(records(), SETTINGS, venue(), correction.pack(WEIGHTS))
     lighter = replace(venue(), mean=venue().mean - [0, 2, 0, 0, 0])
     tuned = correction.pack(prediction_fit.fit_prediction(WEIGHTS, arcs, lighter, losses))
     pushes = [correction.correct(tuned, step.belief[x.MEAN])[correction.PUSH + 1] for arc in arcs for step in arc]

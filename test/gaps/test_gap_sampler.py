@@ -7,10 +7,11 @@ import pytest
 from prediction import flights
 
 from fastobj_predictor.gaps.links import crossings
-from fastobj_predictor.gaps.moments import Recorder, lost_frames
+from fastobj_predictor.gaps.moments import lost_frames
 from fastobj_predictor.gaps.sampler import BOUNCE, DIRECT, HIT, sample_paths
 from fastobj_predictor.gaps.turning import swerves
 from fastobj_predictor.optics import Optics
+from fastobj_predictor.recorder import Recorder
 from fastobj_predictor.result import Result, Status
 
 PERIOD = flights.PERIOD
