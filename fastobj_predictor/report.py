@@ -21,8 +21,8 @@ PATCH_MARGIN_M = 0.3  # a surface is drawn this far beyond the bounces on it
 _NO_PLANE = np.empty(0)
 
 
-def report(tracker: Tracker, optics: Optics, stamp: float, period: float) -> tuple[TrackedObject, ...]:
-    """Every credible track. `stamp` is the frame's, on the pipeline's clock."""
+def report(tracker: Tracker, optics: Optics, now: float, period: float, late: float = 0.0) -> tuple[TrackedObject, ...]:
+    """Every credible track at the image's time `now`. Forecasts count from its stamp, which is `late` after that."""
     tracks = [track for track in tracker.tracks if track.id and track.credible]
     if not tracks:
         return ()
@@ -34,7 +34,7 @@ def report(tracker: Tracker, optics: Optics, stamp: float, period: float) -> tup
     turn = optics.rotation()
     if len(plane) and turn is not None:
         plane = np.append(plane[:3] @ turn, plane[3])
-    objects = [found for track in tracks if (found := _describe(tracker, track, stamp, times, plane))]
+    objects = [found for track in tracks if (found := _describe(tracker, track, now, now + late, times, plane))]
     return tuple(objects if optics.plain else (as_seen(found, optics, turn) for found in objects))
 
 
@@ -49,9 +49,11 @@ def _unit_plane(plane: tuple[float, ...]) -> Array:
     return np.asarray(np.array(plane) / np.linalg.norm(plane[:3]))
 
 
-def _describe(tracker: Tracker, track: Track, stamp: float, times: Array, plane: Array) -> TrackedObject | None:
+def _describe(
+    tracker: Tracker, track: Track, exposed: float, stamp: float, times: Array, plane: Array
+) -> TrackedObject | None:
     world, belief, metric = tracker.world, track.belief, tracker.venue.metric
-    middle = tracker.row_time(track.streak, stamp + tracker.settings.stamp_offset)
+    middle = tracker.row_time(track.streak, exposed + tracker.settings.stamp_offset)
     now, point, streak, colour = f.describe(belief, middle - track.born, track.streak, world)
     path, events = f.roll_out(belief, stamp - track.born, times, plane, tracker.habits.widening[track.best], world)
     if not len(path):  # the filter has lost it

@@ -1,0 +1,1 @@
+"""The camera's clock: when each image was really exposed."""
