@@ -113,6 +113,13 @@ def existing_parts(folder: Path, kind: str) -> dict[str, Part]:
     return open_model(folder, kind).parts if (folder / CARD).exists() else {}
 
 
+def recorded_files(folder: Path) -> list[str]:
+    """A model's card, and the files that are still as it records them."""
+    parts = open_model(folder).parts.values()
+    files = [(folder / name, recorded) for part in parts for name, recorded in part.files.items()]
+    return [CARD, *(file.name for file, recorded in files if file.is_file() and digest(file) == recorded)]
+
+
 def write_card(folder: Path, kind: str, parts: Mapping[str, Part]) -> None:
     """Write a folder's model.yaml."""
     records = {name: dataclasses.asdict(part) for name, part in sorted(parts.items())}

@@ -43,10 +43,10 @@ def _score(args: argparse.Namespace) -> int:
     from fastobj_predictor.evaluation.future_frames import median_picture, moments
     from fastobj_predictor.evaluation.labels import read_labels
     from fastobj_predictor.imagery.replayed import outcomes, replayed_for
-    from fastobj_predictor.io.clips import write_png
+    from fastobj_predictor.io.clips import check_png, write_png
 
     settings, style = options.settings_from(args), FutureOptions(**options.given_fields(args, FutureOptions))
-    options.check_picture(args.picture)
+    check_png(args.picture, "benchmark")
     errors, strips = {}, []
     for path, labels in [(path, read_labels(path.with_suffix(".csv"))) for path in args.inputs]:
         source = options.source_from(args, path, settings)
@@ -68,7 +68,7 @@ def _score(args: argparse.Namespace) -> int:
     rows.append({"Recording": "Mean", "Of last frame": f"{shares[0]:.2f}", "Of empty": f"{shares[1]:.2f}"})
     print_table(f"Mean squared error in levels around the object, {style.lookahead} s ahead", rows)
     if args.picture:
-        write_png(args.picture, np.vstack([np.hstack(strip) for strip in strips]))
+        write_png(args.picture, np.vstack([np.hstack(strip) for strip in strips]), "benchmark")
     return int(any(row.get("Mark") == "MISS" for row in rows))
 
 

@@ -52,7 +52,7 @@ def measure(args: argparse.Namespace, rooms: int, passes: int, seed: int, pictur
         f"The best of {g.SAMPLES}: at most {g.MOST_OF_FADE} of a cross-fade, {g.MOST_OF_FLOW} of flow", verdicts
     )
     if picture:
-        write_png(picture, np.vstack(list(shown.values())))
+        write_png(picture, np.vstack(list(shown.values())), "benchmark")
     return all(row["Mark"] == "ok" for row in verdicts)
 
 

@@ -52,8 +52,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from fastobj_predictor.io.clips import check_png
+
     trial = Trial(**options.given_fields(args, Trial))
-    options.check_picture(args.picture)
+    check_png(args.picture, "benchmark")
     on = "flights" if args.inputs else "sprites" if args.model else trial.on
     if trial.on not in ("all", on) or (args.inputs and args.model):
         raise InputError("INPUT is for flights, and --model for sprites")
@@ -97,6 +99,8 @@ def _sprites(names: list[str], trial: Trial, picture: Path | None) -> bool:
     if picture:
         margin = [(0, 12), (0, 12), (0, 0)]
         write_png(
-            picture, np.vstack([np.hstack([np.pad(p, margin, constant_values=255) for p in row]) for row in panels])
+            picture,
+            np.vstack([np.hstack([np.pad(p, margin, constant_values=255) for p in row]) for row in panels]),
+            "benchmark",
         )
     return all(ratio <= most for _, _, ratio, most in verdicts)

@@ -22,10 +22,11 @@ def run(args: argparse.Namespace) -> None:
 
     from fastobj_predictor.evaluation.intercepts import TIMES_LEFT_S, intercept_errors, plot
     from fastobj_predictor.evaluation.labels import read_labels
+    from fastobj_predictor.io.clips import check_png
     from fastobj_predictor.pipeline import Pipeline
     from fastobj_predictor.replay import replay
 
-    options.check_picture(args.picture)
+    check_png(args.picture, "benchmark")
     options.check_distinct([args.input, args.input.with_suffix(".csv"), args.camera_info], [args.picture])
     settings, labels = options.settings_from(args), read_labels(args.input.with_suffix(".csv"))
     source = options.source_from(args, args.input, settings)

@@ -30,12 +30,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from fastobj_predictor.evaluation import paper_benchmark as bench
     from fastobj_predictor.evaluation import paper_page as page
-    from fastobj_predictor.io.clips import write_png
-    from fastobj_predictor.io.output import replacing
+    from fastobj_predictor.io.clips import check_png, write_png
+    from fastobj_predictor.io.output import check_file, opens_with, replacing
     from fastobj_predictor.simulation.paper_balls import DATA_SETS, FDB, ball_clips
     from fastobj_predictor.two_frames.predictor import ClipPredictor
 
     trial = PaperTrial(**options.given_fields(args, PaperTrial))
+    is_page = opens_with(r"# The first paper, reproduced and compared\n\nMade by `fastobj benchmark paper")
+    check_file(args.out / page.PAGE, is_page)
+    for name in (page.PLOT, page.STRIP):
+        check_png(args.out / name, "benchmark")
     given = [name for name, data in DATA_SETS.items() if trial.data and data.room is FDB]
     authors_clips = {name: bench.read_clips(Path(trial.data), name, trial.clips) for name in given}
     models: dict[str, dict[str, bench.Continue]] = {
@@ -77,8 +81,8 @@ def run(args: argparse.Namespace) -> None:
     facts = {"command": f"fastobj benchmark paper{flags} --out docs", "machine": _processor(), "clips": trial.clips}
     text = page.page(simulated, authors, blurs, division, theirs.folder if theirs else None, **facts)
     page.plot(simulated | authors, args.out / page.PLOT)
-    write_png(args.out / page.STRIP, page.strip(simulated | authors, firsts))
-    with replacing(args.out / page.PAGE) as temporary:
+    write_png(args.out / page.STRIP, page.strip(simulated | authors, firsts), "benchmark")
+    with replacing(args.out / page.PAGE, is_page) as temporary:
         temporary.write_text(text, encoding="utf-8")
     print(f"\nwrote {args.out / page.PAGE}")
 

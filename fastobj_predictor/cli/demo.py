@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> None:
     # Counted, since a file may declare more frames than it holds.
     fps, frames = (source.fps, sum(1 for _ in source)) if source else (DEFAULT_FPS, SIMULATED["frames"])
     player: dict[str, Any] = {"source": str(args.input)} if args.input else SIMULATED
-    with VideoWriter(args.out, fps) as video, VideoWriter(ahead, fps) as future:
+    with VideoWriter(args.out, fps, command="demo") as video, VideoWriter(ahead, fps, command="demo") as future:
         watched = watch(player, {} if args.input else {"ball": BALL, "plane": PLANE}, video, future)
 
     figures = watched.figures

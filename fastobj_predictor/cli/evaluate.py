@@ -13,6 +13,8 @@ from fastobj_predictor.settings import Settings
 
 MISSED = 3  # the exit code for a requirement that does not hold; 1 is bad input, and 2 bad usage
 MOST_COMPARED = 7  # more lines than this cannot be told apart in a chart
+FIGURES_OPENING = r'\{\n "version": 1,\n "fastobj": '
+PAGE_OPENING = r"<!doctype html>\n(.*\n){4}.*default-src 'none'; img-src data:.*\n<title>Forecast evaluation</title>"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from fastobj_predictor.evaluation.figures import Requirement, shown
-    from fastobj_predictor.io.output import replacing
+    from fastobj_predictor.io.output import opens_with, replacing
     from fastobj_predictor.io.text import to_number
 
     _check(args)
@@ -56,7 +58,10 @@ def run(args: argparse.Namespace) -> int:
     settings = options.settings_from(args)
     variants = [("the settings as given", settings), *((other, _changed(settings, other)) for other in args.compare)]
     pose = tuple(to_number(text, "--camera-pose") for text in args.camera_pose.split(",")) if args.camera_pose else ()
-    with replacing(args.out / "evaluation.json") as figures, replacing(args.out / "report.html") as page:
+    with (
+        replacing(args.out / "evaluation.json", opens_with(FIGURES_OPENING)) as figures,
+        replacing(args.out / "report.html", opens_with(PAGE_OPENING)) as page,
+    ):
         from fastobj_predictor.evaluation import report
         from fastobj_predictor.evaluation.runs import Job, evaluate_all
 

@@ -38,18 +38,30 @@ def tuning_settings(args: argparse.Namespace) -> Settings:
     return dataclasses.replace(settings, **{name: getattr(Settings, name) for name in FIXED})
 
 
+def _own_files(folder: Path) -> list[str]:
+    from fastobj_predictor.io.output import opens_with
+    from fastobj_predictor.model_folder import CARD, recorded_files
+
+    is_report = opens_with(r'\{\n  "format_version": 1,\n  "sightings": \{\n    "fitted": ')
+    earlier = (folder / CARD).is_file() and (folder / REPORT).is_file() and is_report(folder / REPORT)
+    return [REPORT, *recorded_files(folder)] if earlier else []
+
+
 def run(args: argparse.Namespace) -> None:
-    from fastobj_predictor.io.output import replacing
-    from fastobj_predictor.model_folder import open_model
+    from fastobj_predictor.io.output import replacing_folder
+    from fastobj_predictor.model import VENUE_FILE
+    from fastobj_predictor.model_folder import CARD, open_model
 
     settings = tuning_settings(args)
     sources = [options.source_from(args, path, settings) for path in args.inputs]
     if len({path.resolve() for path in args.inputs}) < len(args.inputs):
         raise InputError("a recording is given twice, so its flights could not be held back")
-    options.check_distinct([*args.inputs, args.camera_info, args.settings, open_model(settings.model).path], [args.out])
+    base = open_model(settings.model)
+    options.check_distinct([*args.inputs, args.camera_info, args.settings, base.path], [args.out])
     if args.out.is_char_device() or args.out.is_fifo():
         raise InputError(f"cannot write {args.out}: a model is a folder")
-    with replacing(args.out, REPORT) as folder, tempfile.TemporaryDirectory() as scratch:
+    names = [REPORT, CARD, VENUE_FILE, *(name for part in base.parts.values() for name in part.files)]
+    with replacing_folder(args.out, _own_files, names) as folder, tempfile.TemporaryDirectory() as scratch:
         from fastobj_predictor.finetune.trial import BEFORE, make_tuner, table, try_variants
         from fastobj_predictor.finetune.tuner import write_model
 

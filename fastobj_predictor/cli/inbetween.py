@@ -81,12 +81,13 @@ def _two_pictures(args: argparse.Namespace, sampling: Sampling, settings: Settin
 
     from fastobj_predictor.imagery.painter import bgr
     from fastobj_predictor.io.calibration import read_camera
-    from fastobj_predictor.io.clips import check_name, write_clips
+    from fastobj_predictor.io.clips import check_grid, check_output, write_clips
     from fastobj_predictor.io.frames import DEFAULT_FPS
     from fastobj_predictor.io.pictures import read_picture
 
-    check_name(args.out)
+    check_output(args.out, "inbetween")
     start, end = bgr(read_picture(args.start)), bgr(read_picture(args.end))
+    check_grid(args.out, sampling.samples, sampling.frames + 2, start.shape)
     if args.model is None:
         from fastobj_predictor.gaps.two_pictures import between
         from fastobj_predictor.pipeline import Pipeline
@@ -100,19 +101,19 @@ def _two_pictures(args: argparse.Namespace, sampling: Sampling, settings: Settin
 
     start, end = start[..., ::-1].copy(), end[..., ::-1].copy()
     samples = InbetweenModel(args.model).sample(start, end, sampling.frames, sampling.samples, sampling.seed)
-    write_clips(args.out, np.array([[start, *sample, end] for sample in samples]), {"frames": samples})
+    write_clips(args.out, np.array([[start, *sample, end] for sample in samples]), {"frames": samples}, "inbetween")
     print(f"{args.out}: {sampling.samples} samples of {sampling.frames} frames")
 
 
 def _missing(args: argparse.Namespace, sampling: Sampling, settings: Settings) -> None:
-    from fastobj_predictor.io.clips import check_name
+    from fastobj_predictor.io.clips import check_output
 
     if not re.fullmatch(r"[0-9]{1,12}:[0-9]{1,12}", args.missing):
         raise InputError(f"--missing takes FIRST:STOP, two frame numbers, not {args.missing!r}")
     first, stop = map(int, args.missing.split(":"))
     if not (first > 0 and 0 < stop - first <= MOST_FRAMES):
         raise InputError(f"--missing must name 1 to {MOST_FRAMES} frames after frame 0, not {args.missing}")
-    check_name(args.out)
+    check_output(args.out, "inbetween")
     source = options.source_from(args, args.start, settings)
 
     from fastobj_predictor.gaps.recording import cut_out
@@ -125,13 +126,14 @@ def _write_samples(out: Path, gap: "Gap", sampling: Sampling) -> None:
     import numpy as np
 
     from fastobj_predictor.gaps.filling import fill
-    from fastobj_predictor.io.clips import write_clips
+    from fastobj_predictor.io.clips import check_grid, write_clips
 
+    check_grid(out, sampling.samples, gap.frames + 2, gap.edges[0].image.shape)
     filled = fill(gap, sampling.samples, sampling.seed)
     clips = filled.frames
     if out.suffix.lower() != ".npz":
         clips = np.array([[gap.edges[0].image, *sample, gap.edges[1].image] for sample in clips])
-    write_clips(out, clips[..., ::-1], filled._asdict() | {"frames": filled.frames[..., ::-1]})
+    write_clips(out, clips[..., ::-1], filled._asdict() | {"frames": filled.frames[..., ::-1]}, "inbetween")
     print(f"{out}: {sampling.samples} samples of {gap.frames} frames" + ", with no object" * (not len(filled.ids)))
     for ident, ways in zip(filled.ids, filled.ways.T):
         print(f"object {ident}:", ", ".join(f"{way} in {count}" for way, count in Counter(ways.tolist()).items()))
@@ -148,7 +150,7 @@ def _repair(args: argparse.Namespace, settings: Settings) -> None:
     if len(stamps) < 2:
         raise InputError(f"{args.start} has only one frame: give a recording, or the picture after the gap too")
     fps = 1e9 / usual_period(stamps)
-    with VideoWriter(args.out, max(fps, source.fps)) as video:
+    with VideoWriter(args.out, max(fps, source.fps), command="inbetween") as video:
         for frame, inferred in repaired(steps(Pipeline(settings, source.camera), source)):
             video.write(frame.image, frame.stamp_ns)
             made[inferred] += 1

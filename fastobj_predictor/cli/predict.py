@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+import itertools
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -45,22 +46,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from fastobj_predictor.future import check_count
-    from fastobj_predictor.io.clips import check_name, write_clips
+    from fastobj_predictor.io.clips import check_output, write_clips
 
     settings, as_video = options.settings_from(args), args.out.suffix.lower() in VIDEOS
     options.check_distinct([args.input, args.camera_info, args.settings], [args.out])
     check_count(args.frames)
     if args.input.suffix.lower() == ".npz":
-        check_name(args.out)
+        check_output(args.out, "predict")
         future, shown = _of_clips(args, settings)
     elif as_video:
         _write_video(args, settings, _source(args, settings))
         return
     else:
-        check_name(args.out)
+        check_output(args.out, "predict")
         future = _after_end(args, settings, _source(args, settings))
         shown = future.frames
-    write_clips(args.out, shown, future._asdict())
+    write_clips(args.out, shown, future._asdict(), "predict")
     print(f"{args.out}: {len(future.frames)} × {args.frames} frames", file=sys.stderr)
 
 
@@ -104,6 +105,7 @@ def _of_clips(args: argparse.Namespace, settings: Settings) -> tuple["Future", "
     import numpy as np
 
     from fastobj_predictor.future import check_clips
+    from fastobj_predictor.io.clips import check_grid
     from fastobj_predictor.model_folder import read_arrays
 
     if args.camera_info or args.topic:
@@ -112,6 +114,7 @@ def _of_clips(args: argparse.Namespace, settings: Settings) -> tuple["Future", "
         raise InputError(f"{args.input} has no array named frames")
     given = clips[:, :2] if clips.ndim == 5 else clips
     check_clips(given, args.frames)
+    check_grid(args.out, len(given), args.frames, given.shape[2:])
     model = _two_frame_model(args, settings, always=True)
     assert model
     future, truth = model(given, args.frames), clips[:, 2 : 2 + args.frames]
@@ -122,7 +125,10 @@ def _of_clips(args: argparse.Namespace, settings: Settings) -> tuple["Future", "
 
 def _after_end(args: argparse.Namespace, settings: Settings, source: "Source") -> "Future":
     from fastobj_predictor.imagery.replayed import after_end, replayed_for
+    from fastobj_predictor.io.clips import check_grid
 
+    for first in itertools.islice(source, 1):
+        check_grid(args.out, 1, args.frames, first.image.shape)
     if model := _two_frame_model(args, settings):
         return model(_clip([frame.image for frame in deque(source, 2)]), args.frames)
     return after_end(replayed_for(source, settings, args.frames), args.frames, source.fps, _style(args))
@@ -134,7 +140,7 @@ def _write_video(args: argparse.Namespace, settings: Settings, source: "Source")
     from fastobj_predictor import overlay
     from fastobj_predictor.io.video import VideoWriter
 
-    with VideoWriter(args.out, source.fps) as video:
+    with VideoWriter(args.out, source.fps, command="predict") as video:
         count = 0
         for count, (stamp_ns, truth, forecast) in enumerate(_pairs(args, settings, source), 1):  # noqa: B007
             both = np.hstack([truth, forecast])

@@ -27,15 +27,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     import numpy as np
 
-    from fastobj_predictor.io.clips import check_name, write_clips
+    from fastobj_predictor.io.clips import check_output, write_clips
     from fastobj_predictor.simulation.digits import PAPER_CLIPS, clip_makers
 
     chosen = SpriteOptions(**options.given_fields(args, SpriteOptions))
-    check_name(args.out)
+    check_output(args.out, "simulate inbetween")
     options.check_distinct([chosen.digits], [args.out])
     make = clip_makers(chosen.data, chosen.digits)[chosen.split]
     rng = np.random.default_rng(2 * chosen.seed + SPLITS.index(chosen.split))
     clips = [make(rng, chosen.open_ended) for _ in range(chosen.clips or PAPER_CLIPS[chosen.data][chosen.split])]
     arrays = {name: np.array([getattr(clip, name) for clip in clips]) for name in ("frames", "corners", "bounced")}
-    write_clips(args.out, arrays["frames"], arrays)
+    write_clips(args.out, arrays["frames"], arrays, "simulate inbetween")
     print(f"{args.out}: {len(clips)} clips of {chosen.data}")

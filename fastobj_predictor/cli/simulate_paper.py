@@ -38,12 +38,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fastobj_predictor.io.clips import check_name, write_clips
+    from fastobj_predictor.io.clips import check_output, write_clips
     from fastobj_predictor.simulation.paper_balls import DATA_SETS, ball_clips
 
     chosen = BallOptions(**options.given_fields(args, BallOptions))
-    check_name(args.out)
+    check_output(args.out, "simulate paper")
     count = chosen.clips or (TEST_CLIPS if chosen.split == "test" else DATA_SETS[chosen.data].training_clips)
     clips = ball_clips(chosen.data, count, 2 * chosen.seed + SPLITS.index(chosen.split), chosen.shutter or None)
-    write_clips(args.out, clips["frames"], clips)
+    write_clips(args.out, clips["frames"], clips, "simulate paper")
     print(f"{args.out}: {count} clips of {chosen.data}")

@@ -14,6 +14,12 @@ from fastobj_predictor.settings import Checked, setting
 
 _SIDES_PX = (64, 4096)
 _FIRST_STAMP_NS = 1_000_000_000  # of a bag: ROS takes a stamp of 0 for "not set"
+# How each file beside the recording opens. A calibration tool puts the size first, and no labeller counts bounces.
+_SIDECARS = {
+    ".csv": r"frame,id,status,x,y,radius,vx,vy,X,Y,Z,bounces\r\n",
+    ".camera.yaml": r"camera_name: camera\ndistortion_model: \w+\nimage_width: ",
+    ".json": r'\{"version": 1, "object_radius": [^,]+, "exposure": [^,]+, "down": ',
+}
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,7 @@ def run(args: argparse.Namespace) -> None:
     from fastobj_predictor.frame import Frame
     from fastobj_predictor.io import bag_writer
     from fastobj_predictor.io.calibration import write_camera
-    from fastobj_predictor.io.output import replacing
+    from fastobj_predictor.io.output import opens_with, replacing
     from fastobj_predictor.io.video import VideoWriter
     from fastobj_predictor.simulation.scene import Scene, SceneSpec
     from fastobj_predictor.simulation.throws import MOTIONS
@@ -72,7 +78,8 @@ def run(args: argparse.Namespace) -> None:
     scene = Scene(SceneSpec(**{name: value for name, value in chosen.items() if name != "seconds" and value != ()}))
     with contextlib.ExitStack() as stack:
         labels, camera, facts = (
-            stack.enter_context(replacing(args.out.with_suffix(suffix))) for suffix in (".csv", ".camera.yaml", ".json")
+            stack.enter_context(replacing(args.out.with_suffix(suffix), opens_with(opening)))
+            for suffix, opening in _SIDECARS.items()
         )
         write_camera(camera, scene.camera)
         truth = {"object_radius": scene.object_radius, "exposure": chosen["shutter"] / chosen["fps"]}
@@ -92,7 +99,7 @@ def run(args: argparse.Namespace) -> None:
             frames = (Frame(frame.image, frame.stamp_ns + _FIRST_STAMP_NS) for frame in labelled())
             bag_writer.write_frames(args.out, frames, scene.camera)
         else:
-            with VideoWriter(args.out, chosen["fps"]) as video:
+            with VideoWriter(args.out, chosen["fps"], command="simulate scene") as video:
                 for frame in labelled():
                     video.write(frame.image)
     print(f"{args.out}: {count} frames; the object's radius is {scene.object_radius:.4g} m")

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.evaluation.detection import Detections
 from fastobj_predictor.evaluation.labels import Label
-from fastobj_predictor.io.output import replacing
+from fastobj_predictor.io.output import signing
 from fastobj_predictor.result import Result
 
 TIMES_LEFT_S = np.arange(0.05, 0.61, 0.05)
@@ -68,5 +68,5 @@ def plot(errors: Array, path: Path) -> None:
         axes.set(xlabel="seconds left", ylabel=label, yscale="log")
         axes.grid(alpha=0.25)
         axes.legend(frameon=False)
-    with replacing(path) as temporary:
+    with signing(path, "benchmark") as temporary:
         figure.savefig(temporary, format="png")

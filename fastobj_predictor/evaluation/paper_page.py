@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.evaluation.paper_benchmark import BLURS, Run
 from fastobj_predictor.io.clips import grid
-from fastobj_predictor.io.output import replacing
+from fastobj_predictor.io.output import signing
 from fastobj_predictor.markdown import table
 from fastobj_predictor.model_folder import ModelFolder
 
@@ -156,7 +156,7 @@ def plot(runs: Runs, path: Path) -> None:
         ncol=3,
         frameon=False,
     )
-    with replacing(path) as temporary:
+    with signing(path, "benchmark") as temporary:
         figure.savefig(temporary, dpi=90, bbox_inches="tight")
 
 

@@ -1,24 +1,27 @@
 """Writes bags without ROS, with the definitions of their messages in them."""
 
 import contextlib
+import functools
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Final
 
 import cv2
 import numpy as np
+import yaml
 from rosbags import rosbag1, rosbag2
-from rosbags.interfaces import Nodetype
+from rosbags.interfaces import ConnectionExtRosbag2, Nodetype
 
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.io.bag import type_store
 from fastobj_predictor.io.calibration import info_fields
-from fastobj_predictor.io.output import replacing
+from fastobj_predictor.io.output import replacing, replacing_folder
 
 SUFFIXES = (".mcap", ".db3", ".bag", "")
+_METADATA = "metadata.yaml"
 _METADATA_VERSION: Final = 8  # the last whose QoS entries Humble can parse
 
 
@@ -64,16 +67,43 @@ class BagWriter:
         return np.asarray(value, item[1][0]).ravel()
 
 
+def _is_own(topics: Collection[tuple[str, str]], path: Path) -> bool:
+    """Whether a ROS 2 bag holds only these topics, and was not recorded: a recorder notes each publisher's QoS."""
+    try:
+        with rosbag2.Reader(path) as reader:
+            return bool(reader.connections) and all(
+                (each.topic, each.msgtype) in topics and each.ext == ConnectionExtRosbag2("cdr", [])
+                for each in reader.connections
+            )
+    except Exception:  # rosbags passes on the errors of struct, zstd, lz4 and SQLite
+        return False
+
+
+def _own_files(topics: Collection[tuple[str, str]], folder: Path) -> list[str]:
+    if not _is_own(topics, folder):
+        return []
+    (listing,) = yaml.safe_load((folder / _METADATA).read_bytes()).values()
+    parts = listing["relative_file_paths"]
+    return [_METADATA, *parts] if all(_is_own(topics, folder / part) for part in parts) else []
+
+
 @contextlib.contextmanager
-def writing_bag(path: str | Path, definitions: Mapping[str, str] | None = None) -> Iterator[BagWriter]:
+def writing_bag(
+    path: str | Path, definitions: Mapping[str, str] | None = None, topics: Collection[tuple[str, str]] = ()
+) -> Iterator[BagWriter]:
     """Write a bare `.mcap` or `.db3`, a ROS 1 `.bag`, or with no suffix a ROS 2 folder of MCAP.
 
-    `definitions` holds the .msg text of each type that is not a standard one.
+    `definitions` holds the .msg text of each type that is not a standard one. A bag that is already there is replaced
+    only if it was written here with none but `topics`, each a name and a type.
     """
     suffix = Path(path).suffix
     if suffix not in SUFFIXES:
         raise InputError(f"cannot write {path}: a bag's name ends in .mcap, .db3 or .bag, or has no suffix")
-    with replacing(path, None if suffix else "metadata.yaml") as fresh:
+    with (
+        replacing(path, functools.partial(_is_own, topics))
+        if suffix
+        else replacing_folder(path, functools.partial(_own_files, topics), [_METADATA, f"{Path(path).name}.mcap"])
+    ) as fresh:
         if suffix == ".bag":
             with rosbag1.Writer(fresh) as writer1:
                 yield BagWriter(writer1, definitions or {})
@@ -91,6 +121,8 @@ def writing_bag(path: str | Path, definitions: Mapping[str, str] | None = None) 
 
 def write_frames(path: str | Path, frames: Iterable[Frame], camera: Camera | None = None, codec: str = "") -> None:
     """Record frames as a camera driver would, under /camera: raw, or compressed by the codec `jpeg` or `png`."""
+    if (Path(path).is_file() and Path(path).stat().st_size) or Path(path, _METADATA).exists():
+        raise InputError(f"will not replace {path}: a bag of images needs a new name, or remove the old one yourself")
     with writing_bag(path) as bag:
         for frame in frames:
             image, stamped = frame.image, {"header": header(frame.stamp_ns, "camera")}

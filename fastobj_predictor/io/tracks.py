@@ -12,7 +12,7 @@ from typing import TextIO
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.inferred import InferredObject
 from fastobj_predictor.io import wire
-from fastobj_predictor.io.output import replacing
+from fastobj_predictor.io.output import opens_with, replacing
 from fastobj_predictor.io.records import Record, to_record
 from fastobj_predictor.result import Result, Status
 
@@ -33,6 +33,8 @@ CSV_COLUMNS = (
     *(f"{event}_{name}" for event in ("intercept", "bounce") for name in ("t", "t_std", "x", "y", *_SPACE)),
     "version",
 )
+_is_lines = opens_with(r'\{"version": 1, "frame": \w+, "stamp": [^,]+, "stamp_ns": -?\d+, "status": ')
+_is_table = opens_with(r"frame,stamp,stamp_ns,status,latency_ms,id,seen,[\w,]+,version\r\n")
 
 
 @contextlib.contextmanager
@@ -46,8 +48,9 @@ def open_tracks(path: Path | None, frame_id: str, metric: Callable[[], bool]) ->
         return
     suffix = path.suffix.lower()
     if suffix in (".jsonl", ".json", ".ndjson", ".csv") or path.is_char_device() or path.is_fifo():
-        with replacing(path) as fresh, fresh.open("w", encoding="utf-8", newline="") as file:
-            yield _rows(file) if suffix == ".csv" else _lines(file)
+        is_own, writer = (_is_table, _rows) if suffix == ".csv" else (_is_lines, _lines)
+        with replacing(path, is_own) as fresh, fresh.open("w", encoding="utf-8", newline="") as file:
+            yield writer(file)
     elif path.suffix in (".mcap", ".db3", ""):
         with _bag(path, frame_id, metric) as write:
             yield write
@@ -63,17 +66,20 @@ def _bag(path: Path, frame_id: str, metric: Callable[[], bool]) -> Iterator[Writ
     from fastobj_predictor.io.bag_writer import writing_bag  # rosbags takes 0.3 s to import
 
     files = (Path(__file__).parents[1] / "definitions").glob("*.msg")
-    with writing_bag(path, {_PACKAGE + file.stem: file.read_text(encoding="utf-8") for file in files}) as bag:
+    definitions = {_PACKAGE + file.stem: file.read_text(encoding="utf-8") for file in files}
+    topics = {topic: _PACKAGE + kind for topic, (kind, _) in _TOPICS.items()}
+    topics[_INFERRED_TOPIC] = topics["/objects"]
+    with writing_bag(path, definitions, topics.items()) as bag:
 
         def write(_index: int | None, result: Result) -> None:
             header = wire.Header(result.stamp_ns, frame_id)
             inferred = tuple(found for found in result.objects if isinstance(found, InferredObject))
             if inferred:
                 data = wire.pack_objects(header, replace(result, objects=inferred), metric())
-                bag.write_bytes(_INFERRED_TOPIC, _PACKAGE + "TrackedObjects", result.stamp_ns, data)
+                bag.write_bytes(_INFERRED_TOPIC, topics[_INFERRED_TOPIC], result.stamp_ns, data)
                 result = replace(result, objects=tuple(o for o in result.objects if not isinstance(o, InferredObject)))
-            for topic, (kind, pack) in _TOPICS.items() if result.status is not Status.DROPPED else ():
-                bag.write_bytes(topic, _PACKAGE + kind, result.stamp_ns, pack(header, result, metric()))
+            for topic, (_, pack) in _TOPICS.items() if result.status is not Status.DROPPED else ():
+                bag.write_bytes(topic, topics[topic], result.stamp_ns, pack(header, result, metric()))
 
         yield write
 

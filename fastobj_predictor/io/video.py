@@ -1,4 +1,4 @@
-"""Writes pictures as a video."""
+"""Writes images as a video."""
 
 import contextlib
 from fractions import Fraction
@@ -12,12 +12,12 @@ from av.video.reformatter import ColorRange, Interpolation
 
 from fastobj_predictor.arrays import Image
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.io.output import replacing
+from fastobj_predictor.io.output import signing
 
 # FFmpeg's SWS_ACCURATE_RND and SWS_FULL_CHR_H_INT: without them a conversion is over a level too dark.
 EXACT_COLOUR = Interpolation.BILINEAR.value | 0x40000 | 0x2000
 _CODECS = {".mp4": ("libx264", "yuv420p"), ".gif": ("gif", "pal8"), ".mkv": ("ffv1", "bgr0")}
-_TICKS = 100  # per frame, for pictures that bring their own stamps
+_TICKS = 100  # per frame, for images that bring their own stamps
 _SMPTE170M = 6  # FFmpeg's AVColorSpace for BT.601, which its conversion uses
 _MOST_FPS = 1000  # Matroska counts milliseconds; quicker footage plays in slow motion
 _GIF_FPS = 50  # browsers show anything quicker at 10 a second
@@ -27,11 +27,12 @@ _GIF_PIXELS = 400_000_000  # a GIF waits in memory for its palette, at 4 bytes a
 class VideoWriter:
     """A context manager that writes H.264 `.mp4`, `.gif` or lossless `.mkv`, and keeps the file only if it is whole.
 
-    The first picture sets the size. `crf` is H.264's quality: 0 is the best, and 23 is FFmpeg's usual.
+    The first image sets the size. `crf` is H.264's quality: 0 is the best, and 23 is FFmpeg's usual.
+    The file is signed with `command`, and replaces only one with the same signature.
     """
 
-    def __init__(self, path: str | Path, fps: float, crf: int = 18) -> None:
-        self._path, self._crf = Path(path), crf
+    def __init__(self, path: str | Path, fps: float, crf: int = 18, command: str = "") -> None:
+        self._path, self._crf, self._command = Path(path), crf, command
         self._suffix = self._path.suffix.lower()
         if self._suffix not in _CODECS:
             raise InputError(f"cannot write {path}: a video's name must end in {', '.join(_CODECS)}")
@@ -44,7 +45,8 @@ class VideoWriter:
 
     def __enter__(self) -> "VideoWriter":
         with contextlib.ExitStack() as stack:
-            self._container = stack.enter_context(av.open(str(stack.enter_context(replacing(self._path))), "w"))
+            fresh = stack.enter_context(signing(self._path, self._command))
+            self._container = stack.enter_context(av.open(str(fresh), "w"))
             stack.push(self._finish)
             self._stack = stack.pop_all()
         return self
@@ -53,7 +55,7 @@ class VideoWriter:
         self._stack.__exit__(*failure)
 
     def write(self, image: Image, stamp_ns: int | None = None) -> None:
-        """Add a BGR or mono picture: one period after the last, or as long after it as the stamps say."""
+        """Add a BGR or mono image: one period after the last, or as long after it as the stamps say."""
         if self._stream is None:
             self._start(image.shape[1], image.shape[0])
         if image.shape[1::-1] != self._size:
@@ -70,9 +72,7 @@ class VideoWriter:
             frame = frame.reformat(format=self._stream.pix_fmt, interpolation=EXACT_COLOUR, dst_color_range=self._range)
             self._container.mux(self._stream.encode(frame))
         elif self._count * frame.width * frame.height > _GIF_PIXELS:
-            raise InputError(
-                f"cannot write {self._path}: a GIF holds {self._count - 1} such pictures at most; use .mp4"
-            )
+            raise InputError(f"cannot write {self._path}: a GIF holds {self._count - 1} such images at most; use .mp4")
         else:
             self._palette.push(frame)
 
@@ -103,7 +103,7 @@ class VideoWriter:
         if failure:
             return
         if self._stream is None:
-            raise InputError(f"cannot write {self._path}: there are no pictures")
+            raise InputError(f"cannot write {self._path}: there are no images")
         if self._palette is not None:
             self._palette.push(None)
             for _index in range(self._count):

@@ -8,7 +8,7 @@ import numpy as np
 import yaml
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.io.output import replacing
+from fastobj_predictor.io.output import is_venue, replacing
 from fastobj_predictor.io.text import read_yaml, to_integer, to_number
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.surface import Surface
@@ -26,7 +26,7 @@ def save_venue(venue: Venue, path: str | Path) -> None:
     gravity, (drag, size) = venue.mean[:3].tolist(), venue.mean[3:].tolist()
     content = {"format_version": FORMAT_VERSION, "gravity": gravity, "drag": drag, "size_bias": size, **_plain(venue)}
     content["surfaces"] = [_plain(surface) for surface in venue.surfaces if not surface.stated]
-    with replacing(path) as temporary:
+    with replacing(path, is_venue) as temporary:
         temporary.write_text(
             yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=120), encoding="utf-8"
         )

@@ -8,10 +8,11 @@ import numpy as np
 import torch
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.io.output import replacing
+from fastobj_predictor.io.output import opens_with, replacing
 from fastobj_predictor.model_folder import read_arrays
 
 FORMAT_VERSION = 1
+_is_checkpoint = opens_with(r"(?s)PK.{28}header\.npy")  # a zip file, by its first member
 
 
 def save_checkpoint(path: Path, task: torch.nn.Module, optimizer: torch.optim.Optimizer, run: str, step: int) -> None:
@@ -20,7 +21,7 @@ def save_checkpoint(path: Path, task: torch.nn.Module, optimizer: torch.optim.Op
     for index, state in optimizer.state_dict()["state"].items():
         tensors.update({f"optimizer/{index}/{name}": value for name, value in state.items()})
     arrays: dict[str, Any] = {name: value.cpu().numpy() for name, value in tensors.items()}
-    with replacing(path) as temporary, temporary.open("wb") as file:
+    with replacing(path, _is_checkpoint) as temporary, temporary.open("wb") as file:
         np.savez(file, header=json.dumps([FORMAT_VERSION, run, step]), **arrays)
 
 

@@ -10,10 +10,11 @@ from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.imagery.look import Look, pixels_near
 from fastobj_predictor.io.frames import DEFAULT_FPS
-from fastobj_predictor.io.output import replacing
+from fastobj_predictor.io.output import replacing_folder
 from fastobj_predictor.model import KIND, VENUE_FILE
-from fastobj_predictor.model_folder import Part, digest, write_card
+from fastobj_predictor.model_folder import CARD, Part, digest, open_model, recorded_files, write_card
 from fastobj_predictor.perception.decoder import LINEAR
+from fastobj_predictor.prediction.venue import Venue
 from fastobj_predictor.prediction.venue_file import save_venue
 from fastobj_predictor.simulation.paper_balls import SUB_STEPS, exposed
 from fastobj_predictor.training.room_venue import fit_venue
@@ -26,6 +27,23 @@ LEAST_SOFTNESS_PX = 0.25  # a harder edge gives a fit no slope to follow
 
 def fit_room(clips: Mapping[str, Array], out: Path, command: str, seed: int) -> dict[str, float]:
     """Write a model folder, and return the fit's figures."""
+    with replacing_folder(out, _own_files, [CARD, f"{PART}.npz", VENUE_FILE]) as folder:
+        scenery, venue, figures, count = _fitted(clips)
+        folder.mkdir()
+        scenery.save(folder)
+        save_venue(venue, folder / VENUE_FILE)
+        files = {file.name: digest(file) for file in sorted(folder.iterdir())}
+        write_card(folder, KIND, {PART: Part(command, seed, 0, figures, {"clips": count}, files)})
+    return figures
+
+
+def _own_files(folder: Path) -> list[str]:
+    """A model that has gained other parts since is more than this command wrote."""
+    return recorded_files(folder) if (folder / CARD).exists() and set(open_model(folder).parts) == {PART} else []
+
+
+def _fitted(clips: Mapping[str, Array]) -> tuple[Scenery, Venue, dict[str, float], int]:
+    """The room, the fit's figures and the number of clips."""
     frames, positions, shutter = _checked(clips)
     open_ = exposed(shutter)
     paths = [steps[-1:] if "frames" not in clips else _blurred(steps[m]) for steps, m in zip(positions[:, 0], open_)]
@@ -36,13 +54,7 @@ def fit_room(clips: Mapping[str, Array], out: Path, command: str, seed: int) -> 
     scenery = Scenery(background, look.weights, radius, look.softness, offset, DEFAULT_FPS, *habits)
     venue = fit_venue(positions.reshape(len(positions), -1, 2) + offset, scenery)
     figures = {"radius_px": round(radius, 3), "look_misfit": round(misfit, 4), "surfaces": len(venue.surfaces)}
-    with replacing(out, f"{PART}.npz") as folder:
-        folder.mkdir()
-        scenery.save(folder)
-        save_venue(venue, folder / VENUE_FILE)
-        files = {file.name: digest(file) for file in sorted(folder.iterdir())}
-        write_card(folder, KIND, {PART: Part(command, seed, 0, figures, {"clips": len(frames)}, files)})
-    return figures
+    return scenery, venue, figures, len(frames)
 
 
 def _checked(clips: Mapping[str, Array]) -> tuple[Image, Array, Array]:

@@ -6,7 +6,7 @@ import math
 import os
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -22,7 +22,8 @@ from tqdm import tqdm
 
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.model_folder import CARD, Part, digest, existing_parts, write_card
+from fastobj_predictor.io.output import check_file
+from fastobj_predictor.model_folder import CARD, Part, digest, existing_parts, recorded_files, write_card
 from fastobj_predictor.training.checkpoint import load_checkpoint, save_checkpoint
 from fastobj_predictor.training.options import Options
 from fastobj_predictor.training.task import Task
@@ -36,7 +37,7 @@ def train(make_task: Callable[[], Task], options: Options, command: str = "") ->
         torch.manual_seed(options.seed)
         task = make_task().to(device)
         folder, steps = Path(options.out or f"runs/{task.part}"), options.steps or task.steps
-        existing_parts(folder, task.kind)  # a folder that cannot take the result is refused before the work
+        _check_room(folder, task.kind, [f"{task.part}.npz"])
         folder.mkdir(parents=True, exist_ok=True)
         optimizer = task.optimizer(task.parameters())
         checkpoint = folder / f"{task.part}.checkpoint.npz"
@@ -135,12 +136,20 @@ def _anyone(flag: bool, task: Task) -> bool:
     return bool(votes)
 
 
+def _check_room(folder: Path, kind: str, names: Iterable[str]) -> None:
+    """Refuse a model of another kind, and a file of one of these names that the folder's card does not record."""
+    own = recorded_files(folder) if existing_parts(folder, kind) else []
+    for name in names:
+        check_file(folder / name, lambda file: file.name in own)
+
+
 def _publish(task: Task, folder: Path, part: Part) -> None:
     """Export beside the folder's files, which are replaced only once all of the new ones are complete."""
     with tempfile.TemporaryDirectory(dir=folder) as name:
         staged = Path(name)
         task.export(staged)
         part.files.update({file.name: digest(file) for file in sorted(staged.iterdir())})
+        _check_room(folder, task.kind, part.files)
         write_card(staged, task.kind, {**existing_parts(folder, task.kind), task.part: part})
         for file in (*part.files, CARD):
             (staged / file).replace(folder / file)

@@ -4,14 +4,16 @@ import sys
 import time
 
 import pytest
+from short_throw import fastobj
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_command_is_quiet_and_leaves_the_earlier_output_alone(tmp_path, stop):
-    (out := tmp_path / "a.mp4").write_text("earlier")
-    words = ["simulate", "--out", out, "--seconds", "3600", "--width", "160", "--height", "120"]
+    words = ["simulate", "--out", tmp_path / "a.mp4", "--width", "160", "--height", "120", "--seconds"]
+    assert fastobj(*words, 0.1) == 0
+    earlier = {file: file.read_bytes() for file in tmp_path.iterdir()}
     with subprocess.Popen(
-        [sys.executable, "-m", "fastobj_predictor", *words],
+        [sys.executable, "-m", "fastobj_predictor", *words, "3600"],
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a shell's background job ignores it
     ) as command:
@@ -19,4 +21,4 @@ def test_a_stopped_command_is_quiet_and_leaves_the_earlier_output_alone(tmp_path
             time.sleep(0.05)
         command.send_signal(stop)
         assert (command.communicate()[1], command.returncode) == (b"", 128 + stop)
-    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("a.mp4", "earlier")]
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == earlier
