@@ -8,8 +8,10 @@ import pytest
 from short_throw import SCENE, fastobj
 
 from fastobj_predictor import open_source, read_camera
+from fastobj_predictor.evaluation import report
 from fastobj_predictor.evaluation.labels import read_labels
 
+PAGE = Path(report.__file__).with_name("report.html")
 EXAM = Path(__file__).parents[3] / "shared" / "exam"
 NAME = "<b>throw & co"
 
@@ -94,10 +96,10 @@ def test_footage_in_which_nothing_flies_gets_a_report_without_figures(tmp_path):
     ],
 )
 def test_a_wrong_flag_is_named_and_leaves_an_earlier_report(bag, tmp_path, capsys, flags, named):
-    (tmp_path / "report.html").write_text("old")
+    (tmp_path / "report.html").write_text(earlier := PAGE.read_text())
     assert fastobj("evaluate", bag, "--out", tmp_path, *flags) == 1
     assert named in capsys.readouterr().err
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+    assert [file.read_text() for file in tmp_path.iterdir()] == [earlier]
 
 
 def test_labelled_figures_are_those_of_the_exams_scorer(tmp_path, monkeypatch):

@@ -19,7 +19,8 @@ CLIPS = ("simulate", "paper", "--clips", 2, "--out")
 
 @pytest.fixture(scope="module")
 def clip(tmp_path_factory):
-    assert fastobj(*SCENE, path := tmp_path_factory.mktemp("input") / "clip.mkv") == 0
+    path = tmp_path_factory.mktemp("input") / "clip.mkv"
+    assert fastobj(*SCENE, path) == 0
     return path
 
 
