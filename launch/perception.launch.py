@@ -1,7 +1,11 @@
 """The perception node on a camera's topic, or on a bag or video, with RViz if asked for."""
 
+import atexit
+import json
+import tempfile
 from pathlib import Path
 
+import yaml
 from ament_index_python.packages import get_package_share_path
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown, TimerAction
 from launch.conditions import evaluate_condition_expression
@@ -21,18 +25,46 @@ ARGUMENTS = {
     "params_file": (str(CONFIG / "perception.yaml"), "The nodes' parameter file."),
     "ball": ("", "A common ball, such as tennis; overrides the parameter file."),
     "rectified": ("", "Whether the images are already rectified; overrides the parameter file."),
-    "bag": ("", "Play this bag, video or folder of pictures as the camera, on its own clock."),
+    "bag": ("", "Play this bag, video or folder of images as the camera, on its own clock."),
     "bag_topic": ("", "The image topic in a bag that has several."),
     "simulate": ("false", "Play the simulator as the camera."),
-    "loop": ("false", "Play the bag again and again."),
-    "use_sim_time": ("false", "Follow /clock. It is implied by bag."),
+    "loop": ("", "Whether to play the bag again and again; overrides the parameter file."),
+    "use_sim_time": ("", "Whether to follow /clock; overrides the parameter file. It is implied by bag."),
     "future_frames": ("", "Also run future_frames_node; empty to do so when RViz is open."),
     "rviz": ("false", "Open RViz."),
-    "fixed_frame": ("camera_link", "RViz's fixed frame."),
+    "fixed_frame": ("", "RViz's fixed frame, such as odom; empty for one at the camera, which needs no tf."),
 }
 DRAIN_S = 2.0  # after the footage ends, for a slow machine to handle the images that still wait
-# From a level camera_link (x ahead, z up) to the optical frame (z ahead, y down) of what is played.
-OPTICAL = ["--qx", "-0.5", "--qy", "0.5", "--qz", "-0.5", "--qw", "0.5", "--child-frame-id", "camera"]
+
+
+def overridden(path: str, overrides: dict[str, object]) -> list[object]:
+    """A node's `parameters`: a copy of the file in which every section agrees with the overrides, then those.
+
+    ROS merges section by section, in the order in which their names first appear. So a file's `perception_node:`
+    section would win over the later overrides, which are under `/**`.
+    """
+
+    def agree(section: yaml.Node | None) -> None:
+        for index, (key, value) in enumerate(section.value if isinstance(section, yaml.MappingNode) else []):
+            if isinstance(value, yaml.MappingNode):
+                agree(value)
+            elif key.value in overrides:
+                section.value[index] = key, yaml.compose(json.dumps(overrides[key.value], ensure_ascii=False))
+
+    # Composed and not loaded, so that every other value keeps its spelling, which ROS reads by its own rules.
+    with Path(path).open("rb") as file:
+        document = yaml.compose(file)
+    agree(document)
+    typed = {
+        name: ParameterValue(TextSubstitution(text=value), value_type=str) if isinstance(value, str) else value
+        for name, value in overrides.items()
+    }
+    if document is None:
+        return [typed]
+    with tempfile.NamedTemporaryFile(suffix=f"_{Path(path).name}", delete=False) as copy:
+        yaml.serialize(document, copy, encoding="utf-8", allow_unicode=True)
+    atexit.register(Path(copy.name).unlink, missing_ok=True)
+    return [copy.name, typed]
 
 
 def nodes(context: LaunchContext) -> list[Node]:
@@ -46,44 +78,41 @@ def nodes(context: LaunchContext) -> list[Node]:
     def flag(name: str) -> bool:
         return evaluate_condition_expression(context, [LaunchConfiguration(name)])
 
-    def text(name: str) -> ParameterValue:
-        return ParameterValue(TextSubstitution(text=given[name]), value_type=str)
+    def stated(*names: str) -> dict[str, object]:
+        return {name: flag(name) for name in names if given[name]}
 
     folder, slash, _ = given["image"].removesuffix("/compressed").rpartition("/")
     topics = [("image", given["image"]), ("camera_info", given["camera_info"] or f"{folder}{slash}camera_info")]
-    clock = {"use_sim_time": flag("use_sim_time") or bool(given["bag"])}
+    clock = {"use_sim_time": True} if given["bag"] else stated("use_sim_time")
     played = bool(given["bag"]) or flag("simulate")
-    overrides = dict(clock)
-    if given["ball"]:
-        overrides |= {"ball": text("ball"), "object_radius": 0.0}
-    if given["rectified"]:
-        overrides["rectified"] = flag("rectified")
-    if given["bag"]:
-        overrides["skip_late"] = False
+    intake = clock | ({"skip_late": False} if given["bag"] else {})
+    ball = {"ball": given["ball"], "object_radius": 0.0} if given["ball"] else {}
 
     def node(package: str, executable: str, **options: object) -> Node:
         shared = {"namespace": given["namespace"], "remappings": topics, "output": "screen"}
         return Node(package=package, executable=executable, **shared, **options)
 
+    def configured(executable: str, overrides: dict[str, object], **options: object) -> Node:
+        return node(PACKAGE, executable, parameters=overridden(given["params_file"], overrides), **options)
+
     # RViz comes first: if it is not installed, launch gives up and leaves running whatever it has started.
     actions = []
     if flag("rviz"):
-        view = ["-d", str(CONFIG / "perception.rviz"), "-f", given["fixed_frame"]]
+        frame = given["fixed_frame"] or f"{given['namespace']}/camera_view".lstrip("/")
+        view = ["-d", str(CONFIG / "perception.rviz"), "-f", frame]
         actions.append(node("rviz2", "rviz2", arguments=view, parameters=[clock]))
-    if flag("rviz") and played:
-        level = [*OPTICAL, "--frame-id", given["fixed_frame"]]
-        actions.append(node("tf2_ros", "static_transform_publisher", arguments=level))
+        if played or not given["fixed_frame"]:  # the player publishes no tf
+            actions.append(configured("view_frame", {"frame": frame}))
     # Without its perception node the launch is of no use, and a wrong setting should end it.
-    actions.append(node(PACKAGE, "perception_node", parameters=[given["params_file"], overrides], on_exit=Shutdown()))
+    actions.append(configured("perception_node", intake | ball | stated("rectified"), on_exit=Shutdown()))
     painted = flag("future_frames" if given["future_frames"] else "rviz")
     if painted:
-        own = clock | ({"skip_late": False} if given["bag"] else {})
-        actions.append(node(PACKAGE, "future_frames_node", parameters=[given["params_file"], own]))
+        actions.append(configured("future_frames_node", intake))
     if played:
-        player = {"source": text("bag"), "topic": text("bag_topic"), "loop": flag("loop"), "subscribers": 1 + painted}
-        player |= {"recorded_time": bool(given["bag"])} | ({"frame_id": "camera"} if flag("rviz") else {})
+        player = {"source": given["bag"], "recorded_time": bool(given["bag"]), "subscribers": 1 + painted}
+        player |= stated("loop") | ({"topic": given["bag_topic"]} if given["bag_topic"] else {})
         ending = None if flag("rviz") else TimerAction(period=DRAIN_S, actions=[Shutdown()])
-        actions.append(node(PACKAGE, "camera_player", parameters=[given["params_file"], player], on_exit=ending))
+        actions.append(configured("camera_player", player, on_exit=ending))
     return actions
 
 

@@ -88,6 +88,7 @@ def _marker(name: str, number: int, shape: int, colour: Colour, opacity: float, 
         type=shape,
         color=ColorRGBA(r=red, g=green, b=blue, a=opacity),
         scale=Vector3(x=size, y=size, z=size),
+        frame_locked=True,  # or RViz hides it whenever a moving frame's transform comes later than the image
         lifetime=Duration(nanosec=LIFETIME_NS),
         **rest,
     )

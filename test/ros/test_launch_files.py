@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import pytest
 from fastobj_predictor.msg import TrackedObjects
+from rcl_interfaces.srv import GetParameters
+from rclpy.parameter import parameter_value_to_python
 
 from fastobj_predictor.io.bag_writer import write_frames
 
@@ -39,3 +41,21 @@ def test_a_mistyped_parameter_file_is_refused(rig):
     done = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert done.returncode == 1
     assert "robto.yaml: no such file" in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_arguments_win_over_every_section_of_the_file_and_leave_the_rest(rig, tmp_path, order):
+    values = "{ros__parameters: {ball: tennis, rectified: true, horizon: 7e-1, use_sim_time: true}}"
+    sections = [f"{name}: {values}" for name in ("/**", f"{rig.namespace}/perception_node")][::order]
+    (tmp_path / "robot.yaml").write_text("\n".join(sections))
+    given = [f"params_file:={tmp_path / 'robot.yaml'}", "ball:=table_tennis", "rectified:=false"]
+    command = ["ros2", "launch", "--noninteractive", "fastobj_predictor", "perception.launch.py", *given]
+    launch = subprocess.Popen([*command, f"namespace:={rig.namespace}"])
+    try:
+        rig.status(seconds=60)
+        names = ["ball", "rectified", "horizon", "use_sim_time"]
+        got = rig.call("perception_node/get_parameters", GetParameters, names=names).values
+    finally:
+        launch.send_signal(signal.SIGINT)
+        launch.wait(20)
+    assert list(map(parameter_value_to_python, got)) == ["table_tennis", False, 0.7, True]

@@ -21,6 +21,7 @@ def test_markers_have_unique_ids_and_finite_lifetimes():
     assert len({(marker.ns, marker.id) for marker in drawn}) == len(drawn)
     assert {marker.ns for marker in drawn} >= {"ball", "path", "uncertainty", "intercept", "bounce", "surface"}
     assert all(stamp_ns(marker.lifetime) > 0 and marker.header.frame_id == "camera" for marker in drawn)
+    assert all(marker.frame_locked for marker in drawn)
 
 
 def test_without_metres_nothing_is_placed_in_space():
