@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.result import Event, Result, TrackedObject
@@ -17,9 +18,7 @@ class Rigid:
 
     @classmethod
     def from_quaternion(cls, xyzw: Array, translation: Array) -> "Rigid":
-        *axis, w = xyzw / np.linalg.norm(xyzw)
-        cross = np.cross(np.eye(3), axis)
-        return cls(np.eye(3) + 2 * w * cross + 2 * cross @ cross, translation)
+        return cls(Rotation.from_quat(xyzw).as_matrix(), translation)
 
     def apply(self, result: Result) -> Result:
         return replace(result, objects=tuple(map(self._object, result.objects)))

@@ -16,6 +16,7 @@ from fastobj_predictor.ros.rigid import Rigid
 
 PATIENCE_S = 0.1  # a moving frame's transform comes after the image; later than this, the forecast is stale anyway
 RETRY_S = 0.004
+JUMP_NS = 1_000_000_000  # back in time, at which tf2 itself forgets its transforms from Jazzy on
 
 
 class TargetFrame:
@@ -29,12 +30,18 @@ class TargetFrame:
         except ImportError as error:
             raise InputError(f"target_frame needs tf2_ros, which cannot be imported: {error}") from None
         self._diagnostics, self._frame, self._callback = diagnostics, frame, callback
-        self._buffer, self._unknown = tf2_ros.Buffer(node=node), tf2_ros.TransformException
+        self._buffer, self._unknown = tf2_ros.Buffer(), tf2_ros.TransformException
         self._listener = tf2_ros.TransformListener(self._buffer, node)
         self._waiting: deque[tuple[float, Header, Result, bool]] = deque()
+        self._stamp_ns = 0
         self._retry = steady_timer(node, RETRY_S, self._flush)
 
     def submit(self, header: Header, result: Result, metric: bool) -> None:
+        # After a bag loops, tf2 refuses the new transforms as too old. Humble's buffer never clears itself, and
+        # later ones only under /clock. Static transforms stay.
+        if header.stamp_ns < self._stamp_ns - JUMP_NS:
+            self._buffer.clear()
+        self._stamp_ns = header.stamp_ns
         self._waiting.append((time.monotonic() + PATIENCE_S, header, result, metric))
         self._flush()
 

@@ -2,12 +2,16 @@ import numpy as np
 import pytest
 from fastobj_predictor.msg import TrackedObjects
 from geometry_msgs.msg import PointStamped, TransformStamped
-from ros_samples import xyz
+from rclpy.time import Time
+from ros_samples import random_result, xyz
+from scipy.spatial.transform import Rotation
 
 from fastobj_predictor.io.encodings import stamp_ns
 from fastobj_predictor.io.wire import Header
 from fastobj_predictor.ros import messages
+from fastobj_predictor.ros.diagnostics import Diagnostics
 from fastobj_predictor.ros.harness.feed import FRAME_ID, Feed
+from fastobj_predictor.ros.target_frame import TargetFrame
 
 tf2_ros = pytest.importorskip("tf2_ros")
 
@@ -36,3 +40,35 @@ def test_points_are_moved_by_the_transform_at_their_images_stamp_even_if_it_come
         expected = [(o.position.z + (when - 10**18) / 1e9, -o.position.x, -o.position.y) for o in optical[when]]
         assert point.header.frame_id == "odom"
         assert np.linalg.norm(np.subtract(expected, xyz(point.point)), axis=1).min() < 1e-6
+
+
+def test_transforms_are_taken_again_after_time_jumps_back(rig):
+    heard, diagnostics, result = [], Diagnostics(rig.node), random_result(np.random.default_rng(0))
+    target = TargetFrame(rig.node, diagnostics, "odom", lambda header, *_: heard.append(header.stamp_ns))
+    broadcaster = tf2_ros.TransformBroadcaster(rig.node)
+    for when in (1000 * 10**9, 900 * 10**9):  # further than the 10 s that tf2 keeps
+        pose = TransformStamped(header=messages.header_message(Header(when, "odom")), child_frame_id=FRAME_ID)
+
+        def answered(when=when, pose=pose):
+            target.submit(Header(when, FRAME_ID), result, True)
+            broadcaster.sendTransform(pose)
+            return rig.pause(0.2, lambda: when in heard)
+
+        rig.wait(answered, "a transformed result", 5)
+    assert sorted(set(heard)) == [900 * 10**9, 1000 * 10**9]
+
+
+def test_rviz_gets_a_level_frame_at_a_camera_that_has_no_tf(rig):
+    rig.start("view_frame")
+    buffer, objects = tf2_ros.Buffer(), rig.node.create_publisher(TrackedObjects, "objects", 1)
+    tf2_ros.TransformListener(buffer, rig.node)
+    for frame in ("usb_cam", "another"):
+
+        def linked(frame=frame):
+            objects.publish(TrackedObjects(header=messages.header_message(Header(5, frame))))
+            return buffer.can_transform("camera_view", frame, Time())
+
+        rig.wait(linked, "the frame", 60)
+        q = buffer.lookup_transform("camera_view", frame, Time()).transform.rotation
+        right, down, ahead = Rotation.from_quat([q.x, q.y, q.z, q.w]).apply(np.eye(3))
+        assert np.allclose([ahead, -right, -down], np.eye(3))
