@@ -21,19 +21,19 @@ setup(
         "av>=17.1",
         "Jinja2>=3",
         "matplotlib>=3.5",
-        "numba>=0.55",
+        "numba>=0.61",
         "numpy>=1.21",
         "opencv-python-headless>=4.5",
         "psutil>=5.9",
         "PyYAML>=5.4",
         "rosbags>=0.11.9",
         "scikit-image>=0.19",
-        "scipy>=1.8",
-        "torch>=2.2,<2.14",  # for training only; the bound is the newest release that has been tried
+        "scipy>=1.11",  # older ones warn of the NumPy 1.26 that comes with numba on Humble
         "tqdm>=4.57",
     ],
     extras_require={
         "dev": ["mypy", "pytest", "pytest-xdist", "ruff", "types-psutil", "types-PyYAML", "types-tqdm"],
         "mnist": ["mlxtend"],
+        "train": ["torch>=2.2,<2.14"],  # the bound is the newest release that has been tried
     },
 )

@@ -48,6 +48,8 @@ def run(node_class: str) -> None:
             return
         if isinstance(error, InputError):
             sys.exit(f"{Path(sys.argv[0]).name}: {error}")
+        if isinstance(error, ModuleNotFoundError):
+            sys.exit(f"{Path(sys.argv[0]).name}: {error} in {sys.executable}: see Install in docs/robot.md")
         raise
 
 
