@@ -69,9 +69,12 @@ class PaperTuner(Tuner):
         """Of the frames that follow each clip's first two."""
         rows = []
         for model in map(PaperModel, models):
-            drawn = np.hstack([model.predict(clip[None, :2], len(clip) - 2, 1).frames for clip in self.clips])
-            errors = picture_errors(drawn, np.vstack([clip[2:] for clip in self.clips])[None])
-            rows.append({"SSE": float(errors["sse"].mean()), "1 - SSIM": float(1 - errors["ssim"].mean())})
+            errors = [
+                picture_errors(model.predict(clip[None, :2], len(clip) - 2, 1).frames, clip[None, 2:])
+                for clip in map(np.array, self.clips)
+            ]
+            sse, ssim = (float(np.hstack([own[name] for own in errors]).mean()) for name in ("sse", "ssim"))
+            rows.append({"SSE": sse, "1 - SSIM": 1 - ssim})
         return rows
 
     def _frames(self, rows: Sequence[int] | Array) -> tuple[Tensor, ...]:
@@ -115,7 +118,9 @@ class PaperTuner(Tuner):
         return {f"{self.part}.npz": archived({name: value.numpy() for name, value in networks.state_dict().items()})}
 
 
-def _clips(frames: Sequence[Image | None]) -> list[Image]:
-    runs = (list(run) for filled, run in itertools.groupby(frames, lambda image: image is not None) if filled)
+def _clips(frames: Sequence[Image | None]) -> list[list[Image]]:
+    """They share the frames' memory."""
+    groups = itertools.groupby(frames, lambda image: image is not None)
+    runs = ([image for image in run if image is not None] for _, run in groups)
     clips = (run[first : first + CLIP_FRAMES] for run in runs for first in range(0, len(run), CLIP_FRAMES))
-    return [np.array(clip) for clip in clips if len(clip) >= LEAST_FRAMES]
+    return [clip for clip in clips if len(clip) >= LEAST_FRAMES]

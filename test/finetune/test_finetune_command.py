@@ -102,6 +102,8 @@ def test_the_papers_model_changes_only_where_the_paper_lets_it(tmp_path, monkeyp
     before, after = open_model(base).weights("ftb"), open_model(model).weights("ftb")
     changed = {name.rsplit(".", 2)[0] for name in before if not np.array_equal(before[name], after[name])}
     assert changed - {"encoder.shutter.1"} == {"encoder.position.1", "encoder.speed.1", "predictor.layers"}
+    (errors,) = tuner.errors([model])
+    assert 0 < errors["SSE"] < FTB.width * FTB.height and 0 < errors["1 - SSIM"] < 2
     video, out = saved(benchmark.filmed(SPEC, 0.5), tmp_path / "large.mp4"), tmp_path / "future.npz"
     assert fastobj("predict", video, "--frames", 2, "--out", out, "--model", model) == 0
     assert np.load(out)["frames"].shape == (1, 2, FTB.height, FTB.width, 3)
