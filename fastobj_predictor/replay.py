@@ -13,11 +13,12 @@ from fastobj_predictor.result import Result, Status
 
 
 def replay(pipeline: Pipeline, source: Source, progress: bool = False) -> Iterator[tuple[Frame | None, Result]]:
-    """A result for every picture. One that cannot be decoded or is refused has no frame, and counts as dropped.
+    """A result for every image. One that cannot be decoded or is refused has no frame, and counts as dropped.
 
     The pipeline follows a bag's calibration, as the node does. `progress` shows a bar on a terminal.
     """
     camera, begun, refusal = source.camera, False, ""
+    frame_id: str | None = None
     with tqdm(
         source.entries(), source.path.name, source.count, unit="frame", disable=None if progress else True
     ) as bar:
@@ -27,6 +28,9 @@ def replay(pipeline: Pipeline, source: Source, progress: bool = False) -> Iterat
             frame, result = None, Result(entry.stamp_ns, Status.DROPPED, (), None, 0.0, {})
             try:
                 if isinstance(entry, Frame):
+                    if begun and entry.frame_id != frame_id:  # another camera's objects are not this one's
+                        pipeline.reset()
+                    frame_id = entry.frame_id
                     frame, result, begun = entry, pipeline.process(entry, may_keep=True), True
             except InputError as error:
                 if not begun:

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 
 ALIASES = {"8UC1": "mono8", "8UC3": "bgr8", "8UC4": "bgra8", "16UC3": "bgr16", "16UC4": "bgra16"}
-ALIASES |= {"yuv422": "uyvy", "yuv422_yuy2": "yuyv"}
+ALIASES |= {"16UC1": "mono16", "yuv422": "uyvy", "yuv422_yuy2": "yuyv"}
 
 
 def grey(bgr):

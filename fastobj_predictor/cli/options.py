@@ -74,22 +74,32 @@ def add_source(parser: argparse.ArgumentParser) -> None:
     """The flags that say how to read an INPUT."""
     group = parser.add_argument_group("reading")
     group.add_argument("--topic", metavar="T", help="The image topic, for a bag that has several.")
-    group.add_argument("--camera-info", type=Path, metavar="F.yaml", help="A ROS calibration file; overrides a bag's.")
+    group.add_argument(
+        "--camera-info",
+        type=Path,
+        metavar="F.yaml",
+        help="A calibration from ROS, Kalibr or OpenCV; overrides a bag's. F.yaml:cam1 names one camera of several.",
+    )
     group.add_argument(
         "--fps",
         type=float,
         metavar="N",
-        help="The rate of a folder of pictures (default 30); overrides a video's clock.",
+        help="The rate of a folder of images (default: the times in their names, or 30) or a webcam; "
+        "overrides a video's clock.",
     )
 
 
-def source_from(args: argparse.Namespace, path: str | Path, settings: Settings) -> "Source":
+def source_from(args: argparse.Namespace, path: str | Path, settings: Settings, live: bool = False) -> "Source":
     """Open an INPUT as the flags of `add_source` say. Its `camera` is the one to give to the pipeline."""
     from fastobj_predictor.io.calibration import read_camera
-    from fastobj_predictor.io.source import open_source
+    from fastobj_predictor.io.source import live_address, open_source
 
-    camera = read_camera(args.camera_info, settings.rectified) if args.camera_info else None
-    return open_source(path, args.topic, args.fps, settings.rectified, camera)
+    if live_address(path) and not live:
+        raise InputError("this command needs a recording; only `fastobj track` reads a webcam or a stream")
+    source = open_source(path, args.topic, args.fps, settings.rectified)
+    if args.camera_info:
+        source.camera = read_camera(args.camera_info, settings.rectified, source.topic or str(source.path))
+    return source
 
 
 def check_picture(path: Path | None) -> None:

@@ -1,7 +1,8 @@
-"""`fastobj track`: a line of objects and forecasts for every frame of a recording."""
+"""`fastobj track`: a line of objects and forecasts for every frame of a recording or a live camera."""
 
 import argparse
 import contextlib
+import signal
 import sys
 from collections import Counter
 from pathlib import Path
@@ -17,7 +18,11 @@ _LOSSES = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", type=Path, metavar="INPUT", help="A video, a folder of pictures or a bag.")
+    parser.add_argument(
+        "input",
+        metavar="INPUT",
+        help="A video, a folder of images, a bag, a webcam such as /dev/video0, or a stream's URL.",
+    )
     parser.add_argument(
         "--out",
         type=Path,
@@ -38,18 +43,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from fastobj_predictor import overlay
+    from fastobj_predictor.io.live_tracks import open_live_tracks
     from fastobj_predictor.io.output import replacing
     from fastobj_predictor.io.tracks import open_tracks
     from fastobj_predictor.io.video import VideoWriter
 
     settings = options.settings_from(args)
-    source = options.source_from(args, args.input, settings)
+    source = options.source_from(args, args.input, settings, live=True)
     outputs = [args.out, args.video, args.save_venue]
     options.check_distinct([args.input, args.camera_info, args.settings], outputs)
     # Every output is opened first, so that a bad name is refused before the work and not after it.
     with contextlib.ExitStack() as stack:
+        stack.callback(source.stop)
         venue = stack.enter_context(replacing(args.save_venue)) if args.save_venue else None
-        tracks = open_tracks(args.out, source.frame_id, lambda: pipeline.metric)
+        tracks = (open_live_tracks if source.live else open_tracks)(args.out, source.frame_id, lambda: pipeline.metric)
         write = stack.enter_context(tracks) if args.out or not any(outputs) else None
         video = stack.enter_context(VideoWriter(args.video, source.fps)) if args.video else None
 
@@ -60,6 +67,8 @@ def run(args: argparse.Namespace) -> None:
         if not pipeline.metric and (settings.radius_m or settings.plane):
             lacking = "--object-radius or --ball" if source.camera else "a calibration (--camera-info)"
             log.warning("there are no metres or intercepts without %s", lacking)
+        for stop in (signal.SIGINT, signal.SIGTERM) if source.live else ():  # that is how a live run ends well
+            stack.callback(signal.signal, stop, signal.signal(stop, lambda *_: source.stop()))
         results = (
             ((number, frame, pipeline.surfaces()) if video else (number, None, []), result)
             for number, (frame, result) in enumerate(replay(pipeline, source, progress=True))
@@ -80,5 +89,7 @@ def run(args: argparse.Namespace) -> None:
     count, units = statuses.total(), "metres and pixels" if metric or pipeline.metric else "pixels only"
     for status, cause in _LOSSES.items():
         if statuses[status]:
-            log.warning("%s: %d of %d frames were %s: %s", args.input, statuses[status], count, status, cause)
-    print(f"{args.input}: {count} frames, {len(ids)} objects, in {units}", file=sys.stderr)
+            log.warning("%s: %d of %d frames were %s: %s", source.path, statuses[status], count, status, cause)
+    if source.skipped:
+        log.warning("%s: %d images were skipped for newer ones", source.path, source.skipped)
+    print(f"{source.path}: {count} frames, {len(ids)} objects, in {units}", file=sys.stderr)

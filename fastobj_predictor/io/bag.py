@@ -3,14 +3,16 @@
 import contextlib
 import weakref
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from rosbags import rosbag1, rosbag2
+from rosbags.interfaces import MessageDefinitionFormat
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.io.image_topic import base_topic
 from fastobj_predictor.io.mcap_repair import Repaired, is_cut_short
 from fastobj_predictor.io.pictures import natural_order
 from fastobj_predictor.log import log
@@ -22,6 +24,12 @@ _REPAIRS = {
     ".zstd": "zstd -d FILE.zstd",
 }
 _TF = {"tf2_msgs/msg/TFMessage": "geometry_msgs/TransformStamped[] transforms"}  # rosbags lacks it for ROS 1
+# By name, for bags from before Iron, which hold no definitions.
+_VIDEO_TYPES = {
+    "FFMPEGPacket": "std_msgs/Header header\nint32 width\nint32 height\nstring encoding\nuint64 pts\nuint8 flags\n"
+    "bool is_bigendian\nuint8[] data",
+    "CompressedVideo": "builtin_interfaces/Time timestamp\nstring frame_id\nuint8[] data\nstring format",
+}
 
 
 def type_store(ros1: bool, definitions: Mapping[str, str]) -> Any:
@@ -42,8 +50,8 @@ class Bag:
         )
         self._suffixes = {file.suffix for file in files}
         self._ros1 = self._suffixes == {".bag"}
-        # Standard types are alike in every distribution, so a bag's own definitions, often absent, are not needed.
         self._types = type_store(self._ros1, {})
+        self._parsers: dict[str, Callable[[bytes, str], Any]] = {}
         stack = contextlib.ExitStack()
         weakref.finalize(self, stack.close)
         with self._explaining_damage():
@@ -86,7 +94,7 @@ class Bag:
             raise InputError(f"{self.path} has no {what} messages; its topics are: {', '.join(self.types) or 'none'}")
         if wanted is None and len(topics) > 1:
             raise InputError(f"{self.path} has several {what} topics; choose with {flag}: {', '.join(topics)}")
-        names = {topic.lstrip("/").removesuffix("/compressed"): topic for topic in topics}
+        names = {base_topic(topic).lstrip("/"): topic for topic in topics}
         names |= {topic.lstrip("/"): topic for topic in topics}
         if wanted is not None and wanted.lstrip("/") not in names:
             raise InputError(f"{self.path} has no {what} topic {wanted}; it has: {', '.join(topics)}")
@@ -94,16 +102,29 @@ class Bag:
 
     def messages(self, topics: Collection[str]) -> Iterator[tuple[str, int, Any]]:
         """Topic, time of recording in ns and message, as recorded. A message that cannot be parsed is None."""
-        parse = self._types.deserialize_ros1 if self._ros1 else self._types.deserialize_cdr
         with self._explaining_damage():
             for reader in self._readers:
                 connections = [connection for connection in reader.connections if connection.topic in topics]
                 for connection, recorded_ns, data in reader.messages(connections) if connections else ():
+                    if connection.topic not in self._parsers:
+                        self._parsers[connection.topic] = self._parser(connection)
                     try:
-                        message = parse(data, connection.msgtype)
+                        message = self._parsers[connection.topic](data, connection.msgtype)
                     except Exception:  # the generated parsers raise whatever the bad bytes lead to
                         message = None
                     yield connection.topic, recorded_ns, message
+
+    def _parser(self, connection: Any) -> Any:
+        """Standard types are alike everywhere. Video packets have versions, and RealSense's Image has a field more."""
+        kind, definition, types = connection.msgtype, connection.msgdef, self._types
+        usual = _VIDEO_TYPES.get(kind.rpartition("/")[2])
+        if usual or (self._ros1 and kind == "sensor_msgs/msg/Image"):
+            own = definition.data if definition.format == MessageDefinitionFormat.MSG else ""
+            known = {name: types.fielddefs[name] for name in ("builtin_interfaces/msg/Time", "std_msgs/msg/Header")}
+            if text := own or usual:
+                types = get_typestore(Stores.EMPTY)
+                types.register(get_types_from_msg(text, kind) | known)
+        return types.deserialize_ros1 if self._ros1 else types.deserialize_cdr
 
     @contextlib.contextmanager
     def _explaining_damage(self) -> Iterator[None]:

@@ -1,6 +1,5 @@
 """One image topic of a bag as a recording, with the calibration beside it."""
 
-import contextlib
 import itertools
 import posixpath
 from collections.abc import Iterator
@@ -14,13 +13,14 @@ from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.io.bag import Bag
-from fastobj_predictor.io.calibration import UNUSED, camera_for
-from fastobj_predictor.io.encodings import Decoder, stamp_ns
+from fastobj_predictor.io.camera_info import UNUSED, Calibration
+from fastobj_predictor.io.encodings import stamp_ns
 from fastobj_predictor.io.frames import Source, Unreadable
+from fastobj_predictor.io.image_topic import Arrival, ImageTopic, base_topic, header_of, is_image_type, stream_kind
 from fastobj_predictor.io.stamps import ZeroStamps
+from fastobj_predictor.io.wire import Header
 from fastobj_predictor.log import log
 
-IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 INFO_TYPE = "sensor_msgs/msg/CameraInfo"
 _SAMPLE = 16  # images read on opening, for the rate, the size and the kind of stamp
 
@@ -30,16 +30,11 @@ class BagSource(Source):
 
     def __init__(self, path: Path, topic: str | None, rectified: bool, camera: Camera | None) -> None:
         self.path, self.bag, self._rectified, self._given = path, Bag(path), rectified, camera
-        self.topic = self.bag.choose(topic, IMAGE_TYPES, "image", "--topic")
-        self.count = self.bag.counts[self.topic]
         self._warned: set[str] = set()
-        self._size: tuple[int, int] | None = None
-        headers = []
-        for _, recorded_ns, message in itertools.islice(self.bag.messages([self.topic]), _SAMPLE):
-            if message:
-                headers.append((recorded_ns, message.header))
-                with contextlib.suppress(InputError):
-                    self._size = self._size or Decoder().decode(message).shape[1::-1]
+        self.topic = self._choose(topic)
+        self.count = self.bag.counts[self.topic]
+        sample = itertools.islice(self.bag.messages([self.topic]), _SAMPLE)
+        headers = [(recorded_ns, header_of(message)) for _, recorded_ns, message in sample if message]
         self.frame_id = headers[0][1].frame_id if headers else self.frame_id
         self._begins_unstamped = not any(stamp_ns(header.stamp) for _, header in headers[:2])
         stamps = ZeroStamps(self._begins_unstamped)
@@ -48,16 +43,18 @@ class BagSource(Source):
             self.fps = 1e9 / float(np.median(steps[steps > 0]))
         self._info_topics = [] if camera else self._find_info()
         infos = (message for _, _, message in self.bag.messages(self._info_topics) if message)
-        self.info = self._first_info = next(map(_as_in_ros2, infos), None)
+        self._first_infos = [_as_in_ros2(info) for info in itertools.islice(infos, 1)]
+        self._begin_calibration()
+        for entry in itertools.islice(self._read(), _SAMPLE):  # this holds the calibration against the first image
+            if isinstance(entry, Frame):
+                break
 
     @property
     def camera(self) -> Camera | None:
-        """That of the picture last read. As in the node, a CameraInfo that cannot be used gives a warning and None."""
-        camera = self._given
-        try:
-            camera = camera or (self.info and camera_for(self.info, self._rectified, self._size))
-        except InputError as error:
-            self._warn_once("calibration", f"{UNUSED}: {error}; --camera-info overrides it")
+        """That of the image last read. As in the node, a CameraInfo that cannot be used gives a warning and None."""
+        camera = self._given or self._recorded
+        if not camera and self._calibration.fault:
+            self._warn_once("calibration", f"{UNUSED}: {self._calibration.fault}; --camera-info overrides it")
         if camera and camera.distorted and "image_rect" in self.topic:
             self._warn_once("rectified", f"{self.topic} looks rectified; if it is, pass --rectified")
         return camera
@@ -66,12 +63,24 @@ class BagSource(Source):
     def camera(self, camera: Camera | None) -> None:
         self._given = camera
 
+    def _choose(self, wanted: str | None) -> str:
+        """Unless one is named: the best of one camera's depth, infrared and colour streams and their transports."""
+        types = set(filter(is_image_type, self.bag.types.values()))
+        topics = self.bag.topics(types)
+        if wanted is None and len(topics) > 1:
+            usable = [name for name in topics if not stream_kind(name)]
+            usable = usable or [name for name in topics if stream_kind(name) != "depth"]
+            if len({base_topic(name) for name in usable}) == 1:
+                wanted = max(usable, key=lambda name: self.bag.counts[name] * (2 if name == base_topic(name) else 1))
+                self._warn_once("topic", f"reading {wanted}; --topic chooses among {', '.join(topics)}")
+        return self.bag.choose(wanted, types, "image", "--topic")
+
     def _find_info(self) -> list[str]:
-        """`camera_info` beside the image topic, as image_transport has it, or else the only one in the same frame."""
-        topics = self.bag.topics([INFO_TYPE])
-        beside = posixpath.join(posixpath.dirname(self.topic.removesuffix("/compressed")), "camera_info")
-        if beside in topics:
-            return [beside]
+        """`camera_info` where image_transport or RealSense's recorder has it, or the only one in the same frame."""
+        topics, folder = self.bag.topics([INFO_TYPE]), posixpath.dirname(base_topic(self.topic))
+        for beside in ("camera_info", "../info/camera_info"):
+            if (topic := posixpath.normpath(posixpath.join(folder, beside))) in topics:
+                return [topic]
         firsts = {topic: next(self.bag.messages([topic]))[2] for topic in topics}
         same = [topic for topic, info in firsts.items() if info and info.header.frame_id == self.frame_id]
         return same if len(same) == 1 and self.frame_id else []
@@ -87,23 +96,40 @@ class BagSource(Source):
         self._warn_once("unstamped", f"the stamps on {self.topic} are all zero; using the times of recording")
         return recorded_ns
 
+    def _begin_calibration(self) -> None:
+        self._calibration = Calibration()
+        for info in self._first_infos:
+            self._calibration.receive(info)
+        self._recorded = self._calibration.next_camera(None, self._rectified, self.frame_id)
+        self.info = self._calibration.info
+
     def _read(self) -> Iterator[Frame | Unreadable]:
-        decoder, stamps, self.info, behind_ns = Decoder(), ZeroStamps(self._begins_unstamped), self._first_info, 0
+        images, stamps, behind_ns = ImageTopic(self.topic, self._warn_once), ZeroStamps(self._begins_unstamped), 0
+        self._begin_calibration()
         for topic, recorded_ns, message in self.bag.messages([self.topic, *self._info_topics]):
             if topic != self.topic:
-                self.info = _as_in_ros2(message) if message else self.info
+                if message:
+                    self._calibration.receive(_as_in_ros2(message))
             elif message is None:
+                images.interrupt()
                 yield Unreadable(recorded_ns - behind_ns, f"a message on {topic} is damaged")
             else:
-                time_ns = self._time(stamps, recorded_ns, message.header)
+                header = header_of(message)
+                time_ns = self._time(stamps, recorded_ns, header)
                 behind_ns = recorded_ns - time_ns
-                try:
-                    image = decoder.decode(message)
-                except InputError as error:
-                    yield Unreadable(time_ns, f"{topic}: {error}")
-                else:
-                    self._size = image.shape[1::-1]
-                    yield Frame(image, time_ns)
+                for arrival in images.receive(Header(time_ns, header.frame_id), time_ns, message):
+                    yield self._entry(arrival, images)
+        for arrival in images.flush():
+            yield self._entry(arrival, images)
+
+    def _entry(self, arrival: Arrival, images: ImageTopic) -> Frame | Unreadable:
+        try:
+            frame = arrival.frame()
+        except InputError as error:
+            return Unreadable(arrival.stamp_ns, f"{self.topic}: {error}")
+        self._recorded = self._calibration.next_camera(frame.size, self._rectified, frame.frame_id, images.recent)
+        self.info = self._calibration.info
+        return frame
 
 
 def _as_in_ros2(info: Any) -> SimpleNamespace:

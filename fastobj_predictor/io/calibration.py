@@ -1,4 +1,4 @@
-"""The calibration YAML of ROS's camera_calibration, or a CameraInfo as `ros2 topic echo` prints it."""
+"""Calibration files as CameraInfos and cameras."""
 
 from pathlib import Path
 from types import SimpleNamespace
@@ -8,8 +8,10 @@ import yaml
 
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.io.calibration_formats import read_entries
+from fastobj_predictor.io.camera_info import checked_camera
 from fastobj_predictor.io.output import replacing
-from fastobj_predictor.io.text import read_yaml, to_integer, to_number
+from fastobj_predictor.io.text import to_integer, to_number
 
 # CameraInfo's names for the entries of a calibration file.
 _FIELDS = {
@@ -21,25 +23,21 @@ _FIELDS = {
     "rectification_matrix": "r",
 }
 REGION = ("x_offset", "y_offset", "width", "height")  # the fields of its `roi`
-UNUSED = "camera_info is not used, so there are no metres"
 
 
-def camera_for(info: Any, rectified: bool, size: tuple[int, int] | None) -> Camera | None:
-    """The camera that a CameraInfo gives for pictures of a (width, height). An InputError says why it is `UNUSED`."""
-    camera = Camera.from_info(info, rectified)
-    if camera and size and size != (camera.width, camera.height):
-        raise InputError(f"it is for {camera.width}x{camera.height}, and the images are {size[0]}x{size[1]}")
-    return camera
+def read_camera(path: str | Path, rectified: bool = False, topic: str = "") -> Camera:
+    """The camera in a file. One that says that it is uncalibrated is refused: whoever names it expects metres.
+
+    Of several cameras, `FILE:cam1` names one. Otherwise it is the one for `topic`, which may also be a folder's path.
+    """
+    return read_calibration(path, rectified, topic)[1]
 
 
-def read_camera(path: str | Path, rectified: bool = False) -> Camera:
-    """The camera in a file. One that says that it is uncalibrated is refused: whoever names it expects metres."""
-    return read_calibration(path, rectified)[1]
-
-
-def read_calibration(path: str | Path, rectified: bool = False) -> tuple[SimpleNamespace, Camera]:
+def read_calibration(path: str | Path, rectified: bool = False, topic: str = "") -> tuple[SimpleNamespace, Camera]:
     """The fields of the CameraInfo in a file, and the camera that they give."""
-    content = {key.lower(): value for key, value in read_yaml(path).items()}
+    file, _, name = str(path).rpartition(":")
+    named = not Path(path).exists() and Path(file).is_file()
+    content = read_entries(Path(file if named else path), name if named else "", topic)
     try:
         roi = content.get("roi") or {}
         if not isinstance(roi, dict):
@@ -53,11 +51,14 @@ def read_calibration(path: str | Path, rectified: bool = False) -> tuple[SimpleN
             p=(_matrix if rectified else _matrix_or_zeros)(content, "projection_matrix", 12),
             distortion_model=str(content.get("distortion_model", "plumb_bob")),
             **{name: to_integer(content.get(name, 0), name) for name in ("binning_x", "binning_y")},
-            roi=SimpleNamespace(**{name: to_integer(roi.get(name, 0), name) for name in REGION}),
+            roi=SimpleNamespace(
+                **{name: to_integer(roi.get(name, 0), name) for name in REGION},
+                do_rectify=str(roi.get("do_rectify")).lower() == "true",
+            ),
         )
         if info.k[0] and info.k[6:] != [0, 0, 1]:
             raise InputError("camera_matrix must be written row by row, ending in 0, 0, 1")
-        camera = Camera.from_info(info, rectified)
+        camera = checked_camera(info, rectified)
         if camera is None:
             raise InputError("the camera is uncalibrated: its focal length is 0")
     except InputError as error:
@@ -66,14 +67,16 @@ def read_calibration(path: str | Path, rectified: bool = False) -> tuple[SimpleN
 
 
 def _entry(content: dict[str, Any], name: str) -> Any:
-    if name not in content and _FIELDS[name] not in content:
-        raise InputError(f"it has no {name}; expected the YAML that ROS's camera_calibration writes")
-    return content[name if name in content else _FIELDS[name]]
+    if name not in content:
+        raise InputError(f"it has no {name}; expected a calibration from ROS, Kalibr or OpenCV")
+    return content[name]
 
 
 def _matrix(content: dict[str, Any], name: str, size: int | None = None) -> list[float]:
     entry = _entry(content, name)
     values = entry.get("data") if isinstance(entry, dict) else entry
+    if isinstance(values, list) and values and all(isinstance(row, list) for row in values):
+        values = [value for row in values for value in row]
     if not isinstance(values, list) or len(values) != (size or len(values)):
         raise InputError(f"{name} needs data: a list of {size or 'its'} numbers")
     if isinstance(entry, dict) and "rows" in entry and "cols" in entry:

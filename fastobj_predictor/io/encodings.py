@@ -34,6 +34,7 @@ _LAYOUTS |= dict.fromkeys(("yuv422_yuy2", "yuyv"), (1, 2, cv2.COLOR_YUV2BGR_YUY2
 _HALF_CHROMA = {"nv12": cv2.COLOR_YUV2BGR_NV12, "nv21": cv2.COLOR_YUV2BGR_NV21}
 _LAYOUTS |= {name: (1, 1, conversion) for name, conversion in (_HALF_CHROMA | {"nv24": None}).items()}
 _DEPTH = re.compile("16UC1|32FC1|64FC1|compressedDepth")  # REP 118
+_JPEG = b"\xff\xd8"
 _JPEG_FRAME_MARKERS = (0xC0, 0xC1, 0xC2)  # baseline, extended and progressive
 # Pixels two apart have one colour in any mosaic. What does not reach all four is a hot pixel or a row of metadata.
 _PATCH = np.array([[1, 0, 1], [0, 0, 0], [1, 0, 1]], np.uint8)
@@ -67,13 +68,18 @@ class Decoder:
         self._encoding, self._bits = encoding, 8
         self._needed = deque([self._bits] * _RECENT, _RECENT)
 
-    def decode(self, message: Any) -> Image:
-        """The picture in anything that has the fields of either message. It may be a read-only view of `data`."""
-        compressed = hasattr(message, "format")
-        if (encoding := message.format if compressed else message.encoding) != self._encoding:
+    def decode(self, message: Any, brightness: bool = False) -> Image:
+        """The image in anything that has the fields of either message. It may be a read-only view of `data`.
+
+        `brightness` says that 16UC1 is not depth here.
+        """
+        compressed = hasattr(message, "format") or not hasattr(message, "step")
+        encoding = message.format if hasattr(message, "format") else message.encoding
+        encoding = encoding.replace("16UC1", "mono16") if brightness else encoding
+        if encoding != self._encoding:
             self._begin(encoding)  # another mode of the sensor, or another camera
         if compressed:
-            return self.decompress(message.data, message.format)
+            return self.decompress(message.data, encoding)
         width, height, step = int(message.width), int(message.height), int(message.step)
         _refuse_depth(encoding)
         if encoding not in _LAYOUTS:
@@ -113,9 +119,10 @@ class Decoder:
             kind = f" of format {label!r}" if label else ""
             raise InputError(f"{len(data)} bytes{kind} are not a whole JPEG, PNG or TIFF picture of 8 or 16 bits")
         check_size(values.shape[1], values.shape[0])
-        # compressed_image_transport writes "ORIGINAL; CODEC compressed STORED", and leaves a mosaic as it is.
+        # compressed_image_transport writes "ORIGINAL; CODEC compressed STORED". It leaves a mosaic as it is in a PNG
+        # or a TIFF, but has made it grey for a JPEG.
         original = label.partition(";")[0].strip()
-        if values.ndim == 2 and original.startswith("bayer") and original in _LAYOUTS:
+        if values.ndim == 2 and original.startswith("bayer") and original in _LAYOUTS and bytes(data[:2]) != _JPEG:
             return self._convert(values, _LAYOUTS[original][2])
         return self._convert(values, cv2.COLOR_RGB2BGR if values.ndim == 3 and "compressed rgb" in label else None)
 
@@ -140,7 +147,7 @@ def _declared_size(data: memoryview) -> tuple[int, ...]:
     if data[:4] == b"\x89PNG" and len(data) >= 24:
         return struct.unpack_from(">II", data, 16)
     at = 2
-    while data[:2] == b"\xff\xd8" and at + 9 <= len(data) and data[at] == 0xFF:
+    while data[:2] == _JPEG and at + 9 <= len(data) and data[at] == 0xFF:
         if data[at + 1] in _JPEG_FRAME_MARKERS:
             return struct.unpack_from(">HH", data, at + 5)[::-1]
         at += 2 + struct.unpack_from(">H", data, at + 2)[0]

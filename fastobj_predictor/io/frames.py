@@ -38,11 +38,17 @@ class Source(abc.ABC):
     camera: Camera | None = None
     info: Any = None  # a bag's CameraInfo as it was recorded, usable or not
     frame_id: str = "camera"
+    topic: str = ""  # of a bag
+    live: bool = False  # whether it goes on until it is stopped
+    skipped: int = 0  # images of a live source that gave way to newer ones
     names: Sequence[str] = ()  # of the pictures, where they are files
 
     @abc.abstractmethod
     def _read(self) -> Iterator[Frame | Unreadable]:
         """Every picture, in the order recorded."""
+
+    def stop(self) -> None:  # noqa: B027
+        """End the reading of a live source."""
 
     def entries(self) -> Iterator[Frame | Unreadable]:
         """Every picture, readable or not. Raises InputError if none is."""

@@ -1,11 +1,12 @@
-"""Opens any recording: a video, a folder of pictures or a bag."""
+"""Opens any input: a video, a folder of images, a bag, a webcam or a stream."""
 
+import re
 from importlib.util import find_spec
 from pathlib import Path
 
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.io.frames import DEFAULT_FPS, Source, check_fps
+from fastobj_predictor.io.frames import Source, check_fps
 from fastobj_predictor.io.pictures import PictureSource
 
 FPS_LIMITS = (0.1, 100_000.0)  # from a time lapse to a laboratory's high-speed camera
@@ -22,33 +23,42 @@ def open_source(
     """The frames of a recording, as an iterable with `count`, `fps` and, for a bag that has one, `camera`.
 
     `topic` chooses among a bag's image topics, `rectified` takes P from its calibration, and `camera` replaces it.
-    `fps` is the rate of a folder of pictures, and overrides the clock of a video, which is wrong in slow motion.
+    `fps` is the rate of a folder of images, and overrides the clock of a video, which is wrong in slow motion.
+    A URL or a webcam such as /dev/video0 is read live: once, and skipping to the newest image when behind.
     """
-    path = Path(path)
-    if not path.exists():
+    address, path = live_address(path), Path(path)
+    if not address and not path.exists():
         raise InputError(f"{path}: no such file or folder")
-    if path.is_file() and not path.stat().st_size:
+    if not address and path.is_file() and not path.stat().st_size:
         raise InputError(f"{path}: the file is empty")
     check_fps(fps, FPS_LIMITS)
-    if _is_bag(path):
+    if not address and _is_bag(path):
         if fps:
             raise InputError(f"{path} is a bag, whose stamps give the time: leave out fps")
         from fastobj_predictor.io.bag_source import BagSource  # rosbags takes 0.3 s to import
 
         return BagSource(path, topic or None, rectified, camera)
     if topic:
-        raise InputError(f"{path} is not a bag, so it has no topic {topic}")
-    source = PictureSource(path, fps or DEFAULT_FPS) if path.is_dir() else _video(path, fps)
+        raise InputError(f"{'a stream' if address else path} is not a bag, so it has no topic {topic}")
+    source = PictureSource(path, fps) if not address and path.is_dir() else _video(address or path, fps)
     source.camera = camera
     return source
 
 
-def _video(path: Path, fps: float | None) -> Source:
+def live_address(path: str | Path) -> str:
+    """The URL or the webcam's device that an input names, if it is one."""
+    text = str(path)
+    is_live = re.match(r"[a-z][a-z0-9]+://", text) or re.fullmatch(r"/dev/video\d+", str(Path(text).resolve()))
+    return text if is_live else ""
+
+
+def _video(place: str | Path, fps: float | None) -> Source:
     if not find_spec("av"):  # rosdep has no key for it, so a robot may well lack it
-        raise InputError(f"{path}: reading a video needs PyAV: pip install av")
+        raise InputError("reading a video needs PyAV: pip install av")
+    from fastobj_predictor.io.live_source import LiveSource
     from fastobj_predictor.io.video_source import VideoSource
 
-    return VideoSource(path, fps)
+    return LiveSource(place, fps) if isinstance(place, str) else VideoSource(place, fps)
 
 
 def _is_bag(path: Path) -> bool:

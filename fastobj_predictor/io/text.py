@@ -33,11 +33,21 @@ class _Loader(yaml.BaseLoader):
         return super().construct_mapping(node, deep)
 
 
-def read_yaml(path: str | Path) -> dict[str, Any]:
-    """A file's mapping of names to texts, lists and further mappings."""
+def read_short_text(path: str | Path) -> str:
+    """A settings or calibration file."""
     text = read_text(path)
     if len(text) > MAX_YAML_CHARACTERS:
         raise InputError(f"{path}: it has more than {MAX_YAML_CHARACTERS} characters")
+    return text
+
+
+def read_yaml(path: str | Path) -> dict[str, Any]:
+    """A file's mapping of names to texts, lists and further mappings."""
+    return parse_yaml(read_short_text(path), path)
+
+
+def parse_yaml(text: str, path: str | Path) -> dict[str, Any]:
+    """As `read_yaml`, of a text that came from `path`."""
     try:
         # OpenCV heads its files with a directive that is not YAML, and `ros2 topic echo` ends with a separator.
         content = yaml.load(text.replace("%YAML:1.0", "", 1).rstrip().removesuffix("\n---"), _Loader)

@@ -1,6 +1,7 @@
 """A video file as a recording: upright, and on its own clock."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,32 +14,39 @@ from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.io import colour
 from fastobj_predictor.io.encodings import check_size
+from fastobj_predictor.io.fields import each_field, is_woven
 from fastobj_predictor.io.frames import DEFAULT_FPS, Source
 from fastobj_predictor.io.video import EXACT_COLOUR
 from fastobj_predictor.log import log
 
 _PLANAR = {f"yuv{j}{chroma}p" for j in ("", "j") for chroma in (420, 422, 444)}
 _SHARES = {1: colour.BT709, 9: colour.BT2020}  # by FFmpeg's AVColorSpace; untagged is BT.601, as in FFmpeg
+_PROBED = 300  # frames, at most, that tell whether a video is interlaced
 _TEXT_CODECS = ("ansi", "bintext", "xbin", "idf")  # FFmpeg would play a text file as a terminal's screen
 
 
 class VideoSource(Source):
-    """The first frame is at time 0. With `fps`, frames are that far apart whatever the file says."""
+    """The first image is at time 0. With `fps`, images are that far apart whatever the file says.
+
+    Each field of an interlaced video is an image.
+    """
 
     def __init__(self, path: Path, fps: float | None = None) -> None:
         self.path, self._own_clock = path, fps is None
         with self._open() as container:
-            stream = container.streams.best("video")
-            if stream is None or stream.codec_context is None or stream.codec_context.name in _TEXT_CODECS:
-                raise InputError(f"{path}: it holds no video that can be decoded")
+            stream = video_stream(container, path)
             if not stream.width:
                 raise InputError(f"{path}: its pictures are damaged")
             try:
                 check_size(stream.width, stream.height)
             except InputError as error:
                 raise InputError(f"{path}: {error}") from None
-            self.fps = fps or float(stream.average_rate or stream.guessed_rate or DEFAULT_FPS)
-            self.count = stream.frames or None
+            frames = decoded_frames(container, stream, path, quiet=True)
+            first = list(itertools.islice(frames, 1))
+            flagged = bool(first) and first[0].interlaced_frame
+            self._fields = 2 if flagged and is_woven(itertools.chain(first, itertools.islice(frames, _PROBED))) else 1
+            self.fps = fps or self._fields * float(stream.average_rate or stream.guessed_rate or DEFAULT_FPS)
+            self.count = self._fields * stream.frames or None
 
     def _open(self) -> Any:
         try:
@@ -48,39 +56,64 @@ class VideoSource(Source):
             raise InputError(f"{self.path}: not a video, a bag or a folder of pictures ({error.strerror})") from None
 
     def _read(self) -> Iterator[Frame]:
-        origin, seconds = None, -1 / self.fps
         with self._open() as container:
             stream = container.streams.best("video")
-            for index, decoded in enumerate(self._decode(container, stream)):
-                # AVI stores no display times, so FFmpeg's are shuffled wherever frames are reordered.
-                tick = decoded.dts if container.format.name == "avi" else decoded.pts
-                if not self._own_clock:
-                    seconds = index / self.fps
-                elif tick is None:
-                    seconds += 1 / self.fps
-                else:
-                    origin = tick if origin is None else origin
-                    seconds = (tick - origin) * stream.time_base
-                upright = np.rot90(_to_image(decoded), round(decoded.rotation / 90))
-                yield Frame(np.ascontiguousarray(upright), round(seconds * 1_000_000_000))
-
-    def _decode(self, container: Any, stream: Any) -> Iterator[av.VideoFrame]:
-        """Every frame that can be decoded, going on past damage as a player does."""
-        damaged = 0
-        try:
-            for packet in container.demux(stream):
-                try:
-                    yield from packet.decode()
-                except av.FFmpegError:
-                    damaged += 1
-        except av.FFmpegError:
-            damaged += 1
-            yield from stream.decode(None)
-        if damaged:
-            log.warning("%s is damaged in %d places; the rest was read", self.path, damaged)
+            frames = decoded_frames(container, stream, self.path)
+            timed = timed_frames(frames, container, stream, self.fps / self._fields, self._own_clock)
+            yield from itertools.starmap(upright_frame, each_field(timed, 1 / self.fps) if self._fields > 1 else timed)
 
 
-def _to_image(frame: Any) -> Image:
+def video_stream(container: Any, path: Path) -> Any:
+    """The stream to read, if it can be."""
+    stream = container.streams.best("video")
+    if stream is None or stream.codec_context is None or stream.codec_context.name in _TEXT_CODECS:
+        raise InputError(f"{path}: it holds no video that can be decoded")
+    return stream
+
+
+def decoded_frames(container: Any, stream: Any, path: Path, quiet: bool = False) -> Iterator[av.VideoFrame]:
+    """Every frame that can be decoded, going on past damage as a player does."""
+    damaged = 0
+    try:
+        for packet in container.demux(stream):
+            try:
+                yield from packet.decode()
+            except av.FFmpegError:
+                damaged += 1
+    except av.FFmpegError as error:
+        if not quiet:
+            log.warning("%s breaks off (%s); what came before was read", path, error.strerror)
+        yield from stream.decode(None)
+    if damaged and not quiet:
+        log.warning("%s is damaged in %d places; the rest was read", path, damaged)
+
+
+def timed_frames(
+    frames: Iterable[Any], container: Any, stream: Any, fps: float, own_clock: bool
+) -> Iterator[tuple[Any, Any]]:
+    """Each frame after its seconds since the first."""
+    origin, seconds = None, -1 / fps
+    for index, frame in enumerate(frames):
+        # AVI stores no display times, so FFmpeg's are shuffled wherever frames are reordered.
+        tick = frame.dts if container.format.name == "avi" else frame.pts
+        if not own_clock:
+            seconds = index / fps
+        elif tick is None:
+            seconds += 1 / fps
+        else:
+            origin = tick if origin is None else origin
+            seconds = (tick - origin) * stream.time_base
+        yield seconds, frame
+
+
+def upright_frame(seconds: Any, frame: Any) -> Frame:
+    """A PyAV frame, turned by its rotation tag."""
+    upright = np.rot90(to_image(frame), round(frame.rotation / 90))
+    return Frame(np.ascontiguousarray(upright), round(seconds * 1_000_000_000))
+
+
+def to_image(frame: Any) -> Image:
+    """A PyAV frame as 8-bit BGR or mono."""
     layout = frame.format.name
     if layout not in _PLANAR:
         wanted = "gray" if layout.startswith("gray") else "bgr24"

@@ -33,16 +33,20 @@ class _Footage(NamedTuple):
 
 def _open(options: PlayerOptions) -> _Footage:
     """Calibrations are relayed unread, as a driver's are. Each branch has dear imports that the other does not need."""
-    given = read_calibration(options.camera_info)[0] if options.camera_info else None
+
+    def calibration(topic: str) -> Any:
+        return read_calibration(options.camera_info, topic=topic)[0] if options.camera_info else None
+
     if options.source:
         from fastobj_predictor.io.source import open_source
 
         source = open_source(options.source, options.topic or None)
+        given = calibration(source.topic or options.source)
         return _Footage(lambda: ((frame, given or source.info) for frame in source), source.fps, source.frame_id)
     from fastobj_predictor.simulation.scene import Scene, SceneSpec
 
     scene = Scene(SceneSpec(options.width, options.height, options.fps, options.objects, seed=options.seed))
-    info = given or messages.info_message(Header(0, ""), scene.camera)
+    info = calibration("") or messages.info_message(Header(0, ""), scene.camera)
     return _Footage(lambda: ((frame, info) for frame, _ in scene.frames()), options.fps, Source.frame_id)
 
 
@@ -73,7 +77,7 @@ class CameraPlayer(Node):
         stamp_ns = self.get_clock().now().nanoseconds
         for frame, info, gap_ns in itertools.chain([first], frames):
             stamp_ns = frame.stamp_ns if options.recorded_time else stamp_ns + gap_ns
-            header = Header(stamp_ns, options.frame_id or self._footage.frame_id)
+            header = Header(stamp_ns, options.frame_id or frame.frame_id or self._footage.frame_id)
             image = messages.image_message(header, frame.image)
             wait_s = (gap_ns if gap_ns > 0 else self._usual_ns) / NS_PER_S / options.speed
             due += wait_s
@@ -82,7 +86,9 @@ class CameraPlayer(Node):
             if self._ticks:
                 self._ticks.publish(Clock(clock=image.header.stamp))
             if info:
-                self._infos.publish(messages.relayed_info_message(header, info))
+                relayed = messages.relayed_info_message(header, info)
+                relayed.roi.do_rectify = bool(info.roi.do_rectify)
+                self._infos.publish(relayed)
             self._images.publish(image)
         yield from _until(time.monotonic() + SETTLE_S)
         self.get_logger().info(f"played {played} frames")

@@ -1,26 +1,30 @@
 """A node's `image` topic, as frames."""
 
+import contextlib
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
 
 from rclpy.node import Node
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CompressedImage, Image
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
-from fastobj_predictor.io.encodings import Decoder
+from fastobj_predictor.io.encodings import stamp_ns
+from fastobj_predictor.io.image_topic import TRANSPORTS, Arrival, ImageTopic, OtherCameraError, header_of, is_image_type
 from fastobj_predictor.io.stamps import ZeroStamps
 from fastobj_predictor.io.wire import Header, read_image
 from fastobj_predictor.ros import parameters
 from fastobj_predictor.ros.diagnostics import Diagnostics
-from fastobj_predictor.ros.matched import MatchedSubscription, type_name
+from fastobj_predictor.ros.matched import MatchedSubscription
 from fastobj_predictor.ros.options import InputOptions
 
 SILENCE_S = 2.0  # longer than discovery takes, and than any useful camera's frame time
 # Late images wait here only to be counted, unless every one is wanted. Each holds its memory until then.
 DEPTH_SKIPPING, DEPTH_KEEPING = 8, 64
-_DRAWN = ("/debug_image", "/future_image")  # this package's own pictures, which are no camera's
+_DRAWN = ("/debug_image", "/future_image")  # this package's own images, which are no camera's
 
 
 class ImageInput:
@@ -29,17 +33,30 @@ class ImageInput:
     def __init__(self, node: Node, diagnostics: Diagnostics, callback: Callable[[Header, Frame], None]) -> None:
         options = parameters.declare(node, InputOptions)
         self._node, self._diagnostics, self._callback = node, diagnostics, callback
-        self._skip_late, self._decoder, self._stamps = options.skip_late, Decoder(), ZeroStamps()
+        self._skip_late, self._stamps = options.skip_late, ZeroStamps()
         self._arrived_at = self._checked_at = time.monotonic()
-        self._received_then = self._lost_then = 0
+        self._received_then = self._lost_then = self._lost_seen = 0
         diagnostics.counts.update(received=0, skipped=0, rejected=0)
         diagnostics.checks.append(self._check)
 
         topic = node.resolve_topic_name("image")
-        raw, compressed = [(topic, Image)], [(f"{topic}/compressed", CompressedImage), (topic, CompressedImage)]
-        candidates = {"auto": raw + compressed, "raw": raw, "compressed": compressed}[options.transport]
+        self._images = ImageTopic(topic, diagnostics.warn)
+        candidates: list[tuple[str, Any]] = [
+            (name, {"Image": Image, "CompressedImage": CompressedImage}.get(kind, kind))
+            for kind, ending in TRANSPORTS.items()
+            if options.transport in ("auto", ending[1:] or "raw")
+            for name in dict.fromkeys((topic + ending, topic))
+        ]
         depth = DEPTH_SKIPPING if options.skip_late else DEPTH_KEEPING
-        self._subscription = MatchedSubscription(node, candidates, self._on_message, depth)
+        # No packet of a video may be lost from the queue, and compressed images are small.
+        self._subscription = MatchedSubscription(
+            node, candidates, self._on_message, lambda kind: depth if kind is Image else DEPTH_KEEPING
+        )
+
+    @property
+    def cameras(self) -> Collection[str]:
+        """The frame_ids that the topic has carried of late."""
+        return self._images.recent
 
     def take_waiting(self) -> None:
         """Handle the images that have arrived, ahead of their turn in the executor."""
@@ -50,16 +67,43 @@ class ImageInput:
 
     def _on_message(self, data: bytes) -> None:
         diagnostics, self._arrived_at = self._diagnostics, time.monotonic()
-        diagnostics.counts["received"] += 1
-        for _ in range(DEPTH_SKIPPING if self._skip_late else 0):
+        arrivals = self._receive(data)
+        for _ in range(DEPTH_KEEPING if self._skip_late else 0):
             if not (newer := self._subscription.take()):
                 break
-            data = newer
-            diagnostics.counts.update(received=1, skipped=1)
-            diagnostics.warn("skipped", "images arrive faster than they are handled: taking the newest")
+            if completed := self._receive(newer):
+                skipped, arrivals = arrivals, completed
+                # Another camera's image must not push out ours.
+                if skipped and completed[-1].header.frame_id != self._images.followed:
+                    skipped, arrivals = completed, skipped
+                diagnostics.counts["skipped"] += len(skipped)
+                diagnostics.warn("skipped", "images arrive faster than they are handled: taking the newest")
+        for arrival in arrivals:
+            with self._surviving():
+                self._callback(arrival.header, arrival.frame())
+
+    def _receive(self, data: bytes) -> list[Arrival]:
+        self._diagnostics.counts["received"] += 1
+        kind, lost = self._subscription.choice.message_type, self._subscription.lost
+        if lost > self._lost_seen:
+            self._lost_seen = lost
+            self._images.interrupt()
+        with self._surviving():
+            if kind in (Image, CompressedImage):
+                header, message = read_image(data, kind is CompressedImage)
+            else:
+                fields = header_of(message := deserialize_message(data, kind))
+                header = Header(stamp_ns(fields.stamp), fields.frame_id)
+            return self._images.receive(header, self._stamp_ns(header), message)
+        return []
+
+    @contextlib.contextmanager
+    def _surviving(self) -> Iterator[None]:
+        diagnostics = self._diagnostics
         try:
-            header, fields = read_image(data, self._subscription.choice.message_type is CompressedImage)
-            self._callback(header, Frame(self._decoder.decode(fields), self._stamp_ns(header)))
+            yield
+        except OtherCameraError:  # the topic has warned of it, and results still come
+            diagnostics.counts["rejected"] += 1
         except InputError as error:
             diagnostics.counts["rejected"] += 1
             diagnostics.error("rejected", f"{self._subscription.choice.topic}: {error}")
@@ -80,6 +124,10 @@ class ImageInput:
             self._diagnostics.warn("silence", self._silence(now - self._arrived_at))
         else:
             self._diagnostics.clear("silence")
+        if lacking := self._subscription.lacking:
+            self._diagnostics.error("type", f"the images are {lacking}: install the package {lacking.split('/')[0]}")
+        if (publishers := self._subscription.publishers) > 1 and rate:
+            self._diagnostics.warn("publishers", f"{choice.topic} has {publishers} publishers: is it one camera?")
         if lost > self._lost_then:
             self._diagnostics.warn("lost", "images are lost on the way: give the camera config/fastdds_robot.xml")
         self._checked_at, self._received_then, self._lost_then = now, received, lost
@@ -87,8 +135,8 @@ class ImageInput:
         return {"topic": choice.topic, "reliability": reliability, "rate_hz": f"{rate:.1f}", "lost": lost}
 
     def _silence(self, seconds: float) -> str:
-        node, kinds = self._node, {type_name(Image), type_name(CompressedImage)}
-        topics = (name for name, types in node.get_topic_names_and_types() if kinds.intersection(types))
+        node = self._node
+        topics = (name for name, types in node.get_topic_names_and_types() if any(map(is_image_type, types)))
         own = {publisher.topic_name for publisher in node.publishers}
         others = (name for name in topics if name not in own and not name.endswith(_DRAWN))
         published = ", ".join(sorted(filter(node.count_publishers, others)))

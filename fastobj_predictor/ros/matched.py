@@ -1,5 +1,6 @@
 """A subscription that follows what is published."""
 
+import pkgutil
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -31,6 +32,8 @@ class MatchedSubscription:
 
     A reliable subscriber gets nothing from a best-effort camera, and a best-effort one loses most large images
     of a reliable camera. With `latching`, a message that was published once and kept is taken too.
+    A candidate's type may be a bare name such as "FFMPEGPacket", for that type of whichever package is published.
+    `depth` may depend on the type.
     """
 
     def __init__(
@@ -38,27 +41,41 @@ class MatchedSubscription:
         node: Node,
         candidates: Sequence[tuple[str, Any]],
         callback: Callable[[bytes], None],
-        depth: int,
+        depth: int | Callable[[Any], int],
         latching: bool = False,
     ) -> None:
         self._node, self._candidates, self._callback = node, candidates, callback
         self._depth, self._latching = depth, latching
         self.lost = 0
         """Messages that were sent and never arrived, as far as the middleware knows."""
+        self.publishers = 0
+        self.lacking = ""
+        """A type that is published, but not installed here."""
         self.choice = self._published() or Choice(*candidates[0])
+        self._subscription: Any = None
         self._subscribe()
         steady_timer(node, POLL_S, self._follow)
 
     def take(self) -> bytes | None:
         """The next message that is waiting, if any, past the executor."""
+        if not self._subscription:
+            return None
         with self._subscription.handle:
             taken = self._subscription.handle.take_message(self.choice.message_type, True)
         return taken[0] if taken else None
 
     def _published(self) -> Choice | None:
-        for topic, message_type in self._candidates:
-            publishers = self._node.get_publishers_info_by_topic(topic)
-            if offers := [info.qos_profile for info in publishers if info.topic_type == type_name(message_type)]:
+        self.publishers, self.lacking = 0, ""
+        found = {topic: self._node.get_publishers_info_by_topic(topic) for topic in dict(self._candidates)}
+        for topic, wanted in self._candidates:
+            ending = f"/{wanted}" if isinstance(wanted, str) else type_name(wanted)
+            if publishers := [info for info in found[topic] if info.topic_type.endswith(ending)]:
+                try:
+                    message_type = pkgutil.resolve_name(publishers[0].topic_type.replace("/", "."))
+                except (ImportError, AttributeError):
+                    self.lacking = publishers[0].topic_type
+                    continue
+                self.publishers, offers = len(publishers), [info.qos_profile for info in publishers]
                 reliable = all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in offers)
                 latched = self._latching and all(qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in offers)
                 return Choice(topic, message_type, reliable, latched)
@@ -67,14 +84,17 @@ class MatchedSubscription:
     def _follow(self) -> None:
         choice = self._published()
         if choice and choice != self.choice:
-            self._node.destroy_subscription(self._subscription)
+            if self._subscription:
+                self._node.destroy_subscription(self._subscription)
             self.choice = choice
             self._subscribe()
 
     def _subscribe(self) -> None:
         topic, message_type, reliable, latched = self.choice
+        if isinstance(message_type, str):  # its package is not known until it is published
+            return
         qos = QoSProfile(
-            depth=self._depth,
+            depth=self._depth if isinstance(self._depth, int) else self._depth(message_type),
             reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
         )

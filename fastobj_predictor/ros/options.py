@@ -12,8 +12,8 @@ class InputOptions(Checked):
 
     transport: str = setting(
         "auto",
-        "Take `image`, `image/compressed`, or the first of the two that is published.",
-        choices=("auto", "raw", "compressed"),
+        "Take raw images, compressed ones or video packets, or the first of these that is published.",
+        choices=("auto", "raw", "compressed", "ffmpeg", "foxglove"),
         fixed=True,
     )
     skip_late: bool = setting(

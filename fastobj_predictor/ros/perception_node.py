@@ -55,7 +55,7 @@ class PerceptionNode(Node):
         self._diagnostics = diagnostics = Diagnostics(self)
         self._latencies_ms: deque[float] = deque(maxlen=LATENCIES_KEPT)
         self._objects = self._dropped = 0  # in the last image; images in a row
-        self._answered_at = 0.0
+        self._answered_at, self._frame_id = 0.0, ""
         quiet = PublisherEventCallbacks(use_default_callbacks=False)  # each would lengthen every wait of the executor
         self._outputs = {
             topic: self.create_publisher(kind, topic, depth, event_callbacks=quiet)
@@ -66,7 +66,7 @@ class PerceptionNode(Node):
             self._for_robot = TargetFrame(self, diagnostics, frame, self._aim).submit if frame else self._aim
             self._pipeline = pipeline = Pipeline(parameters.declare(self, Settings))
             self._calibration = CalibrationInput(self, diagnostics)
-            ImageInput(self, diagnostics, self._on_frame)
+            self._input = ImageInput(self, diagnostics, self._on_frame)
         parameters.on_change(self, lambda: pipeline.settings, lambda new: pipeline.configure(new, pipeline.camera))
         offer_services(self, pipeline, diagnostics)
         diagnostics.counts.update(dict.fromkeys((status.value for status in Status), 0))
@@ -74,8 +74,11 @@ class PerceptionNode(Node):
         self.get_logger().info(f"ready, on {self.resolve_topic_name('image')}")
 
     def _on_frame(self, header: wire.Header, frame: Frame) -> None:
-        pipeline, (height, width) = self._pipeline, frame.image.shape[:2]
-        camera = self._calibration.camera_for(width, height, pipeline.settings.rectified)
+        pipeline = self._pipeline
+        if frame.frame_id != self._frame_id:  # another camera's objects are not this one's
+            self._frame_id = frame.frame_id
+            pipeline.reset()
+        camera = self._calibration.camera_for(frame, pipeline.settings.rectified, self._input.cameras)
         if camera != pipeline.camera:
             pipeline.configure(pipeline.settings, camera)
         try:

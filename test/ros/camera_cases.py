@@ -106,6 +106,11 @@ def binned_region():
     return Case(shots, RADIUS)
 
 
+def wavering():
+    cameras = (replace(SCENE.camera, fx=LENS.fx + 0.001 * index, cx=LENS.cx + 0.4 * (index % 2)) for index in range(99))
+    return Case([replace(shot, info=info_fields(camera)) for shot, camera in zip(throw(metric=True), cameras)], RADIUS)
+
+
 def resized(**changes):
     shots = throw(info=INFO, metric=True)
     return shots[:2] + [replace(shot, image=shot.image[:340], **changes) for shot in shots[2:]]
@@ -179,8 +184,13 @@ CASES = {
     "distortion": distortion,
     "binning and a region": binned_region,
     "rectified": lambda: Case(throw(info=RECTIFIED, metric=True), RADIUS | {"rectified": True}),
-    "uncalibrated": partial(unusable, INFO | {"k": [0.0] * 9}, "need a calibrated camera", "without a calibration"),
-    "an unknown lens": partial(unusable, INFO | {"distortion_model": "fisheye", "d": [0.1]}, "'fisheye'"),
+    "uncalibrated": partial(
+        unusable, INFO | {"k": [0.0] * 9, "p": [0.0] * 12}, "need a calibrated camera", "without a calibration"
+    ),
+    "an unknown lens": partial(unusable, INFO | {"distortion_model": "omni", "d": [0.1]}, "'omni'"),
+    "P alone": lambda: Case(throw(info=INFO | {"k": [0.0] * 9}, metric=True), RADIUS),
+    "K of the half-size mode": partial(unusable, INFO | {"k": [v / 2 for v in INFO["k"][:8]] + [1.0]}, "about 240x180"),
+    "a calibration that wavers": wavering,
     "NaN in the calibration": partial(unusable, INFO | {"d": [math.nan] * 5}, "finite numbers"),
     "a new size and calibration": lambda: Case(resized(info=INFO | {"height": 340}), RADIUS),
     "a new size, and the old calibration": lambda: Case(resized(metric=False), RADIUS, warns="images are 480x340"),

@@ -7,7 +7,7 @@ from std_srvs.srv import Trigger
 
 from fastobj_predictor.io.wire import Header
 from fastobj_predictor.ros import messages
-from fastobj_predictor.ros.harness.feed import Feed
+from fastobj_predictor.ros.harness.feed import FRAME_ID, Feed
 
 NODE = "perception_node"
 EPOCH_NS = 1_700_000_000_123_456_789
@@ -39,7 +39,7 @@ class Bench:
     def play(self, clip, change=lambda message, image: None):
         answers = []
         for frame, _ in clip:
-            message = messages.image_message(Header(EPOCH_NS + frame.stamp_ns, "left_optical"), frame.image)
+            message = messages.image_message(Header(EPOCH_NS + frame.stamp_ns, FRAME_ID), frame.image)
             change(message, frame.image)
             answers.append(self.send(message))
         return answers

@@ -45,7 +45,7 @@ def test_calibrations_and_faulty_stamps_are_relayed_as_they_were_recorded_or_wri
     infos = [
         RECTIFIED,
         RECTIFIED,
-        INFO | {"height": 340, "binning_x": 2},
+        INFO | {"height": 340, "binning_x": 2, "roi": {"do_rectify": True}},
         INFO | {"distortion_model": "new", "d": [1.0]},
     ]
     stamps = [10**9 + ms * 10**6 for ms in (0, 40, 40, 20)]
@@ -61,6 +61,7 @@ def test_calibrations_and_faulty_stamps_are_relayed_as_they_were_recorded_or_wri
     for name, expected in (("recorded", infos), ("written", [RECTIFIED] * 4)):
         for message, fields in zip(heard[name], expected * 2):
             given = {key: getattr(message, key) for key in fields}
+            given |= {"roi": {"do_rectify": message.roi.do_rectify}} if "roi" in fields else {}
             assert given | {key: list(given[key]) for key in "dkrp"} == fields
         sent = [stamp_ns(message.header.stamp) for message in heard[name]]
         assert [ns - sent[0] for ns in sent[:4]] == [ns - stamps[0] for ns in stamps]

@@ -10,13 +10,17 @@ import numpy as np
 import pytest
 from camera_cases import CASES, assert_true_to_life
 from diagnostic_msgs.msg import DiagnosticStatus
-from node_bench import DEFAULTS, EPOCH_NS, NODE, sightings
+from fastobj_predictor.msg import TrackedObjects
+from node_bench import DEFAULTS, EPOCH_NS, NODE, Bench, sightings
 from ros_samples import xyz
-from sensor_msgs.msg import CameraInfo, Image, RegionOfInterest
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, RegionOfInterest
 from short_throw import tracked
+from video_packets import packets
 
 from fastobj_predictor.io.wire import Header
 from fastobj_predictor.ros import messages
+from fastobj_predictor.ros.harness.feed import FRAME_ID
+from fastobj_predictor.ros.harness.rig import START_S
 
 
 def info_message(fields):
@@ -30,7 +34,8 @@ def test_what_cameras_bring_gives_the_truth_in_the_node_and_offline_alike(runnin
     flags = [f"--{key.replace('_', '-')}={value}".removesuffix("=True") for key, value in case.settings.items()]
     lines = tracked(case.record(tmp_path / "a.mcap"), *flags)
     assert_true_to_life(case, lines)
-    assert caplog.text.count(case.warns) == 1 if case.warns else not caplog.text
+    said = "\n".join(record.getMessage() for record in caplog.records if record.module != "compiled")
+    assert said.count(case.warns) == 1 if case.warns else not said
 
     running.calibrate(info_message(info := case.shots[0].info), **DEFAULTS | case.settings)
     running.afresh()
@@ -73,7 +78,9 @@ def test_other_layouts_give_the_same_tracks(bench, clip, encode):
 
 
 def test_a_calibration_that_does_not_fit_gives_pixels_and_a_warning(bench, scene, clip):
-    info = messages.info_message(Header(0, ""), dataclasses.replace(scene.camera, width=1280, height=960))
+    info = messages.info_message(
+        Header(0, ""), dataclasses.replace(scene.camera, width=1280, height=960, cx=639.5, cy=479.5)
+    )
     bench.calibrate(info, ball="tennis")
     assert not bench.play(clip[:1])[0].metric
     assert bench.says("it is for 1280x960").level == DiagnosticStatus.WARN
@@ -88,8 +95,9 @@ def test_a_calibration_that_does_not_fit_gives_pixels_and_a_warning(bench, scene
 
 
 def test_bad_images_are_named_and_the_next_good_one_is_answered(bench, clip):
-    for encoding, words in (("16UC1", "depth image"), ("bgr8", "needs 921600 bytes")):
-        bench.feed.send_message(Image(height=480, width=640, step=1920, encoding=encoding))
+    header = messages.header_message(Header(0, FRAME_ID))
+    for encoding, words in (("32FC1", "depth image"), ("bgr8", "needs 921600 bytes")):
+        bench.feed.send_message(Image(header=header, height=480, width=640, step=1920, encoding=encoding))
         assert bench.says(words).level == DiagnosticStatus.ERROR
     assert bench.play(clip[:1])
 
@@ -152,3 +160,38 @@ def test_a_camera_that_stops_is_missed_and_may_return_with_other_qos(bench, clip
     camera = bench.rig.node.create_timer(0.2, lambda: bench.feed.send(blank, time.time_ns()))
     assert bench.rig.status(NODE, lambda status: status.level == DiagnosticStatus.OK).message == "OK"
     bench.rig.node.destroy_timer(camera)
+
+
+def test_two_cameras_on_one_topic_are_named_and_never_share_a_track(rig, clip):
+    bench = Bench(rig)
+    bench.afresh()
+    alone = sightings(bench.play(clip[:25]))
+    bench.afresh()
+    for index, (frame, _) in enumerate(clip[:25]):
+        other = messages.image_message(Header(EPOCH_NS + frame.stamp_ns + 10**6, "rear"), frame.image[:, ::-1].copy())
+        bench.send(messages.image_message(Header(EPOCH_NS + frame.stamp_ns, FRAME_ID), frame.image))
+        bench.feed.send_message(other) if index else bench.send(other)
+    assert bench.objects[-1].header.frame_id == FRAME_ID
+    assert sightings(bench.objects[-1:])[:, 1:] == pytest.approx(alone[alone[:, 0] == 24, 1:], abs=1)
+    assert bench.says("following 'camera' and leaving out 'rear'").level == DiagnosticStatus.WARN
+
+
+def test_every_packet_of_a_video_is_decoded_while_images_are_skipped(rig, clip):
+    node, answers = rig.start(NODE), rig.listen("objects", TrackedObjects)
+    camera = rig.node.create_publisher(CompressedImage, "image/compressed", 50)
+    rig.wait(camera.get_subscription_count, "the node", START_S)
+    rig.meet()
+    for number, data in packets([frame.image for frame, _ in clip[:25]], key_every=100):
+        header = messages.header_message(Header(EPOCH_NS + clip[number][0].stamp_ns, FRAME_ID))
+        if number == 1:
+            node.send_signal(signal.SIGSTOP)
+        camera.publish(CompressedImage(header=header, format="h264", data=data))
+        if number == 12:
+            node.send_signal(signal.SIGCONT)
+        if not 1 <= number < 12:
+            rig.wait(lambda header=header: answers and answers[-1].header == header, "its answer")
+    assert int(rig.counts()["skipped"]) == 25 - len(answers) > 0
+    misses = [
+        min(np.hypot(found.x - ball.x, found.y - ball.y) for ball in clip[24][1]) for found in answers[-1].objects
+    ]
+    assert misses and max(misses) < 2
