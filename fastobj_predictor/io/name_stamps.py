@@ -11,6 +11,7 @@ _DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)" + r"\D?(\d\d)" * 5 + r"(?:\D?(\d{1,
 _NUMBER = re.compile(r"(\d{10}[_-]\d{9}(?!\d)|\d+(?:\.\d+)?)(?:[_ ]?([mun]?s)(?![a-z]))?")
 _UNITS_NS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 _EPOCH_NS = (9 * 10**17, 42 * 10**17)  # from 1998 to 2103
+_DATED_STEPS_NS = (10**4, 10**10)  # the rates that any input may have
 _STEPS_NS = (5 * 10**5, 25 * 10**7)  # from 2000 to 4 images a second: so narrow that only one unit fits
 
 
@@ -59,8 +60,9 @@ def _times(texts: list[str], unit: str) -> list[int] | None:
     clocklike = clocklike or (step > 1000 and step % 100)
     for name, unit_ns in _UNITS_NS.items():
         stamps = [tick * unit_ns // 10**decimals for tick in ticks]
-        dated = _EPOCH_NS[0] < min(stamps) < _EPOCH_NS[1] and step * unit_ns / 10**decimals >= _STEPS_NS[0] / 100
-        paced = clocklike and _STEPS_NS[0] <= step * unit_ns / 10**decimals <= _STEPS_NS[1]
+        step_ns = step * unit_ns / 10**decimals
+        dated = _EPOCH_NS[0] < min(stamps) < _EPOCH_NS[1] and _DATED_STEPS_NS[0] <= step_ns <= _DATED_STEPS_NS[1]
+        paced = clocklike and _STEPS_NS[0] <= step_ns <= _STEPS_NS[1]
         if name == unit or (not unit and (dated or paced)):
             return stamps
     return None
