@@ -39,7 +39,7 @@ def stream_kind(topic: str) -> str:
     for part in reversed(topic.lower().split("/")):
         if _INFRARED.search(part):
             return "infrared"
-        if _DEPTH.search(part) and not part.endswith("_camera"):
+        if _DEPTH.search(part) and "cam" not in part:  # a depth camera has other streams too
             return "depth"
         if "color" in part or "rgb" in part:
             break

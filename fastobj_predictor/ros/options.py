@@ -34,9 +34,9 @@ class OutputOptions(Checked):
 class PlayerOptions(Checked):
     """What the camera player plays, and how."""
 
-    source: str = setting("", "A video, a folder of pictures or a bag; empty for the simulator.", fixed=True)
+    source: str = setting("", "A video, a folder of images or a bag; empty for the simulator.", fixed=True)
     topic: str = setting("", "The image topic, for a bag that has several.", fixed=True)
-    camera_info: str = setting("", "A ROS calibration file; overrides a bag's.", fixed=True)
+    camera_info: str = setting("", "A calibration file; overrides a bag's.", fixed=True)
     frame_id: str = setting("", "The images' frame; empty for the bag's, or else `camera`.", fixed=True)
     frames: int = setting(0, "Stop, or loop, after this many frames; 0 for all.", limits=(0, 10**9), fixed=True)
     loop: bool = setting(False, "Start again at the end.", fixed=True)

@@ -117,14 +117,15 @@ def test_a_bag_whose_camera_changes_size_is_followed_with_its_calibration(tmp_pa
 )
 def test_bad_input_gets_one_line_and_leaves_the_output_alone(video, tmp_path, monkeypatch, capsys, words, named):
     monkeypatch.chdir(tmp_path)
-    for name, text in {"empty.mp4": "", "foreign.mp4": "text", "foreign.mcap": "text", "out.jsonl": "old"}.items():
+    old = '{"version": 1, "frame": 0, "stamp": 0.0, "stamp_ns": 0, "status": "processed"}'
+    for name, text in {"empty.mp4": "", "foreign.mp4": "text", "foreign.mcap": "text", "out.jsonl": old}.items():
         (tmp_path / name).write_text(text)
     write_camera("small.yaml", dataclasses.replace(SCENE.camera, width=64))
     before = set(tmp_path.iterdir())
     assert fastobj("track", *(video if word == "VIDEO" else word for word in words.split()), "--out", "out.jsonl") == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert named in line
-    assert (tmp_path / "out.jsonl").read_text() == "old"
+    assert (tmp_path / "out.jsonl").read_text() == old
     assert set(tmp_path.iterdir()) == before
 
 
