@@ -9,31 +9,40 @@ import av
 import cv2
 import numpy as np
 
-_CHANGE = 12  # levels, along a row: above noise
-_EVIDENCE = 20_000  # changed pixels, after which the answer is clear
+from fastobj_predictor.arrays import Array
+
+_CHANGE = 8  # levels, after smoothing: above noise
+_EVIDENCE = 20_000  # changed pixels, from ten frames or more, after which the answer is clear
 _LEAST_EVIDENCE = 200
-_SMOOTH = 0.9  # progressive images give 0.3 to 0.7, noise 1, and woven ones more
+_WOVEN = 0.25  # midway between whole images and woven ones
+_BINOMIAL = np.array([1, 4, 6, 4, 1], np.float32) / 16
 
 
 def is_woven(frames: Iterable[Any]) -> bool:
     """Whether frames that are flagged as interlaced really are. Many cameras store whole images so.
 
-    Where a whole image changes, a row is more like its neighbours than like the rows beyond them. In a woven one it
-    is the other way round. While nothing moves, the flag is believed.
+    In a woven frame the odd rows have gone half of the way from the even rows to those of the next frame, or of the
+    last. In a whole image they have gone none of it. While nothing moves, the flag is believed.
     """
-    last, near, far, changed = None, 0.0, 0.0, 0
+    last, shares, total, changed = None, np.zeros(2), 0.0, 0
     for frame in frames:
-        image = cv2.blur(frame.to_ndarray(format="gray").astype(np.float32), (5, 1))
-        if last is not None and last.shape == image.shape:
-            change = image - last
-            rows, columns = np.nonzero(np.abs(change[2:-2]) > _CHANGE)
-            above2, above, here, below, below2 = (change[rows + offset, columns] for offset in range(5))
-            near += float(np.abs(2 * here - above - below).sum())
-            far += float(np.abs(2 * here - above2 - below2).sum())
-            if (changed := changed + min(len(rows), _EVIDENCE // 10)) > _EVIDENCE:
+        even, odd = (_smoothed_field(frame.to_ndarray(format="gray"), parity) for parity in (0, 1))
+        if last is not None and last[0].shape == even.shape:
+            moved = np.abs(even - last[0]) > _CHANGE
+            change = (even - last[0])[moved]
+            shares += change @ (last[1] - last[0])[moved], change @ (even - odd)[moved]
+            total += float(change @ change)
+            if (changed := changed + min(len(change), _EVIDENCE // 10)) >= _EVIDENCE:
                 break
-        last = image
-    return changed < _LEAST_EVIDENCE or near > _SMOOTH * far
+        last = even, odd
+    return changed < _LEAST_EVIDENCE or bool(shares.max() > _WOVEN * total)
+
+
+def _smoothed_field(image: Array, parity: int) -> Array:
+    """At full height, from every other row."""
+    field = np.zeros(image.shape, np.float32)
+    field[parity::2] = image[parity::2]
+    return np.asarray(cv2.sepFilter2D(field, -1, _BINOMIAL, 2 * _BINOMIAL))
 
 
 def each_field(frames: Iterable[tuple[Any, Any]], interval_s: float) -> Iterator[tuple[Any, Any]]:

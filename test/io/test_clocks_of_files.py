@@ -95,3 +95,14 @@ def test_each_moment_of_a_video_flagged_as_interlaced_is_one_image(tmp_path, ord
     assert [frame.stamp_ns for frame in frames] == [n * 40_000_000 // fields for n in range(12 * fields)]
     centres = [np.nonzero(frame.image[..., 0] > 100)[1].mean() for frame in frames]
     assert centres[1:-1] == pytest.approx(16 + 9 * np.arange(1, 12 * fields - 1), abs=0.5)
+
+
+@pytest.mark.parametrize("order", ["tff", "bff"])
+@pytest.mark.parametrize("fields", [1, 2])
+def test_a_slow_pan_also_tells_woven_frames_from_whole_ones(tmp_path, order, fields):
+    wall = cv2.resize(np.random.default_rng(0).integers(0, 256, (24, 64), np.uint8), (384, 144), None, 0, 0, 2)
+    views = [wall[n : n + 96, n : n + 256].copy() for n in range(12 * fields)]
+    images, later = views[::fields], np.s_[int(order == "tff") :: 2]
+    for image, view in zip(images, views[fields - 1 :: fields]):
+        image[later] = view[later]
+    assert open_source(flagged_video(tmp_path / "a.mp4", images, order)).fps == 25 * fields
