@@ -14,7 +14,7 @@ from fastobj_predictor.arrays import Array
 _CHANGE = 8  # levels, after smoothing: above noise
 _EVIDENCE = 20_000  # changed pixels, from ten frames or more, after which the answer is clear
 _LEAST_EVIDENCE = 200
-_WOVEN = 0.25  # midway between whole images and woven ones
+_WOVEN = 0.3  # woven frames give nearly 0.5; in whole ones, noise and the finest texture give up to half as much
 _BINOMIAL = np.array([1, 4, 6, 4, 1], np.float32) / 16
 
 

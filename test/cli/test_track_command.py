@@ -10,7 +10,7 @@ import pytest
 from short_throw import SCENE, fastobj, footage, tracked
 
 from fastobj_predictor import Frame, Pipeline, open_source
-from fastobj_predictor.io.bag_writer import write_frames
+from fastobj_predictor.io.bag_writer import header, write_frames, writing_bag
 from fastobj_predictor.io.calibration import write_camera
 from fastobj_predictor.io.video import VideoWriter
 
@@ -152,3 +152,15 @@ def test_help_imports_nothing_heavy():
     script = "import sys; from fastobj_predictor.cli.main import build_parser; build_parser(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numpy", "cv2", "numba", "torch", "av", "rosbags", "rclpy"} & set(loaded)
+
+
+def test_a_track_never_goes_on_into_another_frame_id(tmp_path, caplog):
+    with writing_bag(tmp_path / "a.mcap") as bag:
+        for index, frame in enumerate(footage()[0]):
+            fields = {"height": 360, "width": 480, "encoding": "bgr8", "step": 1440, "data": frame.image.ravel()}
+            fields["header"] = header(frame.stamp_ns, "left" if index < 18 else "right")
+            bag.write("/image", "sensor_msgs/msg/Image", frame.stamp_ns, fields)
+    lines = tracked(tmp_path / "a.mcap")
+    before, after = ({found["id"] for line in part for found in line["objects"]} for part in (lines[:18], lines[18:]))
+    assert before and after and not before & after
+    assert caplog.text.count("changed from 'left' to 'right'") == 1
