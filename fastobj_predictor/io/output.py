@@ -13,6 +13,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.model_folder import CARD, open_model
 
 IsOwn = Callable[[Path], bool]
 """Whether a file is an earlier output."""
@@ -35,7 +36,15 @@ def opens_with(pattern: str) -> IsOwn:
     return is_own
 
 
-is_venue = opens_with(r"format_version: 1\ngravity: \[.*\]\ndrag: .*\nsize_bias: ")
+_is_card = opens_with(r"format_version: 1\nkind: ")
+_opens_as_venue = opens_with(r"format_version: 1\ngravity: \[.*\]\ndrag: .*\nsize_bias: ")
+
+
+def is_venue(path: Path) -> bool:
+    """Knows a saved venue. The one that a model's card records is the model's, which a new one would damage."""
+    folder, name = path.resolve().parent, path.resolve().name
+    parts = open_model(folder).parts.values() if (folder / CARD).is_file() and _is_card(folder / CARD) else ()
+    return _opens_as_venue(path) and not any(name in part.files for part in parts)
 
 
 def _signature(suffix: str, command: str) -> bytes:

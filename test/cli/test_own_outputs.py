@@ -177,6 +177,20 @@ def test_a_full_disk_leaves_the_earlier_output(clip, refused, flag, name):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
+def test_a_models_files_are_replaced_only_by_its_own_command_and_while_unedited(clip, tmp_path, refused):
+    assert fastobj(*CLIPS, "clips.npz") == 0
+    words = ("train", "room", "--data", "clips.npz", "--out", "room")
+    assert fastobj(*words) == 0
+    (notes := tmp_path / "room" / "notes.txt").write_text("mine")
+    assert fastobj(*words) == 0
+    assert notes.read_text() == "mine"
+    refused("track", clip, "--save-venue", "room/venue.yaml")
+    refused("finetune", clip, "--out", "room")
+    with (tmp_path / "room" / "venue.yaml").open("a") as venue:
+        venue.write("# measured on Tuesday\n")
+    refused(*words)
+
+
 def test_a_grid_too_wide_to_view_is_refused(clip, refused):
     refused("predict", clip, "--frames", 1000, "--out", "a.png", cause="holds 668 frames, not 1000")
 

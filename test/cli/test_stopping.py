@@ -10,7 +10,7 @@ from short_throw import fastobj
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_command_is_quiet_and_leaves_the_earlier_output_alone(tmp_path, stop):
     words = ["simulate", "--out", tmp_path / "a.mp4", "--width", "160", "--height", "120", "--seconds"]
-    assert fastobj(*words, 0.1) == 0
+    assert fastobj(*words, 3) == 0  # long enough to compile all that the next run needs
     earlier = {file: file.read_bytes() for file in tmp_path.iterdir()}
     with subprocess.Popen(
         [sys.executable, "-m", "fastobj_predictor", *words, "3600"],

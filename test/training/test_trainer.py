@@ -54,6 +54,15 @@ def test_a_checkpoint_is_neither_overwritten_nor_misread(tmp_path):
         train(LineTask, Options(out=str(tmp_path), resume=True))
 
 
+def test_only_weights_that_the_card_records_are_replaced(tmp_path):
+    for steps in (2, 3):
+        train(LineTask, Options(out=str(tmp_path), steps=steps))
+    (tmp_path / "line.npz").write_text("mine")
+    with pytest.raises(InputError, match="will not replace"):
+        train(LineTask, Options(out=str(tmp_path), steps=2))
+    assert (tmp_path / "line.npz").read_text() == "mine"
+
+
 def test_a_failed_run_leaves_the_model_as_it_was(tmp_path):
     train(LineTask, Options(out=str(tmp_path), steps=2))
     before = line(tmp_path)
