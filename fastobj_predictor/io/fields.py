@@ -15,6 +15,8 @@ _CHANGE = 8  # levels, after smoothing: above noise
 _EVIDENCE = 20_000  # changed pixels, from ten frames or more, after which the answer is clear
 _LEAST_EVIDENCE = 200
 _WOVEN = 0.3  # woven frames give nearly 0.5; in whole ones, noise and the finest texture give up to half as much
+# Without its spatial check, yadif leaves what stands still as it was woven, so fine detail does not flicker.
+_DEINTERLACER = ("yadif", "mode=send_field_nospatial")
 _BINOMIAL = np.array([1, 4, 6, 4, 1], np.float32) / 16
 
 
@@ -54,7 +56,7 @@ def each_field(frames: Iterable[tuple[Any, Any]], interval_s: float) -> Iterator
             yield from _filtered(graph, None, times) if graph else ()
             graph, layout = av.filter.Graph(), (frame.width, frame.height, frame.format.name)
             source = graph.add_buffer(None, *layout, time_base=Fraction(1))
-            graph.link_nodes(source, graph.add("bwdif", "mode=send_field"), graph.add("buffersink")).configure()
+            graph.link_nodes(source, graph.add(*_DEINTERLACER), graph.add("buffersink")).configure()
         frame.pts = index
         times.extend((seconds, seconds + interval_s))
         yield from _filtered(graph, frame, times)
