@@ -25,7 +25,7 @@ GUTTER_LEVEL = 96
 LEAST_SHOWN_PX = 128  # smaller frames are enlarged
 MOST_GRID_WIDTH_PX = 65_535  # many viewers keep a side in 16 bits
 MOST_GRID_PIXELS = 400_000_000
-_ARRAYS = {  # beside `format_version` and `frames`, in each form of each command's .npz
+_ARRAYS: dict[str, list[tuple[str, ...]]] = {  # in each form of an .npz, beside `format_version` and `frames`
     "predict": [("positions",)],
     "inbetween": [(), ("probability", "ids", "ways", "positions")],
     "simulate paper": [("positions", "shutter")],

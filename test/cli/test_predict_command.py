@@ -67,13 +67,15 @@ def test_the_future_benchmark_passes_good_forecasts_and_fails_those_of_shuffled_
     video = tmp_path / "throw.mkv"
     assert fastobj("simulate", "--out", video, "--seconds", 0.8, "--width", 480, "--height", 360) == 0
     assert fastobj("benchmark", "future", video, "--picture", tmp_path / "a.png") == 0
-    recorded(video, np.random.default_rng(0).permutation([frame.image for frame in open_source(video)]))
-    assert fastobj("benchmark", "future", video) == 1
+    images = np.random.default_rng(0).permutation([frame.image for frame in open_source(video)])
+    video.unlink()
+    assert fastobj("benchmark", "future", recorded(video, images)) == 1
     assert "MISS" in capsys.readouterr().out
 
 
 def test_the_paper_benchmark_writes_its_page_and_pictures(tmp_path):
-    assert fastobj("benchmark", "paper", "--clips", 2, "--paper-model", "", "--out", tmp_path) == 0
+    for clips in (1, 2):  # the second run replaces the first
+        assert fastobj("benchmark", "paper", "--clips", clips, "--paper-model", "", "--out", tmp_path) == 0
     page = (tmp_path / "paper-benchmark.md").read_text()
     assert page.count("All-black frames") == 4
     pictures = [line.split("](")[1][:-1] for line in page.splitlines() if line.startswith("![")]
