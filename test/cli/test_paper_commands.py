@@ -43,11 +43,12 @@ def test_inbetween_writes_rgb_samples_near_the_truth_and_a_video_with_the_ends(t
 )
 def test_a_refusal_is_one_line_and_keeps_the_output(tmp_path, ends, capsys, flags, cause):
     cv2.imwrite(str(ends[1]), np.zeros((48, 80), np.uint8))
-    (tmp_path / "out.npz").write_text("mine")
+    np.savez(tmp_path / "out.npz", format_version=1, frames=[])
+    earlier = (tmp_path / "out.npz").read_bytes()
     assert fastobj("inbetween", *ends, "--model", "mnist", *flags, "--out", tmp_path / "out.npz") == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
-    assert (tmp_path / "out.npz").read_text() == "mine"
+    assert (tmp_path / "out.npz").read_bytes() == earlier
 
 
 def test_a_trained_model_records_its_command_and_runs(tmp_path, ends, monkeypatch):

@@ -98,11 +98,12 @@ def test_lost_frames_are_put_back_and_the_others_kept(tmp_path):
     ],
 )
 def test_a_refusal_is_one_line_and_keeps_the_output(tmp_path, clip, capsys, flags, cause):
-    (tmp_path / "out.npz").write_text("mine")
+    np.savez(tmp_path / "out.npz", format_version=1, frames=[])
+    earlier = (tmp_path / "out.npz").read_bytes()
     assert fastobj("inbetween", clip, *flags, "--out", tmp_path / "out.npz") == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
-    assert (tmp_path / "out.npz").read_text() == "mine"
+    assert (tmp_path / "out.npz").read_bytes() == earlier
 
 
 def test_one_picture_alone_is_refused(tmp_path, capsys):
