@@ -10,9 +10,11 @@ from fastobj_predictor.simulation.scene import Scene
 
 # Linux starts a process's peak memory at its parent's, so a small process stands between us and the command.
 _METER = """
-import resource, subprocess, sys, time
+import resource, signal, subprocess, sys, time
 started = time.perf_counter()
-status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+command = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
+signal.signal(signal.SIGTERM, lambda *_: command.terminate())
+status = command.wait()
 print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 sys.exit(status)
 """
@@ -38,8 +40,12 @@ def command_seconds(folder: Path, scene: Scene, frames: int) -> dict[str, float]
 def run_command(*words: object) -> tuple[float, float]:
     """The seconds and the peak megabytes of one command."""
     command = [sys.executable, "-c", _METER, sys.executable, "-m", "fastobj_predictor", *map(str, words)]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise InputError(f"fastobj {words[0]} failed: {done.stderr}")
-    seconds, kibibytes = map(float, done.stdout.split())
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as meter:
+        try:
+            figures, complaint = meter.communicate()
+        finally:
+            meter.terminate()  # if we are being stopped
+    if meter.returncode:
+        raise InputError(f"fastobj {words[0]} failed: {complaint}")
+    seconds, kibibytes = map(float, figures.split())
     return seconds, kibibytes * 1024 / 1e6

@@ -12,7 +12,7 @@ from fastobj_predictor.log import log
 
 Item = TypeVar("Item")
 
-MOST_SIGHTINGS = 6000  # each keeps up to 60 kB; this bounds memory and time, and is some 200 flights
+MOST_SIGHTINGS = 6000  # each keeps up to 45 kB; this bounds memory and time, and is some 200 flights
 LEAST_SIGHTINGS = 30  # with fewer, what is held back is too little to judge by
 FITTED_SHARE = 0.7
 CUT_LEEWAY = 0.15  # the share may be off by this much, so that the cut falls between two flights

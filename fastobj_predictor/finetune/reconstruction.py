@@ -15,13 +15,16 @@ from fastobj_predictor.perception.decoder import SHEET
 from fastobj_predictor.perception.normal_equations import SIZE, normal_equations
 
 GEOMETRY = s.RADIUS + 1  # mean, slope, bend and radius
-_KEPT_ROWS = [decoder.AT_X // SHEET, decoder.AT_Y // SHEET, *range(samples.BEHIND // SHEET, samples.SIZE // SHEET)]
+# The rows of the decoder's sheet that hold its input.
+_POINTS = [decoder.AT_X // SHEET, decoder.AT_Y // SHEET]
+_LIGHT = slice(samples.BEHIND // SHEET, samples.SIZE // SHEET)
 
 
 class Patch(NamedTuple):
     """The pixels around one streak."""
 
-    rows: Array  # those rows of the decoder's sheet that hold its input
+    points: Array  # (xy, N)
+    light: Array  # (9, N): background, change and weight, in half precision, which is still finer than 8-bit levels
     look: Array  # the streak's softness, colour and shading, as refinement read them
 
 
@@ -29,7 +32,8 @@ def cut_patch(view: View, streak: Array, others: Array) -> Patch:
     """With the frame's other streaks drawn into its background."""
     sheet = np.empty(SIZE, np.float32)
     count, _ = samples.gather(view, streak, others, sheet)
-    return Patch(sheet.reshape(-1, SHEET)[_KEPT_ROWS, :count], streak[GEOMETRY : s.FITTED].copy())
+    rows = sheet.reshape(-1, SHEET)[:, :count]
+    return Patch(rows[_POINTS], rows[_LIGHT].astype(np.float16), streak[GEOMETRY : s.FITTED].copy())
 
 
 def reconstruction_errors(geometry: Tensor, patches: Sequence[Patch]) -> Tensor:
@@ -46,8 +50,9 @@ class _Reconstruction(torch.autograd.Function):
         sheet, matrix, pull = np.empty(SIZE, np.float32), np.empty((s.FITTED, s.FITTED)), np.empty(s.FITTED)
         errors, slopes = np.empty(len(patches)), np.empty((len(patches), GEOMETRY))
         for i, (row, patch) in enumerate(zip(geometry.detach().double().numpy(), patches, strict=True)):
-            numbers, count = np.concatenate([row, patch.look]), patch.rows.shape[1]
-            sheet.reshape(-1, SHEET)[_KEPT_ROWS, :count] = patch.rows
+            numbers, count = np.concatenate([row, patch.look]), patch.points.shape[1]
+            rows = sheet.reshape(-1, SHEET)[:, :count]
+            rows[_POINTS], rows[_LIGHT] = patch.points, patch.light
             decoder.sweep(sheet, count, decoder.ARC, numbers)
             _, left, whole = normal_equations(sheet, count, numbers, np.inf, matrix, pull)
             errors[i], slopes[i] = left / (whole + 1), -2 * pull[:GEOMETRY] / (whole + 1)

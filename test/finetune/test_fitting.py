@@ -1,4 +1,5 @@
 import functools
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -38,6 +39,11 @@ def venue():
 
 def examples():
     return [example for one in records() for example in one.examples]
+
+
+def test_what_is_kept_of_footage_is_plain_data_of_bounded_size():
+    assert max(len(pickle.dumps(example)) for example in examples()) < 45_000
+    assert max(len(pickle.dumps(one)) - 45_000 * len(one.examples) for one in records()) < 1000
 
 
 def test_the_reconstruction_error_has_the_gradient_that_it_claims():
