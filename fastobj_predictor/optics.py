@@ -10,7 +10,10 @@ import numpy as np
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.compiled import kernel
-from fastobj_predictor.perception import streak as s
+from fastobj_predictor.perception.detection import (
+    GEOMETRY,
+    Detection,
+)
 
 DRIFT_MEMORY_S = 1.0
 _PROBES = np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]])
@@ -91,11 +94,13 @@ class Optics:
         u, _, vt = np.linalg.svd(np.linalg.solve(matrix, view @ anchor @ matrix))
         return np.asarray(u @ vt)
 
-    def streaks(self, streaks: Array, steady: bool) -> Array:
-        """Streaks taken into the steady picture, or out of it into the background's."""
-        if self.plain or not len(streaks):
-            return streaks
-        return _carried(streaks, *linearised(self.to_steady if steady else self.to_background, streaks[:, : s.SLOPE]))
+    def carry(self, detections: list[Detection], steady: bool) -> list[Detection]:
+        """Detections taken into the steady picture, or out of it into the background's."""
+        if self.plain or not detections:
+            return detections
+        places = np.array([detection[:2] for detection in detections])
+        parts = linearised(self.to_steady if steady else self.to_background, places)
+        return list(map(_carried, detections, *(part.tolist() for part in parts)))
 
 
 def linearised(mapping: Callable[[Array], Array], pixels: Array) -> tuple[Array, Array, Array]:
@@ -114,21 +119,12 @@ def _differences(probes: Array) -> tuple[Array, Array, Array]:
     return pixels, slopes, scales
 
 
-@kernel
-def _carried(streaks: Array, means: Array, slopes: Array, scales: Array) -> Array:
-    moved = streaks.copy()
-    for i in range(len(streaks)):
-        old, new = streaks[i], moved[i]
-        for c in range(2):
-            a, b = slopes[i, c, 0], slopes[i, c, 1]
-            new[s.MEAN + c] = means[i, c]
-            new[s.CENTRE + c] = (
-                means[i, c] + a * (old[s.CENTRE] - old[s.MEAN]) + b * (old[s.CENTRE + 1] - old[s.MEAN + 1])
-            )
-            for k in (s.SLOPE, s.BEND):
-                new[k + c] = a * old[k] + b * old[k + 1]
-        new[s.RADIUS] *= scales[i]
-    return moved
+def _carried(old: Detection, place: list[float], jacobian: list[list[float]], scale: float) -> Detection:
+    (x, y), ((a, b), (c, d)), dx, dy = place, jacobian, old.centre_x - old.x, old.centre_y - old.y
+    slope = a * old.slope_x + b * old.slope_y, c * old.slope_x + d * old.slope_y
+    bend = a * old.bend_x + b * old.bend_y, c * old.bend_x + d * old.bend_y
+    new = Detection._make((x, y, *slope, *bend, scale * old.radius, *old[GEOMETRY:]))
+    return new._replace(centre_x=x + a * dx + b * dy, centre_y=y + c * dx + d * dy)
 
 
 def _mapped(pixels: Array, homography: Array) -> Array:

@@ -1,31 +1,30 @@
 """The whole method: a frame goes in, and every fast object comes out with its forecast."""
 
 import copy
+import math
 import time
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
-import cv2
 import numpy as np
 
 from fastobj_predictor import report
-from fastobj_predictor.arrays import Array, Image
+from fastobj_predictor.arrays import Image
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.frame import MAX_SIDE_PX, MIN_SIDE_PX, Frame
+from fastobj_predictor.frame import Frame, bgr
 from fastobj_predictor.log import log
 from fastobj_predictor.model import load_model
 from fastobj_predictor.optics import Drift, Optics
 from fastobj_predictor.perception.background import Background, KnnBackground, View
+from fastobj_predictor.perception.detection import Detection
 from fastobj_predictor.perception.detector import Detector, blob_streaks
-from fastobj_predictor.perception.levels import gain_and_noise
 from fastobj_predictor.perception.reduce import read_only
-from fastobj_predictor.perception.samples import unmoved
+from fastobj_predictor.perception.repeats import unchanged
 from fastobj_predictor.perception.scenery import moves_with_scenery, turns_with_camera
 from fastobj_predictor.perception.steadier import Steadier
-from fastobj_predictor.perception.streak import COLUMNS, LOGIT, RADIUS, SLOPE
-from fastobj_predictor.prediction.tracker import Tracker
+from fastobj_predictor.prediction.tracker import Memory, Tracker
 from fastobj_predictor.prediction.venue import Venue
 from fastobj_predictor.prediction.venue_file import load_venue, save_venue
 from fastobj_predictor.result import Result, Status, SurfacePatch, TrackedObject
@@ -36,23 +35,30 @@ from fastobj_predictor.warm_up import warm_up
 
 STAGES = ("background", "detection", "tracking", "forecast")
 IN_CAMERA_FRAME = ("plane", "gravity", "surfaces", "venue")  # settings that a move of the camera outdates
-REPEAT_SHARE = 0.1  # of the new cells; compression changes a few even in a repeated picture
-LEAST_NOISE = 1.0  # levels; a new image differs from the last by more than from their mean, and a repeated one by less
 STILL_RADII = 0.2  # an object that was expected to move less than this shows no repeat
+
+
+@dataclass
+class Shot:
+    """The stages that start afresh at a cut, a jump of the clock or a new image size."""
+
+    background: Background
+    tracker: Tracker
+    optics: Optics
+    steadier: Steadier = field(default_factory=Steadier)
+    drift: Drift = field(default_factory=Drift)
+    detections: list[Detection] = field(default_factory=list)  # of the last image that was searched
 
 
 class Pipeline:
     """Follows one camera. It is compiled and warm once constructed, and is not for several threads at once."""
 
-    def __init__(
-        self, settings: Settings | None = None, camera: Camera | None = None, tracker: Tracker | None = None
-    ) -> None:
-        self.tracker = tracker or Tracker()
-        self.streaks: Array  # of the last frame that was searched
-        self._troubled = False  # by the last frame
+    def __init__(self, settings: Settings | None = None, camera: Camera | None = None) -> None:
+        self.settings, self.camera, self._memory = settings or Settings(), camera, Memory()
         self.warnings: dict[str, str] = {}
         """What is off at present, by kind. Each is logged when it begins."""
-        self.settings: Settings = settings or Settings()
+        self._troubled = False  # by the last frame
+        self.reset()
         self._adopt(self.settings, camera, reload=True)
         warm_up(Pipeline, self.settings)
 
@@ -61,57 +67,40 @@ class Pipeline:
 
         `may_keep` promises that it will not, which saves a copy in a busy scene.
         """
-        marks = [time.perf_counter()]
-        image = original = self._checked(frame.image)
-        tracker, clock = self.tracker, self._clock
+        marks, image, clock, shot = [time.perf_counter()], self._checked(frame.image), self.clock, self.shot
         status = clock.tick(int(frame.stamp_ns))
         if status is Status.DROPPED:
-            return self._result(frame, status, (), marks)
-        if self._background is None or status is Status.RESET or image.shape != self._background.behind.shape:
-            return self._result(frame, self._begin(image), (), marks)
-        background = self._background
+            return self._result(frame, status, marks)
+        if shot is None or status is Status.RESET or image.shape != shot.background.behind.shape:
+            self._begin(image)
+            return self._result(frame, Status.RESET if shot else Status.PROCESSED, marks)
 
-        image = self._steadier.steady(image, background)
-        view = background.subtract(image)
-        if background.cut or self._steadier.lost:  # one cut is a new scene; one after another is noise, or a whirl
-            self._begin(original)
-            return self._result(frame, Status.OVERLOADED if self._troubled else Status.RESET, (), marks)
-        optics = self.optics = Optics(self.camera, self._steadier.anchor, self._steadier.view, self._drift)
-        self._drift.follow(optics, tracker.lens[2:4], clock.step)
-        self._watch_mount(view)
+        view = self._subtract_background(shot, image)
+        if view is None:  # one cut is a new scene; one after another is noise, or a whirl
+            self._begin(image)
+            return self._result(frame, Status.OVERLOADED if self._troubled else Status.RESET, marks)
         marks.append(time.perf_counter())
 
-        repeated = self._repeats(view, background)
-        clock.count_repeat(repeated, watched=len(self.streaks) > 0, tracked=bool(tracker.tracks))
-        expected = self._expected(clock.now)
-        if repeated:
-            status = Status.REPEATED
-            marks += [time.perf_counter()] * 2
+        if self._is_repeat(shot, view):
+            status, marks = Status.REPEATED, marks + [time.perf_counter()] * 2
         else:
-            recent = background.recent(view) if len(expected) else None
-            self.streaks, overloaded = self.detect(view, background.mask, expected, recent)
-            background.learn(view, may_keep)
+            overloaded = self._detect(shot, view, may_keep)
             marks.append(time.perf_counter())
+            self._track(shot, view)
+            marks.append(time.perf_counter())
+            status = Status.OVERLOADED if overloaded or shot.tracker.overfull else status
 
-            if len(self.streaks) and len(expected) and clock.consult(self._miss):
-                self._expected(clock.now)
-            drift = self._drift.velocity if self._drift.moving else None
-            now = clock.now + self.settings.stamp_offset
-            tracker.update(optics.streaks(self.streaks, steady=True), now, drift, partial(self._is_scenery, view))
-            status = Status.OVERLOADED if overloaded or background.swamped or tracker.overfull else status
-            marks.append(time.perf_counter())
-        return self._result(frame, status, report.report(tracker, optics, clock.now, clock.period, clock.late), marks)
+        objects = report.report(shot.tracker, shot.optics, clock.now, clock.period, clock.late)
+        return self._result(frame, status, marks, objects)
 
     def reset(self) -> None:
         """Forget the background and the tracks, but not the venue."""
-        self._background: Background | None = None
-        self._clock, self.optics = Clock(), Optics(self.camera)
-        self.streaks = np.empty((0, COLUMNS))
+        self.shot: Shot | None = None
+        self.clock = Clock()
 
     def forget_venue(self) -> None:
         """Reset, and go back to knowing only what the settings and the model say of the venue."""
-        self.tracker.forget(copy.deepcopy(self._first_venue))
-        self._mount = MountMonitor()
+        self._memory, self._mount = Memory(copy.deepcopy(self._first_venue), ids=self._memory.ids), MountMonitor()
         self.reset()
 
     def configure(self, settings: Settings, camera: Camera | None) -> None:
@@ -127,7 +116,7 @@ class Pipeline:
     @property
     def venue(self) -> Venue:
         """What has been learned of the place."""
-        return self.tracker.venue
+        return self._memory.venue
 
     def save_venue(self, path: str | Path) -> None:
         """Write the venue as a file that the `venue` setting takes."""
@@ -135,7 +124,67 @@ class Pipeline:
 
     def surfaces(self) -> list[SurfacePatch]:
         """The surfaces that forecasts bounce off."""
-        return report.patches(self.tracker, self.optics) if self._background else []
+        return report.patches(self.shot.tracker, self.shot.optics) if self.shot else []
+
+    def _subtract_background(self, shot: Shot, image: Image) -> View | None:
+        """The stabilized image beside its background, or None after a cut."""
+        view = shot.background.subtract(shot.steadier.steady(image, shot.background))
+        if shot.background.cut or shot.steadier.lost:
+            return None
+        shot.optics = Optics(self.camera, shot.steadier.anchor, shot.steadier.view, shot.drift)
+        shot.drift.follow(shot.optics, shot.tracker.lens[2:4], self.clock.step)
+        if self._stated:
+            moved = self._mount.moved(view.small[1], self.venue.lens[0])
+            self._warn("moved", f"the camera has moved, so {self._stated} may no longer hold: state it again" * moved)
+        return view
+
+    def _is_repeat(self, shot: Shot, view: View) -> bool:
+        """Whether this is the last image again: nothing has changed, though an object should have moved."""
+        repeated = (
+            self.clock.repeats < MOST_REPEATS
+            and unchanged(view, shot.background, shot.detections)
+            and self._miss(shot, self.clock.now) > STILL_RADII * min(streak.radius for streak in shot.detections)
+        )
+        self.clock.count_repeat(repeated, watched=bool(shot.detections), tracked=bool(shot.tracker.tracks))
+        return repeated
+
+    def _detect(self, shot: Shot, view: View, may_keep: bool) -> bool:
+        """Returns whether there was too much to examine."""
+        background, predicted = shot.background, self._predict(shot, self.clock.now)
+        recent = background.recent(view) if predicted else None
+        shot.detections, overloaded = self.detector(view, background.mask, predicted, recent)
+        background.learn(view, may_keep)
+        if predicted and shot.detections and self.clock.consult(partial(self._miss, shot)):
+            self._predict(shot, self.clock.now)
+        return overloaded or background.swamped
+
+    def _track(self, shot: Shot, view: View) -> None:
+        def is_scenery(last: Detection, new: Detection, frames: int) -> bool:
+            last, new = shot.optics.carry([last, new], steady=False)
+            step = np.array([new.x - last.x, new.y - last.y]) / frames
+            return turns_with_camera(step, shot.drift.velocity * self.clock.step) or moves_with_scenery(view, new, step)
+
+        now, drift = self.clock.now + self.settings.stamp_offset, shot.drift.velocity.tolist()
+        detections = shot.optics.carry(shot.detections, steady=True)
+        shot.tracker.update(detections, now, (drift[0], drift[1]) if shot.drift.moving else None, is_scenery)
+
+    def _predict(self, shot: Shot, exposed: float) -> list[Detection]:
+        """Bring the tracks to this frame, if that was its time. Returns the detections that they expect."""
+        predicted = shot.tracker.look_ahead(exposed + self.settings.stamp_offset, self.clock.period)
+        return shot.optics.carry(predicted, steady=False)
+
+    def _miss(self, shot: Shot, exposed: float) -> float:
+        """How far those would be from the detections."""
+        gaps = [min(math.dist(due[:2], seen[:2]) for seen in shot.detections) for due in self._predict(shot, exposed)]
+        return sum(gaps) / len(gaps) if gaps else math.inf
+
+    def _begin(self, image: Image) -> None:
+        """Start afresh from this picture."""
+        settings, size = self.settings, (image.shape[1], image.shape[0])
+        self.venue.adopt(settings, self.camera, size)
+        tracker = Tracker(settings, size, self._memory, self._model.correction_for(self.venue.lens))
+        background = (KnnBackground if settings.background == "knn" else Background)(image)
+        self.shot = Shot(background, tracker, Optics(self.camera))
 
     def _adopt(self, settings: Settings, camera: Camera | None, reload: bool) -> None:
         """Load first, because that can fail."""
@@ -144,87 +193,38 @@ class Pipeline:
             venue = load_venue(settings.venue) if settings.venue else model.venue
             self._model, self._first_venue = model, venue or Venue()
             if venue is not None:
-                self.tracker.forget(copy.deepcopy(venue))
-        restart = reload or camera != self.camera or self.settings.differs_in_kind(settings)
+                self.forget_venue()
+        if reload or camera != self.camera or self.settings.differs_in_kind(settings):
+            self.reset()
         if reload or any(getattr(settings, name) != getattr(self.settings, name) for name in IN_CAMERA_FRAME):
             self._mount, self.warnings = MountMonitor(), {}
-        self._stated = [name for name in IN_CAMERA_FRAME if getattr(settings, name)]
-        self._stated += ["the model's venue"] * (self._model.venue is not None and not settings.venue)
-        self.settings = self.tracker.settings = settings
-        self.camera: Camera | None = camera
+        stated = [name for name in IN_CAMERA_FRAME if getattr(settings, name)]
+        self._stated = " and ".join(stated) or "the model's venue" * (self._model.venue is not None)
+        self.settings, self.camera = settings, camera
+        if self.shot:
+            self.shot.tracker.settings = settings
         encode, screen = (self._model.encoder, self._model.screen) if settings.encoder else (blob_streaks, None)
-        self.detect = Detector(encode, settings.refine, settings.max_objects, screen)
-        if restart:
-            self.reset()
+        self.detector = Detector(encode, settings.refine, settings.max_objects, screen)
 
-    def _watch_mount(self, view: View) -> None:
-        if self._stated:
-            moved = self._mount.moved(view.small[1], self.venue.lens[0])
-            names = " and ".join(self._stated)
-            self._warn("moved", moved and f"the camera has moved, so {names} may no longer hold: state it again")
-
-    def _warn(self, kind: str, text: str | Literal[False]) -> None:
+    def _warn(self, kind: str, text: str) -> None:
+        """An empty text ends the warning."""
         if text and kind not in self.warnings:
             log.warning("%s", text)
         self.warnings.pop(kind, None)
         self.warnings |= {kind: text} if text else {}
 
-    def _expected(self, exposed: float) -> Array:
-        """Bring the tracks to this frame, if that was its time. Returns the streaks that they foresee."""
-        now = exposed + self.settings.stamp_offset
-        return self.optics.streaks(self.tracker.look_ahead(now, self._clock.period), steady=False)
-
-    def _miss(self, exposed: float) -> float:
-        """How far the foreseen streaks would be from those that were found."""
-        gaps = self._expected(exposed)[:, None, :SLOPE] - self.streaks[:, :SLOPE]
-        return float(np.linalg.norm(gaps, axis=2).min(1).mean()) if len(gaps) else np.inf
-
-    def _repeats(self, view: View, background: Background) -> bool:
-        """Whether this is the last image again: no object has moved, though one should have, and nor has the noise."""
-        last = self.streaks[self.streaks[:, LOGIT] > 0] if background.changed_share < REPEAT_SHARE else ()
-        if not len(last) or self._clock.repeats >= MOST_REPEATS or not all(unmoved(view, streak) for streak in last):
-            return False
-        if gain_and_noise(view.small, view.before.astype(np.float32), view.gain)[2] > max(view.noise, LEAST_NOISE):
-            return False
-        return self._miss(self._clock.now) > STILL_RADII * last[:, RADIUS].min()
-
-    def _is_scenery(self, view: View, last: Array, streak: Array, frames: int) -> bool:
-        last, streak = self.optics.streaks(np.array([last, streak]), steady=False)
-        step = (streak[:SLOPE] - last[:SLOPE]) / frames
-        drift = self._drift.velocity * self._clock.step
-        return turns_with_camera(step, drift) or moves_with_scenery(view, streak, step)
-
-    def _begin(self, image: Image) -> Status:
-        """Start afresh from this picture."""
-        status = Status.RESET if self._background else Status.PROCESSED
-        self._background = (KnnBackground if self.settings.background == "knn" else Background)(image)
-        self._steadier, self._drift, self.optics = Steadier(), Drift(), Optics(self.camera)
-        self.streaks = np.empty((0, COLUMNS))
-        self.tracker.restart(self.camera, image.shape[1], image.shape[0])
-        self.tracker.correction = self._model.correction_for(self.venue.lens)
-        return status
-
     def _checked(self, image: Image) -> Image:
         """The picture as contiguous, read-only BGR: the one layout that the stages are compiled for."""
-        if (
-            not isinstance(image, np.ndarray)
-            or image.dtype != np.uint8
-            or image.shape[2:] not in ((), (1,), (3,))
-            or image.ndim < 2
-        ):
-            raise InputError("a picture must be a uint8 array, of shape (height, width, 3) for BGR or (height, width)")
-        height, width = image.shape[:2]
-        if not MIN_SIDE_PX <= min(width, height) <= max(width, height) <= MAX_SIDE_PX:
-            raise InputError(f"a picture's sides must be from {MIN_SIDE_PX} to {MAX_SIDE_PX} px, not {width}x{height}")
-        if self.camera and (width, height) != (self.camera.width, self.camera.height):
-            raise InputError(f"the calibration is for {self.camera.width}x{self.camera.height}, not {width}x{height}")
-        image = np.ascontiguousarray(image)
-        return read_only(image if image.shape[2:] == (3,) else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR))
+        image, camera = bgr(image), self.camera
+        if camera and (size := image.shape[1::-1]) != (camera.width, camera.height):
+            raise InputError(f"the calibration is for {camera.width}x{camera.height}, not {size[0]}x{size[1]}")
+        return read_only(np.ascontiguousarray(image))
 
-    def _result(self, frame: Frame, status: Status, objects: tuple[TrackedObject, ...], marks: list[float]) -> Result:
+    def _result(
+        self, frame: Frame, status: Status, marks: list[float], objects: tuple[TrackedObject, ...] = ()
+    ) -> Result:
         self._troubled = status in (Status.RESET, Status.OVERLOADED)
         marks += [time.perf_counter()] * (len(STAGES) + 1 - len(marks))
         stage_ms = {name: 1e3 * (end - start) for name, start, end in zip(STAGES, marks, marks[1:])}
-        return Result(
-            frame.stamp_ns, status, objects, self.tracker.habits.exposure, 1e3 * (marks[-1] - marks[0]), stage_ms
-        )
+        exposure = self._memory.habits.exposure
+        return Result(frame.stamp_ns, status, objects, exposure, 1e3 * (marks[-1] - marks[0]), stage_ms)

@@ -5,6 +5,8 @@ Missing frames and fine-tuning reach a running tracker only through this module.
 
 import copy
 import dataclasses
+import functools
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,22 +14,17 @@ from typing import NamedTuple
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.optics import Optics
-from fastobj_predictor.perception import streak as s
-from fastobj_predictor.pipeline import Pipeline
+from fastobj_predictor.perception.detection import (
+    Detection,
+)
+from fastobj_predictor.pipeline import Pipeline, Shot
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.prediction.track import Track
-from fastobj_predictor.prediction.tracker import Scenery, Tracker
+from fastobj_predictor.prediction.tracker import Input, Memory, Tracker
 from fastobj_predictor.prediction.venue import Venue
-from fastobj_predictor.result import Result
+from fastobj_predictor.result import Result, Status
 from fastobj_predictor.settings import Settings
-
-Place = tuple[float, ...]
-
-
-def place(streak: Array) -> Place:
-    """What tells a streak from the others of its image. The tracker revises the rest, but never this."""
-    return tuple(streak[: s.SLOPE].tolist())
 
 
 @dataclass(eq=False)
@@ -44,12 +41,12 @@ class Trail:
 
 
 @dataclass(frozen=True)
-class Detection:
-    """One streak that a track took, in the stabilized image."""
+class Association:
+    """One detection that a track took, in the stabilized image."""
 
     trail: Trail
     time: float  # of mid-exposure, in seconds on the recording's clock
-    streak: Array
+    streak: Detection
     world: World
     beliefs: Array | None = None  # the filter's states after it; a first detection alone gives none
     born: float = 0.0  # the time from which those states count theirs
@@ -62,28 +59,27 @@ class Moment:
 
     time: float
     result: Result
-    detections: Sequence[Detection]
+    detections: Sequence[Association]
     optics: Optics
-    row_time: Callable[[Array, float], float]  # as Tracker.row_time
+    row_time: Callable[[float, float], float]  # as Tracker.row_time
 
 
 class _Trails:
-    """Follows one tracker's tracks from image to image."""
+    """Follows tracks from image to image."""
 
-    def __init__(self, tracker: Tracker) -> None:
-        self._tracker = tracker
+    def __init__(self) -> None:
         self._known: dict[Track, tuple[Trail, int]] = {}
 
-    def detections(self, now: float) -> list[Detection]:
+    def detections(self, tracker: Tracker, now: float) -> list[Association]:
         """Those that are new since the last call, from an image that was taken at `now`."""
-        tracker, detections, known = self._tracker, [], {}
+        detections, known = [], {}
         for track in tracker.tracks:
             trail, count = self._known.get(track) or (Trail(track.priors), 0)
             trail.id, known[track] = track.id or trail.id, (trail, track.sightings)
             if track.sightings > count:
-                time, beliefs = tracker.row_time(track.streak, now), track.beliefs.copy() if count else None
+                time, beliefs = tracker.row_time(track.streak.y, now), track.beliefs.copy() if count else None
                 born = time - track.seen_at + track.born
-                detections.append(Detection(trail, time, track.streak, tracker.world, beliefs, born, track.best))
+                detections.append(Association(trail, time, track.streak, tracker.world, beliefs, born, track.best))
         self._known = known
         return detections
 
@@ -92,105 +88,78 @@ class Recorder:
     """Takes a moment from a pipeline after each of its images, from the first that it did not drop."""
 
     def __init__(self, pipeline: Pipeline) -> None:
-        self._pipeline, self._trails = pipeline, _Trails(pipeline.tracker)
+        self._pipeline, self._trails = pipeline, _Trails()
         self._origin_ns: int | None = None
 
     def take(self, result: Result) -> Moment:
         """The moment of the pipeline's latest result."""
         self._origin_ns = result.stamp_ns if self._origin_ns is None else self._origin_ns
         now = (result.stamp_ns - self._origin_ns) / 1e9
-        return self._moment(now, result, self._trails.detections(now))
+        return self._moment(now, result, self._trails.detections(self._shot.tracker, now - self._pipeline.clock.late))
 
-    def untracked(self, result: Result, streaks: Array, now: float, first_id: int) -> Moment:
+    def untracked(self, result: Result, streaks: list[Detection], now: float, first_id: int) -> Moment:
         """A moment in which each of these streaks, which the tracker has not seen, is an object of its own."""
-        tracker = self._pipeline.tracker
+        tracker = self._shot.tracker
         detections = [
-            Detection(Trail(tracker.venue.priors(), ident), tracker.row_time(streak, now), streak, tracker.world)
-            for ident, streak in enumerate(self._pipeline.optics.streaks(streaks, steady=True), first_id)
+            Association(Trail(tracker.venue.priors(), ident), tracker.row_time(streak.y, now), streak, tracker.world)
+            for ident, streak in enumerate(self._shot.optics.carry(streaks, steady=True), first_id)
         ]
         return self._moment(now, result, detections)
 
     def world(self, period: float) -> World:
         """What the filter would assume in the next image, at this frame period."""
-        self._pipeline.tracker.look_ahead(0.0, period)
-        return self._pipeline.tracker.world
+        self._shot.tracker.look_ahead(0.0, period)
+        return self._shot.tracker.world
 
-    def _moment(self, now: float, result: Result, detections: Sequence[Detection]) -> Moment:
-        optics = dataclasses.replace(self._pipeline.optics, drift=None)
-        return Moment(now, result, detections, optics, self._pipeline.tracker.row_time)
+    @property
+    def _shot(self) -> Shot:
+        assert self._pipeline.shot
+        return self._pipeline.shot
 
-
-class Restart(NamedTuple):
-    """The arguments of `Tracker.restart`."""
-
-    camera: Camera | None
-    width: int
-    height: int
+    def _moment(self, now: float, result: Result, detections: Sequence[Association]) -> Moment:
+        optics = dataclasses.replace(self._shot.optics, drift=None)
+        return Moment(now, result, detections, optics, self._shot.tracker.row_time)
 
 
 class Update(NamedTuple):
-    """One image, as the tracker was given it."""
+    """One image, as a tracker was given it."""
 
-    now: float
-    period: float
-    streaks: Array
-    drift: Array | None
-    scenery: tuple[Place, ...]  # the streaks that it asked about, and that moved only because the camera did
-
-    def is_scenery(self, _last: Array, streak: Array, _frames: int) -> bool:
-        return place(streak) in self.scenery
+    shot: int  # which of the pipeline's trackers that was
+    camera: Camera | None
+    size: tuple[int, int]
+    input: Input
 
 
-Input = Restart | Update
+class Updates:
+    """Notes the inputs of a pipeline's trackers as plain data, for `retrack`."""
 
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline, self._shots = pipeline, 0
+        self._tracker: Tracker | None = None
 
-class RecordingTracker(Tracker):
-    """A pipeline's tracker that notes its inputs as plain data, for `retrack`."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._inputs: list[Input] = []
-
-    def take(self) -> list[Input]:
-        """The inputs since the last call."""
-        inputs, self._inputs = self._inputs, []
-        return inputs
-
-    def restart(self, camera: Camera | None, width: int, height: int) -> None:
-        self._inputs.append(Restart(camera, width, height))
-        super().restart(camera, width, height)
-
-    def look_ahead(self, now: float, period: float) -> Array:
-        self._given_period = period
-        return super().look_ahead(now, period)
-
-    def update(self, streaks: Array, now: float, drift: Array | None = None, scenery: Scenery | None = None) -> None:
-        given, still = streaks.copy(), []
-
-        def noted(last: Array, streak: Array, frames: int) -> bool:
-            # The answer is kept, and not the callback, which holds the image and the whole pipeline.
-            if answer := scenery is not None and scenery(last, streak, frames):
-                still.append(place(streak))
-            return answer
-
-        super().update(streaks, now, drift, noted)
-        self._inputs.append(Update(now, self._given_period, given, copy.copy(drift), tuple(still)))
+    def take(self, result: Result) -> Update | None:
+        """That of the pipeline's latest result, if its image was searched."""
+        shot = self._pipeline.shot
+        if shot is None or shot.tracker.input is None or result.status in (Status.DROPPED, Status.REPEATED):
+            return None
+        self._shots, self._tracker = self._shots + (shot.tracker is not self._tracker), shot.tracker
+        return Update(self._shots, self._pipeline.camera, shot.tracker.size, shot.tracker.input)
 
 
 def retrack(
-    images: Iterable[Sequence[Input]], settings: Settings, venue: Venue, correction: Array
-) -> tuple[Venue, list[list[Detection]]]:
-    """Give each image's inputs to a fresh tracker. Returns its venue at the end, and each image's detections."""
-    tracker, found = Tracker(), list[list[Detection]]()
-    tracker.settings, tracker.correction, trails = settings, correction, _Trails(tracker)
-    tracker.forget(copy.deepcopy(venue))
-    for inputs in images:
-        found.append([])
-        for given in inputs:
-            if isinstance(given, Restart):
-                tracker.restart(*given)
-            else:
-                tracker.look_ahead(given.now, given.period)
-                tracker.update(given.streaks.copy(), given.now, given.drift, given.is_scenery)
-                found[-1] += trails.detections(given.now)
-    return tracker.venue, found
+    updates: Iterable[Update], settings: Settings, venue: Venue, correction: Array
+) -> tuple[Venue, list[list[Association]]]:
+    """Give the updates to fresh trackers. Returns the venue at the end, and what the tracks took of each update."""
+    memory, trails, found = Memory(copy.deepcopy(venue)), _Trails(), []
+    for (_, camera, size), shot in itertools.groupby(updates, lambda update: update[:3]):
+        memory.venue.adopt(settings, camera, size)
+        tracker = Tracker(settings, size, memory, correction)
+        for now, period, detections, drift, scenery in (update.input for update in shot):
+            tracker.look_ahead(now, period)
+            tracker.update(detections, now, drift, functools.partial(_was_scenery, scenery))
+            found.append(trails.detections(tracker, now))
+    return memory.venue, found
+
+
+def _was_scenery(places: list[tuple[float, float]], _last: Detection, new: Detection, _frames: int) -> bool:
+    return new[:2] in places

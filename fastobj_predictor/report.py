@@ -9,6 +9,7 @@ from fastobj_predictor.arrays import Array
 from fastobj_predictor.as_seen import as_seen
 from fastobj_predictor.compiled import kernel
 from fastobj_predictor.optics import Optics
+from fastobj_predictor.perception.detection import GAMMA
 from fastobj_predictor.prediction import forecast as f
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.measurement import NEAREST_M
@@ -53,8 +54,9 @@ def _describe(
     tracker: Tracker, track: Track, exposed: float, stamp: float, times: Array, plane: Array
 ) -> TrackedObject | None:
     world, belief, metric = tracker.world, track.belief, tracker.venue.metric
-    middle = tracker.row_time(track.streak, exposed + tracker.settings.stamp_offset)
-    now, point, streak, colour = f.describe(belief, middle - track.born, track.streak, world)
+    last = track.streak
+    middle = tracker.row_time(last.y, exposed + tracker.settings.stamp_offset)
+    now, point, streak = f.describe(belief, middle - track.born, world)
     path, events = f.roll_out(belief, stamp - track.born, times, plane, tracker.habits.widening[track.best], world)
     if not len(path):  # the filter has lost it
         return None
@@ -76,7 +78,9 @@ def _describe(
         / (1 + math.exp(-track.evidence / 2)),
         seen=not track.misses,
         streak=streak,
-        colour=colour,
+        colour=np.array(
+            [255 * min(max(light, 0.0), 1.0) ** (1 / GAMMA) for light in (last.blue, last.green, last.red)]
+        ),
         position=now[x.MEAN, :3] if metric else None,
         velocity=now[x.MEAN, 3:6] if metric else None,
         covariance=now[:6, :6] if metric else None,

@@ -10,8 +10,8 @@ import numpy as np
 
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.log import log
+from fastobj_predictor.perception.detection import DETECTIONS, GEOMETRY, Detection
 from fastobj_predictor.perception.explain import repeats
-from fastobj_predictor.perception.streak import COLUMNS
 from fastobj_predictor.prediction.association import likeness
 from fastobj_predictor.prediction.surface import Contact
 from fastobj_predictor.prediction.venue import Venue
@@ -42,7 +42,8 @@ def warm_up(make_pipeline: Callable[[Settings], Any], settings: Settings) -> Non
         pipeline.process(Frame(image, index * 33_000_000))
     # These wait for a measured bounce, a foreseen one, and a ball in front of a person or out of hiding.
     Venue().learn_contact(Contact(*np.array([[0.0, 1, 3], [1, 4, 0], [1, -3, 0], [0, 0, 0], [0, 1, 0]])))
-    streaks = np.ones((1, COLUMNS))
+    streak = Detection(*np.ones(GEOMETRY).tolist())
+    rows = np.array([streak], DETECTIONS)
     pixels_of(np.ones(3), np.ones(5))
-    repeats(streaks[0], streaks)
-    likeness(streaks[0], streaks[0])
+    repeats(rows[0], rows)
+    likeness(streak, streak)

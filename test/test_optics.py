@@ -5,7 +5,10 @@ from known_results import ball
 
 from fastobj_predictor.as_seen import as_seen
 from fastobj_predictor.optics import Optics
-from fastobj_predictor.perception import streak as s
+from fastobj_predictor.perception.detection import (
+    Detection,
+    path_of,
+)
 
 
 def turned(rng):
@@ -15,13 +18,13 @@ def turned(rng):
 @pytest.mark.parametrize("seed", range(10))
 def test_a_streak_is_carried_as_its_path_is_and_comes_back(seed):
     rng = np.random.default_rng(seed)
-    optics, streak = Optics(anchor=turned(rng)), np.zeros(s.COLUMNS)
-    streak[: s.RADIUS + 1] = *rng.uniform(0, 480, 2), *rng.normal(0, 10, 2), *rng.normal(0, 2, 2), 6
-    streak[s.CENTRE : s.CENTRE + 2] = s.path_of(streak, 3)[1]
-    (steady,) = optics.streaks(streak[None], steady=True)
-    assert s.path_of(steady, 9) == pytest.approx(optics.to_steady(s.path_of(streak, 9)), abs=0.1)
-    assert steady[s.CENTRE : s.CENTRE + 2] == pytest.approx(s.path_of(steady, 3)[1])
-    assert optics.streaks(steady[None], steady=False)[0] == pytest.approx(streak, abs=0.02)
+    optics = Optics(anchor=turned(rng))
+    streak = Detection(*rng.uniform(0, 480, 2), *rng.normal(0, 10, 2), *rng.normal(0, 2, 2), 6.0)
+    streak = streak._replace(**dict(zip(("centre_x", "centre_y"), path_of(streak, 3)[1])))
+    (steady,) = optics.carry([streak], steady=True)
+    assert path_of(steady, 9) == pytest.approx(optics.to_steady(path_of(streak, 9)), abs=0.1)
+    assert (steady.centre_x, steady.centre_y) == pytest.approx(path_of(steady, 3)[1])
+    assert optics.carry([steady], steady=False)[0] == pytest.approx(streak, abs=0.02)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -11,7 +11,6 @@ from fastobj_predictor import Frame, InputError, Pipeline, Settings
 from fastobj_predictor.evaluation.labels import from_truth
 from fastobj_predictor.evaluation.scoring import score
 from fastobj_predictor.perception.explain import TRUSTED_FRAMES
-from fastobj_predictor.perception.streak import UNCHECKED
 from fastobj_predictor.result import Status
 from fastobj_predictor.simulation.ball import Look
 from fastobj_predictor.simulation.scene import Scene, SceneSpec
@@ -57,7 +56,7 @@ def test_people_in_a_bare_room_are_not_taken_for_a_moving_camera(seed):
     pipeline = Pipeline()
     for frame, _ in Scene(SceneSpec(people=3, seed=seed, sensor=SensorSpec(crf=20))).frames(40):
         assert pipeline.process(frame).status is not Status.RESET
-        assert pipeline.optics.plain
+        assert pipeline.shot.optics.plain
 
 
 def test_a_large_patterned_ball_is_not_taken_for_a_person():
@@ -71,7 +70,10 @@ def test_a_large_patterned_ball_is_not_taken_for_a_person():
 
 def test_a_known_ball_is_followed_without_the_encoder_but_not_for_ever():
     pipeline = Pipeline()
-    unchecked = [pipeline.process(frame) and pipeline.streaks[:, UNCHECKED] for frame, _ in Scene().frames(90)]
+    unchecked = [
+        pipeline.process(frame) and [one.unchecked for one in pipeline.shot.detections]
+        for frame, _ in Scene().frames(90)
+    ]
     assert np.median(np.concatenate(unchecked)) >= 1
     assert np.concatenate(unchecked).max() == TRUSTED_FRAMES
 
@@ -83,7 +85,7 @@ def test_a_long_pan_is_followed_and_gives_no_objects(speed):
         picture = cv2.warpAffine(room, np.array([[1.0, 0, -speed * max(i - 8, 0)], [0, 1, 0]]), (640, 480))
         result = pipeline.process(Frame(picture, i * 33_000_000))
         assert result.status is Status.PROCESSED and not result.objects
-    assert pipeline.optics.to_frame(np.array([[320.0, 240]]))[0] == pytest.approx([320 - 31 * speed, 240], abs=1)
+    assert pipeline.shot.optics.to_frame(np.array([[320.0, 240]]))[0] == pytest.approx([320 - 31 * speed, 240], abs=1)
 
 
 @pytest.mark.parametrize("speed", [6, 20])

@@ -9,18 +9,18 @@ from short_throw import SCENE, footage
 
 from fastobj_predictor import Pipeline, Settings
 from fastobj_predictor.prediction.venue import Venue
-from fastobj_predictor.recorder import Recorder, RecordingTracker, Update, retrack
+from fastobj_predictor.recorder import Recorder, Update, Updates, retrack
 
 
 @pytest.mark.parametrize("background", [Settings.background, "knn"])
 def test_recorded_inputs_are_small_plain_data_and_give_the_same_tracks_again(background):
-    settings, tracker = Settings(object_radius=SCENE.object_radius, background=background), RecordingTracker()
-    pipeline = Pipeline(settings, SCENE.camera, tracker)
-    recorder, live, inputs = Recorder(pipeline), [], []
+    settings = Settings(object_radius=SCENE.object_radius, background=background)
+    pipeline = Pipeline(settings, SCENE.camera)
+    recorder, updates, live, inputs = Recorder(pipeline), Updates(pipeline), [], []
     for frame in footage()[0]:
-        live += recorder.take(pipeline.process(frame)).detections
-        inputs.append(tracker.take())
-    stored, correction, learned = pickle.dumps(inputs), tracker.correction, pipeline.venue
+        live += recorder.take(result := pipeline.process(frame)).detections
+        inputs += filter(None, [updates.take(result)])
+    stored, correction, learned = pickle.dumps(inputs), pipeline.shot.tracker.correction, pipeline.venue
     assert len(stored) < 1000 * len(inputs)
     venue, found = retrack(pickle.loads(stored), settings, Venue(), correction)
     again = [detection for detections in found for detection in detections]
@@ -29,20 +29,19 @@ def test_recorded_inputs_are_small_plain_data_and_give_the_same_tracks_again(bac
     assert len(states[0]) > 10 and np.array_equal(*states, equal_nan=True)
     assert np.array_equal(venue.mean, learned.mean) and len(venue.surfaces) == len(learned.surfaces)
     gone = weakref.ref(pipeline)
-    del pipeline, recorder
+    del pipeline, recorder, updates
     gc.collect()
     assert gone() is None
 
 
 @pytest.mark.parametrize("is_scenery", [False, True])
 def test_what_was_judged_to_be_scenery_is_so_again(is_scenery):
-    watcher, tracker, path, inputs = flights.Watcher(), RecordingTracker(), flights.throw(0), []
-    tracker.settings = watcher.tracker.settings
-    tracker.restart(flights.CAMERA, flights.CAMERA.width, flights.CAMERA.height)
+    watcher, path, inputs = flights.Watcher(), flights.throw(0), []
+    tracker = watcher.tracker
     for now in flights.PERIOD * np.arange(1, 9):
         tracker.look_ahead(now, flights.PERIOD)
-        tracker.update(watcher.streak(path, now)[None], now, None, lambda *_: is_scenery)
-        inputs.append(tracker.take())
-    assert any(given.scenery for own in inputs for given in own if isinstance(given, Update)) == is_scenery
+        tracker.update([watcher.streak(path, now)], now, None, lambda *_: is_scenery)
+        inputs.append(Update(0, flights.CAMERA, tracker.size, tracker.input))
+    assert any(update.input.scenery for update in inputs) == is_scenery
     _, found = retrack(inputs, tracker.settings, Venue(), tracker.correction)
     assert [detection.trail.id for (detection,) in found] == [0 if is_scenery else 1] * 8

@@ -79,7 +79,7 @@ def run(args: argparse.Namespace) -> None:
 def _two_pictures(args: argparse.Namespace, sampling: Sampling, settings: Settings) -> None:
     import numpy as np
 
-    from fastobj_predictor.imagery.painter import bgr
+    from fastobj_predictor.frame import bgr
     from fastobj_predictor.io.calibration import read_camera
     from fastobj_predictor.io.clips import check_grid, check_output, write_clips
     from fastobj_predictor.io.frames import DEFAULT_FPS

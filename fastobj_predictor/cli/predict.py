@@ -155,7 +155,7 @@ def _write_video(args: argparse.Namespace, settings: Settings, source: "Source")
 
 def _pairs(args: argparse.Namespace, settings: Settings, source: "Source") -> Iterator[tuple[int, "Image", "Image"]]:
     """Each frame's stamp, the frame and its forecast, in BGR."""
-    from fastobj_predictor.imagery.painter import bgr
+    from fastobj_predictor.frame import bgr
     from fastobj_predictor.imagery.replayed import outcomes, replayed_for
 
     if model := _two_frame_model(args, settings):
@@ -174,7 +174,7 @@ def _pairs(args: argparse.Namespace, settings: Settings, source: "Source") -> It
 def _clip(images: list["Image"]) -> "Image":
     import numpy as np
 
-    from fastobj_predictor.imagery.painter import bgr
+    from fastobj_predictor.frame import bgr
 
     if len(images) != 2 or images[0].shape != images[1].shape:
         raise InputError("this model needs a recording that ends in two frames of one size")

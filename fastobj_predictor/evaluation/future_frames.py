@@ -7,9 +7,8 @@ import numpy as np
 
 from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.evaluation.labels import USUAL_RADIUS_PX, LabelFile
-from fastobj_predictor.frame import Frame
+from fastobj_predictor.frame import Frame, bgr
 from fastobj_predictor.imagery.look import pixels_near
-from fastobj_predictor.imagery.painter import bgr
 from fastobj_predictor.imagery.replayed import Outcome
 
 AROUND = 2.0  # radii from an object's path

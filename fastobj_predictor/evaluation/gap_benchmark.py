@@ -11,12 +11,11 @@ import numpy as np
 from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.evaluation.inbetween_errors import sample_errors
 from fastobj_predictor.evaluation.labels import USUAL_RADIUS_PX, Label, from_truth
-from fastobj_predictor.frame import Frame
+from fastobj_predictor.frame import Frame, bgr
 from fastobj_predictor.gaps.filling import Filled, Gap, fill
 from fastobj_predictor.gaps.recording import steps
 from fastobj_predictor.gaps.sampler import BOUNCE, DIRECT
 from fastobj_predictor.imagery.blending import cross_fade, flow_interpolation
-from fastobj_predictor.imagery.painter import bgr
 from fastobj_predictor.io.frames import Relayed, Source, Unreadable
 from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.simulation.scene import Scene, SceneSpec

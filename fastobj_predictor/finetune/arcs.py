@@ -12,10 +12,9 @@ import numpy as np
 
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.finetune.flights import Step
-from fastobj_predictor.perception import streak as s
 from fastobj_predictor.prediction import correction
 from fastobj_predictor.prediction import state as x
-from fastobj_predictor.prediction.measurement import MEASURED, expect, noise_of
+from fastobj_predictor.prediction.measurement import BEND, LOG_RADIUS, MEASURED, SLOPE, expect, noise_of
 from fastobj_predictor.prediction.motion import acceleration, glide, learned_for
 from fastobj_predictor.prediction.venue import Venue
 
@@ -86,7 +85,7 @@ def _problem(steps: Sequence[Step], first: Step, venue: Venue) -> Arc:
     spare, ends = POINTS - count, np.minimum(np.arange(POINTS), count - 1)
     return Arc(
         np.array([step.clock for step in steps])[ends],
-        np.array([step.example.steady[s.RADIUS] for step in steps])[ends],
+        np.array([step.example.steady.radius for step in steps])[ends],
         inputs[ends, : correction.FEATURES],
         inputs[ends, correction.FEATURES :],
         misses[ends].ravel(),
@@ -118,9 +117,9 @@ def _traced(steps: Sequence[Step], last: Array) -> tuple[Array, Array, Array, Ar
         glide(belief, seconds, learned, np.zeros(3))
         inputs[k, :-3] = correction.features(belief[x.MEAN])[: correction.FEATURES]
         inputs[k, -3:] = learned_for(belief, step.world.correction)[correction.PUSH : correction.OUTPUTS]
-        (foreseen, by_state), seen = expect(belief, step.world), step.example.steady
-        slope = slice(s.SLOPE, s.BEND)
+        (foreseen, by_state), seen = expect(belief, step.world), np.array(step.example.steady[:MEASURED])
+        slope = slice(SLOPE, BEND)
         ways[k, slope] = -1 if foreseen[slope] @ seen[slope] < 0 else 1
-        misses[k] = foreseen - ways[k] * np.append(seen[: s.RADIUS], np.log(seen[s.RADIUS]))
+        misses[k] = foreseen - ways[k] * np.append(seen[:LOG_RADIUS], np.log(seen[LOG_RADIUS]))
         derivatives[k] = by_state @ moved
     return inputs, misses, ways, derivatives

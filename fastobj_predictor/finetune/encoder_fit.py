@@ -9,10 +9,14 @@ from torch.nn.functional import linear
 
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.finetune.descent import descend
-from fastobj_predictor.finetune.reconstruction import GEOMETRY, reconstruction_errors
+from fastobj_predictor.finetune.reconstruction import reconstruction_errors
 from fastobj_predictor.finetune.recording import Example
 from fastobj_predictor.perception import crops, network
-from fastobj_predictor.perception import streak as s
+from fastobj_predictor.perception.decoder import RADIUS
+from fastobj_predictor.perception.detection import (
+    GEOMETRY,
+    unpacked,
+)
 from fastobj_predictor.perception.encoder import ENCODER, SIDES
 
 STEPS, BATCH, RATE = 400, 48, 4e-4
@@ -46,16 +50,20 @@ def _inputs(frozen: Mapping[str, Array], width: int, examples: Sequence[Example]
     return torch.from_numpy(np.vstack(rows)).relu()
 
 
+def _geometry(boxes: Array, outputs: Array) -> Array:
+    return np.array([one[:GEOMETRY] for one in unpacked(crops.to_streaks(boxes, np.tile(outputs, (len(boxes), 1))))])
+
+
 def _fit(weights: list[Tensor], inputs: Tensor, examples: Sequence[Example]) -> list[Array]:
     # Outputs stand for pixels linearly, and for the radius by its log, so `to_streaks` is known from unit outputs.
     boxes, units = np.array([seen.box for seen in examples]), np.eye(GEOMETRY + 1, crops.OUTPUTS, -1, np.float32)
-    probes = np.stack([crops.to_streaks(boxes, np.tile(unit, (len(boxes), 1)))[:, :GEOMETRY] for unit in units], 1)
-    probes[..., s.RADIUS] = np.log(probes[..., s.RADIUS])
+    probes = np.stack([_geometry(boxes, unit) for unit in units], 1)
+    probes[..., RADIUS] = np.log(probes[..., RADIUS])
     origins, slopes = torch.tensor(probes[:, 0]).float(), torch.tensor(probes[:, 1:] - probes[:, :1]).float()
 
     def loss(rows: Array) -> Tensor:
         outputs = linear(linear(inputs[rows], *weights[:2]).relu(), *weights[2:])
-        path, log_radius = (origins[rows] + (outputs[:, None] @ slopes[rows])[:, 0]).split(s.RADIUS, 1)
+        path, log_radius = (origins[rows] + (outputs[:, None] @ slopes[rows])[:, 0]).split(RADIUS, 1)
         return reconstruction_errors(torch.cat([path, log_radius.exp()], 1), [examples[i].patch for i in rows]).mean()
 
     descend(weights, loss, len(examples), BATCH, STEPS, RATE)

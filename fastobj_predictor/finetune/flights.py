@@ -11,12 +11,12 @@ from fastobj_predictor.finetune.recording import Example, Record
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.prediction.venue import Venue
-from fastobj_predictor.recorder import Detection, place, retrack
+from fastobj_predictor.recorder import Association, retrack
 from fastobj_predictor.settings import Settings
 
 LEAST_STEPS = 5  # a shorter track is too often a hand or a shadow
 
-Flight = list[tuple[Example, Detection]]
+Flight = list[tuple[Example, Association]]
 
 
 class Step(NamedTuple):
@@ -37,12 +37,13 @@ def follow(
     records: Sequence[Record], settings: Settings, venue: Venue, correction: Array
 ) -> tuple[Venue, list[Flight]]:
     """The venue at the end, and the detections of each track that was reported."""
-    venue, found = retrack((record.inputs for record in records), settings, venue, correction)
+    records = [record for record in records if record.update]
+    venue, found = retrack(filter(None, (record.update for record in records)), settings, venue, correction)
     flights = defaultdict(list)
     for record, detections in zip(records, found):
-        examples = {place(example.steady): example for example in record.examples}
+        examples = {example.steady[:2]: example for example in record.examples}
         for detection in detections:
-            if example := examples.get(place(detection.streak)):
+            if example := examples.get(detection.streak[:2]):
                 flights[detection.trail].append((example, detection))
     return venue, [flight for trail, flight in flights.items() if trail.id and len(flight) >= LEAST_STEPS]
 

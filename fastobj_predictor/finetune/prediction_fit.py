@@ -12,8 +12,8 @@ from fastobj_predictor.finetune.arcs import POINTS, Arc, linearised
 from fastobj_predictor.finetune.descent import descend
 from fastobj_predictor.finetune.flights import Step
 from fastobj_predictor.finetune.reconstruction import GEOMETRY, reconstruction_errors
-from fastobj_predictor.perception import streak as s
 from fastobj_predictor.prediction import correction
+from fastobj_predictor.prediction.measurement import LOG_RADIUS, SLOPE
 from fastobj_predictor.prediction.venue import Venue
 from fastobj_predictor.training.correction import CorrectionNetwork
 
@@ -60,7 +60,7 @@ def fit_prediction(
 
 def _velocity_loss(misses: Tensor, radii: Tensor, clocks: Tensor, known: Array) -> Tensor:
     """L_NP, of every velocity after the sighting `known`. The encoder's is the travel from one streak to the next."""
-    places = torch.cat([misses[..., : s.SLOPE] / radii[..., None], DEPTH_WEIGHT * misses[..., s.RADIUS :]], 2)
+    places = torch.cat([misses[..., :SLOPE] / radii[..., None], DEPTH_WEIGHT * misses[..., LOG_RADIUS:]], 2)
     seconds = clocks.diff(dim=1)
     errors = places.diff(dim=1) / seconds[..., None].clamp(min=1e-6)
     ahead = (seconds > 0) & torch.tensor(np.arange(POINTS - 1) >= known[:, None])

@@ -9,12 +9,15 @@ from torch import Tensor
 
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.perception import decoder, samples
-from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.background import View
-from fastobj_predictor.perception.decoder import SHEET
+from fastobj_predictor.perception.decoder import PARAMETERS, SHEET
+from fastobj_predictor.perception.detection import (
+    DETECTIONS,
+    GEOMETRY,
+    Detection,
+)
 from fastobj_predictor.perception.normal_equations import SIZE, normal_equations
 
-GEOMETRY = s.RADIUS + 1  # mean, slope, bend and radius
 # The rows of the decoder's sheet that hold its input.
 _POINTS = [decoder.AT_X // SHEET, decoder.AT_Y // SHEET]
 _LIGHT = slice(samples.BEHIND // SHEET, samples.SIZE // SHEET)
@@ -28,12 +31,12 @@ class Patch(NamedTuple):
     look: Array  # the streak's softness, colour and shading, as refinement read them
 
 
-def cut_patch(view: View, streak: Array, others: Array) -> Patch:
+def cut_patch(view: View, streaks: Sequence[Detection], which: int) -> Patch:
     """With the frame's other streaks drawn into its background."""
     sheet = np.empty(SIZE, np.float32)
-    count, _ = samples.gather(view, streak, others, sheet)
+    count, _ = samples.gather(view, np.array(streaks, DETECTIONS), which, sheet)
     rows = sheet.reshape(-1, SHEET)[:, :count]
-    return Patch(rows[_POINTS], rows[_LIGHT].astype(np.float16), streak[GEOMETRY : s.FITTED].copy())
+    return Patch(rows[_POINTS], rows[_LIGHT].astype(np.float16), decoder.parameters_of(streaks[which])[GEOMETRY:])
 
 
 def reconstruction_errors(geometry: Tensor, patches: Sequence[Patch]) -> Tensor:
@@ -47,7 +50,7 @@ def reconstruction_errors(geometry: Tensor, patches: Sequence[Patch]) -> Tensor:
 class _Reconstruction(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, geometry: Tensor, patches: Sequence[Patch]) -> Tensor:
-        sheet, matrix, pull = np.empty(SIZE, np.float32), np.empty((s.FITTED, s.FITTED)), np.empty(s.FITTED)
+        sheet, matrix, pull = np.empty(SIZE, np.float32), np.empty((PARAMETERS, PARAMETERS)), np.empty(PARAMETERS)
         errors, slopes = np.empty(len(patches)), np.empty((len(patches), GEOMETRY))
         for i, (row, patch) in enumerate(zip(geometry.detach().double().numpy(), patches, strict=True)):
             numbers, count = np.concatenate([row, patch.look]), patch.points.shape[1]

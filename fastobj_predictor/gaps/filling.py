@@ -18,10 +18,12 @@ from fastobj_predictor.gaps.turning import swerves
 from fastobj_predictor.imagery.blending import shares
 from fastobj_predictor.imagery.look import Look
 from fastobj_predictor.imagery.painter import LARGEST_RADIUS, around
-from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.decoder import to_levels
+from fastobj_predictor.perception.detection import (
+    colour_of,
+)
 from fastobj_predictor.prediction.state import World
-from fastobj_predictor.prediction.track import VAGUE_RADII
+from fastobj_predictor.prediction.track import vague
 from fastobj_predictor.recorder import Moment
 from fastobj_predictor.result import Status
 
@@ -114,7 +116,7 @@ def _streaks(gap: Gap, path: Path, through: Array, turns: Sequence[Array] = ()) 
     """The centres (frames, exposure, xy) and radii, in the frames that lie `through` the gap, from 0 to 1."""
     start, end = gap.before[-1], gap.after[0]
     times = start.time + through * (end.time - start.time)
-    times = np.array([end.row_time(centre, time) for centre, time in zip(path.discs(times)[0], times)])
+    times = np.array([end.row_time(centre[1], time) for centre, time in zip(path.discs(times)[0], times)])
     centres, radii = path.discs(times[:, None] + path.world.half_exposure * _EXPOSURE)
     if not (start.optics.plain and end.optics.plain):
         share = through[:, None, None]
@@ -131,7 +133,7 @@ def _take_out(gap: Gap, crossing: Crossing, likeliest: Path, scenes: tuple[Image
     places = [around(path, radius, scenes[0]) for path, radius in zip(centres, radii)]
     still = gap.before[-1].optics.view is None and gap.after[0].optics.view is None
     weights = []
-    softness = float(np.median([detection.streak[s.SOFTNESS] for detection in crossing.detections]))
+    softness = float(np.median([detection.streak.softness for detection in crossing.detections]))
     for side, moment in enumerate((gap.before[-1], gap.after[0])):
         # The other side shows what was really behind it, where the painter may have had to guess.
         if still or not any(found.seen and found.id in ids for found in moment.result.objects):
@@ -140,13 +142,8 @@ def _take_out(gap: Gap, crossing: Crossing, likeliest: Path, scenes: tuple[Image
             scenes[side][y, x] = scenes[1 - side][y, x]
         if crossing[side]:
             nearest = crossing.after[0] if side else crossing.before[-1]
-            look = Look(Look.plain(to_levels(nearest.streak[s.COLOUR : s.SHADING].clip(0, 1))).weights, softness)
-            if any(nearest is detection for detection in moment.detections) and _whole(nearest.streak):
+            look = Look(Look.plain(to_levels(np.array(colour_of(nearest.streak)))).weights, softness)
+            if any(nearest is detection for detection in moment.detections) and not vague(nearest.streak):
                 look.learn(gap.edges[side].image, scenes[side], centres[side], radii[side])
             weights.append(look.weights)
     return [Look((1 - share) * weights[0] + share * weights[-1], softness) for share in shares(gap.frames)]
-
-
-def _whole(streak: Array) -> bool:
-    """The tracker doubts the length of a streak that is partly hidden, and its pixels would teach too faint a look."""
-    return bool(streak[s.STD] < VAGUE_RADII * streak[s.RADIUS])

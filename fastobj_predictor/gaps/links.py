@@ -12,7 +12,7 @@ from fastobj_predictor.prediction import association, update
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.prediction.tracker import NEW_STREAK_LOG_DENSITY
-from fastobj_predictor.recorder import Detection, Moment
+from fastobj_predictor.recorder import Association, Moment
 from fastobj_predictor.result import Status
 
 BEFORE = 2  # detections; the last one is read again, as what follows may show that the object turned in it
@@ -21,17 +21,17 @@ ONE_OBJECT = 6.0  # the log odds, beforehand, against one object going and anoth
 BOTH_REPORTED = 6.0  # what it adds that each is known to be an object, and would otherwise be drawn alone
 SAME_TRACK = 3.0  # what it adds that the tracker took them for one
 
-Runs = dict[object, list[Detection]]
+Runs = dict[object, list[Association]]
 
 
 class Crossing(NamedTuple):
     """One object's detections next to a gap. One side is empty if it came or went in the gap."""
 
-    before: Sequence[Detection]
-    after: Sequence[Detection]
+    before: Sequence[Association]
+    after: Sequence[Association]
 
     @property
-    def detections(self) -> list[Detection]:
+    def detections(self) -> list[Association]:
         return [*self.before, *self.after]
 
     @property
@@ -83,7 +83,7 @@ def _is_piece(lone: Crossing, whole: Crossing) -> bool:
     return bool(overlap(piece.streak, other.streak))
 
 
-def beliefs_at(detection: Detection, following: Detection, world: World) -> Array:
+def beliefs_at(detection: Association, following: Association, world: World) -> Array:
     """Of each kind, at the end of a detection's exposure, on the recording's clock."""
     if detection.beliefs is not None:
         beliefs, born = detection.beliefs.copy(), detection.born

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.frame import Frame
+from fastobj_predictor.frame import Frame, bgr
 from fastobj_predictor.gaps.filling import Edge, Gap, fill
 from fastobj_predictor.gaps.moments import MOMENTS_BEFORE, lost_frames, with_next
 from fastobj_predictor.imagery.blending import shares
-from fastobj_predictor.imagery.painter import Painter, bgr
+from fastobj_predictor.imagery.painter import Painter
 from fastobj_predictor.io.frames import Relayed, Source
 from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.recorder import Moment, Recorder

@@ -15,7 +15,7 @@ from fastobj_predictor.prediction import update
 from fastobj_predictor.prediction.forecast import present
 from fastobj_predictor.prediction.physics import THROUGH
 from fastobj_predictor.prediction.state import World
-from fastobj_predictor.recorder import Detection
+from fastobj_predictor.recorder import Association
 
 WAYS = DIRECT, BOUNCE, HIT = "direct", "bounce", "hit"
 WORTH_SHOWING = 0.02  # a way that is this likely gets a sample, if there are enough
@@ -70,7 +70,7 @@ def sample_paths(
     return samples
 
 
-def _beginnings(first: Detection, following: Detection, world: World) -> list[Story]:
+def _beginnings(first: Association, following: Association, world: World) -> list[Story]:
     """One for each kind of motion that is in the running. Loose motion always is: an object may be caught."""
     beliefs = beliefs_at(first, following, world)
     chances = np.minimum(beliefs[:, x.NOTES, x.SCORE] - beliefs[first.best, x.NOTES, x.SCORE], 0) + OTHER_KIND
@@ -81,7 +81,7 @@ def _beginnings(first: Detection, following: Detection, world: World) -> list[St
     ]
 
 
-def _arrival(after: Sequence[Detection], start: float, period: float) -> list[Story]:
+def _arrival(after: Sequence[Association], start: float, period: float) -> list[Story]:
     """Of an object that was first seen after the gap, the one story is that it came straight from where it seems to."""
     known = after[1]
     belief = beliefs_at(known, known, known.world)[known.best]

@@ -13,9 +13,10 @@ import numpy as np
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.gaps.path import KEPT, Path
 from fastobj_predictor.gaps.stories import Story, Walker
+from fastobj_predictor.perception.detection import Detection
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.measurement import NEAREST_M, compare
-from fastobj_predictor.recorder import Detection
+from fastobj_predictor.recorder import Association
 
 PROBE = 1e-6  # the change of the state by which derivatives are taken
 ITERATIONS = 2
@@ -25,7 +26,9 @@ MARGIN = 0.05  # of a step, between a foreseen bounce and the knot on each side 
 class Smoother(Walker):
     """The paths that one story allows."""
 
-    def __init__(self, story: Story, detections: Sequence[Detection], until: float, needed: float, step: float) -> None:
+    def __init__(
+        self, story: Story, detections: Sequence[Association], until: float, needed: float, step: float
+    ) -> None:
         """Detections up to `until` count. Knots are at most `step` apart, and reach the time `needed`."""
         super().__init__(story, detections)
         self._step, self._needed = step, needed
@@ -87,7 +90,7 @@ class Smoother(Walker):
         self._shared = self._shared @ slopes
         return outcome
 
-    def _correct(self, streak: Array, noise: Array, innovation: Array, inverse: Array, slopes: Array) -> None:
+    def _correct(self, streak: Detection, noise: Array, innovation: Array, inverse: Array, slopes: Array) -> None:
         """Kalman's update of the knots and the state as one. It is iterated: after a gap the forecast is far off."""
         state, trial, count = self.belief[x.MEAN], self.belief.copy(), len(self._mean)
         for _ in range(ITERATIONS):

@@ -94,7 +94,7 @@ def _bridge(ident: int, past: Sequence[Moment], ahead: Sequence[_Line[Extra]], m
 
 def _inferred(like: TrackedObject, samples: Sequence[Sample], moment: Moment, metric: bool) -> TrackedObject:
     path, nudge = samples[0].path, 1e-5
-    time = np.array(moment.row_time(path.discs(np.array(moment.time))[0], moment.time))
+    time = np.array(moment.row_time(path.discs(np.array(moment.time))[0][1], moment.time))
     (centre, later), (radius, _) = path.discs(time + np.array([0, nudge]))
     states = np.array([[*sample.path.at(time), *sample.path.at(time, 1)] for sample in samples])
     apart = states[1:] - states[0]

@@ -12,13 +12,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fastobj_predictor.arrays import Array
-from fastobj_predictor.perception import streak as s
+from fastobj_predictor.perception.detection import (
+    Detection,
+)
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction import update
 from fastobj_predictor.prediction.measurement import compare, correct, noise_of
 from fastobj_predictor.prediction.physics import BOUNCING, THROUGH, advance
 from fastobj_predictor.prediction.state import World
-from fastobj_predictor.recorder import Detection
+from fastobj_predictor.recorder import Association
 
 MOMENTS_PER_FRAME, MOST_MOMENTS = 3, 36  # at which a turn is tried
 TIMING = 0.4  # the standard deviation of a turn's time, in steps from one such moment to the next
@@ -42,7 +44,7 @@ class Story:
 class Walker:
     """Carries a story's belief forward, through the detections."""
 
-    def __init__(self, story: Story, detections: Sequence[Detection]) -> None:
+    def __init__(self, story: Story, detections: Sequence[Association]) -> None:
         self.belief, self.world, self.chance, self.mode = story.belief.copy(), story.world, story.chance, story.mode
         self.turns: tuple[tuple[float, int], ...] = ()
         self._detections = detections
@@ -85,7 +87,7 @@ class Walker:
         if not math.isnan(time := self._apply(lambda belief: self._advance(belief, until))):
             self.turns = (*self.turns, (time, update.BOUNCED))
 
-    def _see(self, streak: Array) -> None:
+    def _see(self, streak: Detection) -> None:
         noise = noise_of(streak, self.world)
         outcome = compare(self.belief, streak, noise, self.world)
         likelihood = outcome[0]
@@ -94,16 +96,16 @@ class Walker:
             if (other := compare(self.belief, streak, loose, self.world))[0] + MISREAD > likelihood:
                 likelihood, outcome, noise = other[0] + MISREAD, other, loose
         # Each of the seven numbers is spread over more pixels for a larger object.
-        unrelated = UNRELATED - 3 * math.log(streak[s.RADIUS] / 5 + 1)
+        unrelated = UNRELATED - 3 * math.log(streak.radius / 5 + 1)
         self.chance += max(likelihood, unrelated)
         if likelihood > unrelated:
             self._correct(streak, noise, *outcome[2:])
 
-    def _correct(self, streak: Array, noise: Array, innovation: Array, inverse: Array, slopes: Array) -> None:
+    def _correct(self, streak: Detection, noise: Array, innovation: Array, inverse: Array, slopes: Array) -> None:
         correct(self.belief, innovation, inverse, slopes)
 
 
-def weigh(beginnings: Sequence[Story], detections: Sequence[Detection], until: float, period: float) -> list[Story]:
+def weigh(beginnings: Sequence[Story], detections: Sequence[Association], until: float, period: float) -> list[Story]:
     """Every story that is worth telling of these beginnings, up to the time `until`."""
     records: dict[int, float] = {}
     told = [_ended(story, Walker(story, detections), until, records) for story in beginnings]
@@ -113,7 +115,7 @@ def weigh(beginnings: Sequence[Story], detections: Sequence[Detection], until: f
 
 
 def _variations(
-    story: Story, detections: Sequence[Detection], until: float, period: float, records: dict[int, float]
+    story: Story, detections: Sequence[Association], until: float, period: float, records: dict[int, float]
 ) -> Iterator[Story | None]:
     start = story.belief[x.NOTES, x.CLOCK]
     count = min(max(round(MOMENTS_PER_FRAME * (until - start) / period), 1), MOST_MOMENTS)

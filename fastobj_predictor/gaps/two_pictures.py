@@ -4,11 +4,9 @@ import numpy as np
 
 from fastobj_predictor.arrays import Image
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.frame import Frame
+from fastobj_predictor.frame import Frame, bgr
 from fastobj_predictor.gaps.filling import Edge, Gap
-from fastobj_predictor.imagery.painter import bgr
 from fastobj_predictor.io.frames import check_fps
-from fastobj_predictor.perception import streak as s
 from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.recorder import Moment, Recorder
 from fastobj_predictor.two_frames.predictor import FPS_LIMITS
@@ -26,9 +24,9 @@ def between(pipeline: Pipeline, start: Image, end: Image, frames: int, fps: floa
     pipeline.reset()
     result, recorder = pipeline.process(Frame(start, 0)), Recorder(pipeline)
     world, pair, moments = recorder.world(1 / fps), np.array([bgr(start), bgr(end)]), list[Moment]()
-    for now, streaks in zip((0.0, (frames + 1) / fps), sight(pair, pipeline.detect, None).streaks):
+    for now, streaks in zip((0.0, (frames + 1) / fps), sight(pair, pipeline.detector, None).streaks):
         first_id = 1 + sum(len(moment.detections) for moment in moments)
-        moments.append(recorder.untracked(result, streaks[streaks[:, s.LOGIT] > 0], now, first_id))
+        moments.append(recorder.untracked(result, [one for one in streaks if one.logit > 0], now, first_id))
     worlds = [
         world._replace(half_exposure=shutter / fps / 2, exposure_doubt=SHUTTER_DOUBT / shutter) for shutter in SHUTTERS
     ]

@@ -12,7 +12,8 @@ import numpy as np
 from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.compiled import kernel
 from fastobj_predictor.perception import decoder
-from fastobj_predictor.perception.decoder import GAMMA, LINEAR, SHEET
+from fastobj_predictor.perception.decoder import LINEAR, SHEET
+from fastobj_predictor.perception.detection import GAMMA
 from fastobj_predictor.perception.samples import square_distance
 from fastobj_predictor.perception.streak import SHARP_EDGE_PX
 

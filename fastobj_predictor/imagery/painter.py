@@ -3,11 +3,10 @@
 from collections import deque
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from fastobj_predictor.arrays import Array, Image
-from fastobj_predictor.frame import Frame
+from fastobj_predictor.frame import Frame, bgr
 from fastobj_predictor.imagery.clearing import clearest
 from fastobj_predictor.imagery.fading import draw_faded, overlap
 from fastobj_predictor.imagery.look import Look, pixels_near
@@ -149,8 +148,3 @@ def forecast_at(found: TrackedObject, times: Array) -> Array:
     nearest = np.clip(np.abs(times[:, None] - t).argmin(1) - 1, 0, len(t) - count)[:, None] + np.arange(count)
     powers = (t[nearest] - times[:, None])[..., None] ** np.arange(count)
     return np.asarray(np.linalg.solve(powers, rows[nearest])[:, 0])
-
-
-def bgr(image: Image) -> Image:
-    """A mono picture with three channels, or a BGR one as it is."""
-    return image if image.shape[2:] == (3,) else np.asarray(cv2.cvtColor(image, cv2.COLOR_GRAY2BGR), np.uint8)

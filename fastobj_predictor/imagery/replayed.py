@@ -9,10 +9,10 @@ import numpy as np
 
 from fastobj_predictor.arrays import Image
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.frame import Frame
+from fastobj_predictor.frame import Frame, bgr
 from fastobj_predictor.future import SUB_STEP_TIMES, Future, check_count, padded
 from fastobj_predictor.imagery.options import FutureOptions
-from fastobj_predictor.imagery.painter import Painter, bgr, forecast_at
+from fastobj_predictor.imagery.painter import Painter, forecast_at
 from fastobj_predictor.io.frames import Source
 from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.replay import replay

@@ -10,7 +10,7 @@ import numpy as np
 
 from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.frame import MAX_SIDE_PX, MIN_SIDE_PX
+from fastobj_predictor.frame import check_size
 from fastobj_predictor.io.colour import ycbcr_to_bgr
 
 # Channels, and the conversion to BGR. OpenCV names a Bayer pattern by its second row, hence the crossed names.
@@ -41,12 +41,6 @@ _PATCH = np.array([[1, 0, 1], [0, 0, 0], [1, 0, 1]], np.uint8)
 _WITNESSES, _RECENT = 3, 5  # bits are kept for good once so many pictures, of the last so many, have needed them
 
 ENCODINGS = tuple(_LAYOUTS)
-
-
-def check_size(width: int, height: int) -> None:
-    """Refuse a picture outside the stated limits, before memory is spent on it."""
-    if min(width, height) < MIN_SIDE_PX or max(width, height) > MAX_SIDE_PX:
-        raise InputError(f"a picture's sides must be from {MIN_SIDE_PX} to {MAX_SIDE_PX} px, not {width}x{height}")
 
 
 def stamp_ns(stamp: Any) -> int:

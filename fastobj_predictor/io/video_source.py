@@ -11,9 +11,8 @@ from av.video.reformatter import ColorRange
 
 from fastobj_predictor.arrays import Image
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.frame import Frame
+from fastobj_predictor.frame import Frame, check_size
 from fastobj_predictor.io import colour
-from fastobj_predictor.io.encodings import check_size
 from fastobj_predictor.io.fields import each_field, is_woven
 from fastobj_predictor.io.frames import DEFAULT_FPS, Source
 from fastobj_predictor.io.video import EXACT_COLOUR

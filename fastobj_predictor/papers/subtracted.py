@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import cv2
 
-from fastobj_predictor.frame import Frame
-from fastobj_predictor.imagery.painter import bgr
+from fastobj_predictor.frame import Frame, bgr
 from fastobj_predictor.io.frames import Source, Unreadable
 from fastobj_predictor.model_folder import FINETUNED, ModelFolder
 from fastobj_predictor.simulation.paper_balls import ROOMS, Room

@@ -6,6 +6,7 @@ from fastobj_predictor.algebra import assign
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.compiled import i64, inlined, kernel
 from fastobj_predictor.perception.background import CHANGED, EXPLAINED, STRENGTH
+from fastobj_predictor.perception.detection import axis_of
 
 # The columns of a candidate: centre, unit long axis, half length and half width in pixels, and how promising it is.
 X, Y, AXIS_X, AXIS_Y, HALF_LENGTH, HALF_WIDTH, PROMISE = range(7)
@@ -67,6 +68,19 @@ def find_candidates(mask: Array, factor: int) -> tuple[Array, bool]:
         assign(ranked[count], boxes[i])
         count += boxes[i, PROMISE] > 0
     return ranked[:count], overloaded
+
+
+@kernel
+def boxes_of(streaks: Array) -> Array:
+    """The candidates that these detections would make."""
+    boxes = np.zeros((len(streaks), COLUMNS))
+    for i in range(len(streaks)):
+        streak, box = streaks[i], boxes[i]
+        x, y, length = axis_of(streak)
+        sag = abs(streak.bend_y * x - streak.bend_x * y)
+        box[X], box[Y], box[AXIS_X], box[AXIS_Y] = streak.x, streak.y, x, y
+        box[HALF_LENGTH], box[HALF_WIDTH] = length + streak.radius, np.hypot(streak.radius, 0.8 * sag)
+    return boxes
 
 
 @kernel

@@ -7,9 +7,13 @@ import numpy as np
 
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.compiled import f32, inlined, kernel
-from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.background import View
 from fastobj_predictor.perception.candidates import AXIS_X, AXIS_Y, HALF_LENGTH, HALF_WIDTH, X, Y
+from fastobj_predictor.perception.detection import (
+    DETECTIONS,
+    SHARP_EDGE_PX,
+    set_stds,
+)
 
 CHANNELS = 8  # the frame (3), its difference from the background (3), the last frame's difference, the change since
 FACTS = 5  # logs of the contrast, the crop's half sides, the noise and the cell size
@@ -96,25 +100,27 @@ def _sample(view: View, box: Array, along: float, across: float, crop: Array) ->
 @kernel
 def to_streaks(boxes: Array, outputs: Array) -> Array:
     """The streaks that the encoder's outputs stand for."""
-    streaks = np.zeros((len(boxes), s.COLUMNS))
+    streaks = np.zeros(len(boxes), DETECTIONS)
     for i in range(len(boxes)):
-        box = boxes[i]
+        box, answer, streak = boxes[i], outputs[i], streaks[i]
         along, across = half_sides(box)
-        answer, streak = outputs[i], streaks[i]
-        for k in (MEAN, SLOPE, BEND):
-            u, v = answer[k] * along, answer[k + 1] * across
-            streak[k], streak[k + 1] = u * box[AXIS_X] - v * box[AXIS_Y], u * box[AXIS_Y] + v * box[AXIS_X]
-        for c in range(2):
-            streak[s.MEAN + c] += box[X + c]
-            streak[s.CENTRE + c] = streak[s.MEAN + c] - streak[s.BEND + c] / 2
-            # The error heads give the mean absolute error of the centre; slope and bend are less sure.
-            error = 1.25 * np.exp(answer[LOG_ERROR + c]) * (across if c else along)
-            streak[s.STD + c], streak[s.STD + 2 + c], streak[s.STD + 4 + c] = error, 2 * error, 2 * error
-        streak[s.RADIUS] = max(USUAL_RADIUS * across * np.exp(answer[LOG_RADIUS]), 1.0)
-        streak[s.STD + 6] = streak[s.STD + 1] + 0.05 * streak[s.RADIUS]
-        streak[s.SOFTNESS], streak[s.MISFIT] = s.SHARP_EDGE_PX, 1.0
-        streak[s.LOGIT], streak[s.FORWARD], streak[s.SHUTTER] = answer[LOGIT], answer[FORWARD], answer[SHUTTER]
+        x, y = _in_pixels(box, answer[MEAN] * along, answer[MEAN + 1] * across)
+        streak.x, streak.y = box[X] + x, box[Y] + y
+        streak.slope_x, streak.slope_y = _in_pixels(box, answer[SLOPE] * along, answer[SLOPE + 1] * across)
+        streak.bend_x, streak.bend_y = _in_pixels(box, answer[BEND] * along, answer[BEND + 1] * across)
+        streak.centre_x, streak.centre_y = streak.x - streak.bend_x / 2, streak.y - streak.bend_y / 2
+        streak.radius = max(USUAL_RADIUS * across * np.exp(answer[LOG_RADIUS]), 1.0)
+        # The error heads give the mean absolute error of the centre; slope and bend are less sure.
+        u, v = 1.25 * np.exp(answer[LOG_ERROR]) * along, 1.25 * np.exp(answer[LOG_ERROR + 1]) * across
+        set_stds(streak, (u, v, 2 * u, 2 * v, 2 * u, 2 * v, v + 0.05 * streak.radius))
+        streak.softness, streak.residual = SHARP_EDGE_PX, 1.0
+        streak.logit, streak.forward, streak.shutter = answer[LOGIT], answer[FORWARD], answer[SHUTTER]
     return streaks
+
+
+@inlined
+def _in_pixels(box: Array, along: float, across: float) -> tuple[float, float]:
+    return along * box[AXIS_X] - across * box[AXIS_Y], along * box[AXIS_Y] + across * box[AXIS_X]
 
 
 def to_outputs(box: Array, coefficients: Array, radius: float) -> Array:

@@ -9,8 +9,8 @@ import numpy as np
 
 from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.compiled import f32, inlined, kernel
+from fastobj_predictor.perception.detection import GAMMA, Detection, colour_of, geometry_of
 
-GAMMA = 2.2
 LINEAR = ((np.arange(256) / 255) ** GAMMA).astype(np.float32)
 
 # Points are worked on in a flat sheet of rows of one fixed length, so the compiler sees that rows do not overlap.
@@ -19,6 +19,15 @@ AT_X, AT_Y, COVERAGE = 0, SHEET, 2 * SHEET
 GRADIENT = 3 * SHEET  # eight rows: d coverage / d (three xy coefficients of the path, radius, softness)
 LOWNESS = 11 * SHEET  # the coverage, weighted by how far below the object's centre the point is, in radii
 SHEET_SIZE = 12 * SHEET
+
+# The model's parameters: three xy coefficients of the path, then these. The coverage depends on those before COLOUR.
+SLOPE, BEND, RADIUS, SOFTNESS, COLOUR, SHADING, PARAMETERS = 2, 4, 6, 7, 8, 11, 12
+
+
+@kernel
+def parameters_of(streak: Detection) -> Array:
+    """As `sweep` takes them."""
+    return np.array((*geometry_of(streak), streak.softness, *colour_of(streak), streak.shading))
 
 
 def to_levels(linear: Array) -> Array:
@@ -56,7 +65,7 @@ def sweep(sheet: Array, count: int, shape: Array, numbers: Array) -> None:
     """
     for row in range(COVERAGE, SHEET_SIZE, SHEET):
         sheet[row : row + count] = 0
-    radius, softness = f32(numbers[6]), f32(numbers[7])
+    radius, softness = f32(numbers[RADIUS]), f32(numbers[SOFTNESS])
     edge = f32(2) * radius * softness
     outer, inner = radius * radius + edge, radius * radius - edge
     for leg in range(len(shape) - 1):

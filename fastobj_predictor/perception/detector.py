@@ -1,7 +1,7 @@
 """The paper's loop: encode what is new, explain it with the decoder, mask it, and look again at what is left."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +10,15 @@ from fastobj_predictor.algebra import assign
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.compiled import kernel
 from fastobj_predictor.perception import candidates as c
-from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.background import View
-from fastobj_predictor.perception.explain import explain, follow, repeats
+from fastobj_predictor.perception.detection import (
+    DETECTIONS,
+    GEOMETRY,
+    Detection,
+    axis_of,
+    unpacked,
+)
+from fastobj_predictor.perception.explain import SPARE_ROWS, explain, follow, repeats
 from fastobj_predictor.perception.refine import MOST_STEPS
 from fastobj_predictor.perception.samples import distance_to
 from fastobj_predictor.perception.shadows import doubt_shadows
@@ -44,24 +50,28 @@ class Detector:
 
     def __init__(self, encode: Encode, refined: bool, most: int, screen: Encode | None = None) -> None:
         self._encode, self._screen, self._steps, self._most = encode, screen, MOST_STEPS if refined else 0, most
+        self._found = np.zeros(most + SPARE_ROWS, DETECTIONS)
         self.looks: list[Look] | None = None
         """Make it a list, and every streak goes through the encoder, whose looks are added to it."""
 
-    def __call__(self, view: View, mask: Array, expected: Array, recent: View | None = None) -> tuple[Array, bool]:
-        """The streaks, and whether there was too much to examine. `expected` are the streaks that tracks foresee.
+    def __call__(
+        self, view: View, mask: Array, predicted: Sequence[Detection] = (), recent: View | None = None
+    ) -> tuple[list[Detection], bool]:
+        """The detections, and whether there was too much to examine. `predicted` are those that tracks expect.
 
         In front of a person the background is not what lies behind an object. There, a foreseen streak is sought
         against the last frame first, which `recent` has for its background.
         """
-        found, count, known = np.empty((self._most, s.COLUMNS)), 0, len(expected)
+        found, count, expected = self._found, 0, np.array(list(predicted), DETECTIONS)
         if len(expected) and self.looks is None:
-            count, expected = follow(view, mask, expected, found, self._steps)
+            count = follow(view, mask, expected, found, self._steps)
+            expected = expected[: len(expected) - count]
         followed = count
         if recent is not None and len(expected) and len(amid := _amid_motion(mask, view.factor, expected)):
-            boxes = s.boxes_of(amid)
+            boxes = c.boxes_of(amid)
             count = explain(recent, mask, boxes, self._look(recent, boxes), found, count, amid, False, self._steps)[0]
             expected = expected[[not repeats(streak, found[:count]) for streak in expected]]
-        tried, again = _NO_BOXES, s.boxes_of(expected) if len(expected) else _NO_BOXES
+        tried, again = _NO_BOXES, c.boxes_of(expected) if len(expected) else _NO_BOXES
         spare = min(max(mask.size * view.factor**2 // LOOK_PIXELS, SPARE_LOOKS[0]), SPARE_LOOKS[1])
         looks, crowding = spare + len(expected), 0.0
         for turn in range(ROUNDS):
@@ -79,9 +89,9 @@ class Detector:
             doubt_shadows(found[:count], followed)
             # The more blobs there are, the likelier that one looks like a ball to the encoder by chance.
             if crowding > BUSY and self._encode is not blob_streaks:
-                found[followed:count, s.LOGIT] -= BUSY_DOUBT * math.log(min(crowding, CROWDED) / BUSY)
-        teeming = crowding > BUSY and count - known > TEEMING * spare
-        return found[:count], crowding > CROWDED or teeming or count == self._most
+                found["logit"][followed:count] -= BUSY_DOUBT * math.log(min(crowding, CROWDED) / BUSY)
+        teeming = crowding > BUSY and count - len(predicted) > TEEMING * spare
+        return unpacked(found[:count]), crowding > CROWDED or teeming or count == self._most
 
     def _look(self, view: View, boxes: Array) -> Array:
         streaks = self._encode(view, boxes)
@@ -92,13 +102,12 @@ class Detector:
 
 def blob_streaks(view: View, boxes: Array) -> Array:
     """What takes the encoder's place when it is switched off: every blob is a streak of the blob's own size."""
-    streaks = np.zeros((len(boxes), s.COLUMNS))
-    radius, half_length = boxes[:, c.HALF_WIDTH, None], boxes[:, c.HALF_LENGTH, None]
-    streaks[:, s.MEAN : s.MEAN + 2] = streaks[:, s.CENTRE : s.CENTRE + 2] = boxes[:, c.X : c.Y + 1]
-    streaks[:, s.SLOPE : s.SLOPE + 2] = boxes[:, c.AXIS_X : c.AXIS_Y + 1] * (half_length - radius)
-    streaks[:, s.RADIUS, None], streaks[:, s.STD : s.STD + 7] = radius, 0.2 * radius
-    streaks[:, s.SOFTNESS], streaks[:, s.LOGIT], streaks[:, s.SHUTTER] = s.SHARP_EDGE_PX, 3.0, 0.5
-    return streaks
+    streaks = []
+    for x, y, axis_x, axis_y, half_length, radius, _ in boxes.tolist():
+        geometry = x, y, axis_x * (half_length - radius), axis_y * (half_length - radius), 0.0, 0.0, radius
+        fields = (*geometry, *[0.2 * radius] * GEOMETRY, x, y)
+        streaks.append(Detection(*fields)._replace(logit=3.0, shutter=0.5))
+    return np.array(streaks, DETECTIONS)
 
 
 @kernel
@@ -107,16 +116,16 @@ def _amid_motion(mask: Array, factor: int, streaks: Array) -> Array:
     amid, count = np.empty_like(streaks), 0
     for i in range(len(streaks)):
         streak, busy = streaks[i], 0
-        (ex, ey, length), reach = s.axis_of(streak), 1.7 * streak[s.RADIUS] + 3
+        (ex, ey, length), reach = axis_of(streak), 1.7 * streak.radius + 3
         for step in range(24):
             cos, sin = np.cos(step * np.pi / 12), np.sin(step * np.pi / 12)
             u, v = (length + reach) * cos, reach * np.sign(sin) * np.sqrt(abs(sin))
             x, y = (
-                int((streak[s.MEAN] + u * ex - v * ey) / factor),
-                int((streak[s.MEAN + 1] + u * ey + v * ex) / factor),
+                int((streak.x + u * ex - v * ey) / factor),
+                int((streak.y + u * ey + v * ex) / factor),
             )
             busy += 0 <= y < mask.shape[0] and 0 <= x < mask.shape[1] and mask[y, x] > 3
-        assign(amid[count], streak)
+        amid[count] = streak
         count += busy > 24 * AMID_SHARE
     return amid[:count]
 
@@ -139,10 +148,8 @@ def _next_boxes(
         for k in range(len(tried)):
             wanted &= not c.alike(tried[k], blob, 1.0)
         for k in range(len(found) if wanted else 0):  # a sliver along a streak is its blur or its glint
-            sliver = blob[c.HALF_WIDTH] < SLIVER * found[k, s.RADIUS] + factor / 2
-            wanted &= not (
-                sliver and distance_to(found[k], blob[c.X], blob[c.Y]) < 1.7 * found[k, s.RADIUS] + 3 * factor
-            )
+            sliver = blob[c.HALF_WIDTH] < SLIVER * found[k].radius + factor / 2
+            wanted &= not (sliver and distance_to(found[k], blob[c.X], blob[c.Y]) < 1.7 * found[k].radius + 3 * factor)
         if wanted:
             assign(boxes[count], blob)
             count += 1
@@ -158,5 +165,5 @@ def _screened(boxes: Array, verdicts: Array) -> Array:
     first = count = len(boxes) - len(verdicts)
     for i in range(len(verdicts)):
         assign(boxes[count], boxes[first + i])
-        count += verdicts[i, s.LOGIT] > SCREEN_LOGIT
+        count += verdicts[i].logit > SCREEN_LOGIT
     return boxes[:count]

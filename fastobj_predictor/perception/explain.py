@@ -3,14 +3,21 @@
 import numpy as np
 
 from fastobj_predictor.algebra import assign
-from fastobj_predictor.arrays import Array
+from fastobj_predictor.arrays import Array, Row
 from fastobj_predictor.compiled import i64, inlined, kernel
 from fastobj_predictor.perception import candidates as c
-from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.background import View
+from fastobj_predictor.perception.detection import (
+    Detection,
+    axis_of,
+    colour_of,
+    set_stds,
+    stds_of,
+)
 from fastobj_predictor.perception.refine import refine
 from fastobj_predictor.perception.samples import distance_to, mark_explained, overlap
 
+SPARE_ROWS = 1  # at the end of `found`, to keep a fit while another is tried
 LEAST_LOGIT = 0.5
 LEAST_EXPECTED_LOGIT = -2.5  # where a track expects a streak, a doubtful one will do
 GOOD_MISFIT, WORST_MISFIT = 0.35, 0.8  # the most that a track's own guess, and a new streak, may leave unexplained
@@ -26,51 +33,50 @@ FOLLOWED_MISFIT, SAME_SIZE, SAME_SHADE = 0.25, 0.15, 0.18
 
 
 @kernel
-def follow(view: View, mask: Array, expected: Array, found: Array, steps: int) -> tuple[int, Array]:
+def follow(view: View, mask: Array, expected: Array, found: Array, steps: int) -> int:
     """Fit known objects from where their tracks expect them, without the encoder, if they still look the same.
 
-    Returns how many were found, and the expected streaks that are left.
+    Returns how many were found. The other expected streaks move up to the front of their array.
     """
-    left, count = np.empty_like(expected), 0
+    left, count = np.empty(len(expected), np.int64), 0
     for i in range(len(expected)):
-        last = expected[i]
-        known = (
-            last[s.LOGIT] > TRUSTED_LOGIT and last[s.UNCHECKED] < TRUSTED_FRAMES and last[s.MISFIT] < FOLLOWED_MISFIT
-        )
+        last, new = expected[i], found[count]
+        known = last.logit > TRUSTED_LOGIT and last.unchecked < TRUSTED_FRAMES and last.residual < FOLLOWED_MISFIT
         for k in range(len(expected)):
             known = known and (k == i or not overlap(last, expected[k]))
-        if known and steps and count < len(found):
-            new = _as_guess(last)
-            refine(view, new, found[:count], steps, i64(0))
+        if known and steps and count < len(found) - SPARE_ROWS:
+            found[count] = last
+            _loosen(new)
+            refine(view, found[: count + 1], count, steps, i64(0))
             if _stands_out(view, new) and _looks_the_same(new, last) and not repeats(new, found[:count]):
-                new[s.UNCHECKED] += 1
-                assign(found[count], new)
+                new.unchecked += 1
                 mark_explained(mask, view.factor, new)
                 count += 1
                 continue
-        assign(left[i - count], last)
-    return count, left[: len(expected) - count]
-
-
-@kernel
-def _as_guess(expected: Array) -> Array:
-    guess = expected.copy()
-    for k in range(7):
-        guess[s.STD + k] = 0.15 * guess[s.RADIUS]
-    return guess
+        left[i - count] = i
+    for i in range(len(expected) - count):
+        expected[i] = expected[left[i]]
+    return count
 
 
 @inlined
-def _stands_out(view: View, streak: Array) -> bool:
-    return bool(streak[s.GAIN] > LEAST_GAIN * (view.noise + 1) ** 2)
+def _loosen(expected: Row) -> None:
+    """Make an expected streak a first guess."""
+    std = 0.15 * expected.radius
+    set_stds(expected, (std, std, std, std, std, std, std))
 
 
 @inlined
-def _looks_the_same(new: Array, last: Array) -> bool:
-    same = abs(np.log(new[s.RADIUS] / last[s.RADIUS])) < SAME_SIZE + 0.3 / last[s.RADIUS]
-    for k in range(s.COLOUR, s.SHADING):
-        same &= abs(np.sqrt(max(new[k], 0.0)) - np.sqrt(max(last[k], 0.0))) < SAME_SHADE
-    return bool(same and new[s.MISFIT] < min(1.5 * last[s.MISFIT] + 0.06, FOLLOWED_MISFIT))
+def _stands_out(view: View, streak: Detection) -> bool:
+    return bool(streak.explained > LEAST_GAIN * (view.noise + 1) ** 2)
+
+
+@inlined
+def _looks_the_same(new: Detection, last: Detection) -> bool:
+    same = abs(np.log(new.radius / last.radius)) < SAME_SIZE + 0.3 / last.radius
+    for k in range(3):
+        same &= abs(np.sqrt(max(colour_of(new)[k], 0.0)) - np.sqrt(max(colour_of(last)[k], 0.0))) < SAME_SHADE
+    return bool(same and new.residual < min(1.5 * last.residual + 0.06, FOLLOWED_MISFIT))
 
 
 @kernel
@@ -89,19 +95,21 @@ def explain(
 
     Returns the new count, and the boxes that need another look.
     """
-    framed, rank = s.boxes_of(streaks), streaks[:, s.LOGIT].copy()
+    framed, rank = c.boxes_of(streaks), np.empty(len(streaks))
     again, more = np.empty_like(framed), 0
-    for i in range(len(foreseen)):
-        rank[i] += 100
+    for i in range(len(streaks)):
+        rank[i] = streaks[i].logit + 100 * (i < len(foreseen))
     for i in c.best_first(rank):
         streak, admitted = streaks[i], False
-        if streak[s.LOGIT] < (LEAST_EXPECTED_LOGIT if i < len(foreseen) else LEAST_LOGIT - 2) or count == len(found):
+        full = count == len(found) - SPARE_ROWS
+        if full or streak.logit < (LEAST_EXPECTED_LOGIT if i < len(foreseen) else LEAST_LOGIT - 2):
             continue
         repeated, ill_framed = repeats(streak, found[:count]), first and _ill_framed(boxes[i], framed[i])
         if i < len(foreseen) and (repeated or ill_framed or not repeats(streak, foreseen[i : i + 1])):
             # The encoder has read a neighbour, or two streaks as one. The track's own guess may do better.
-            guess = _as_guess(foreseen[i])
-            guess[s.LOGIT], guess[s.UNCHECKED] = streak[s.LOGIT], 0
+            guess = foreseen[i]
+            _loosen(guess)
+            guess.logit, guess.unchecked = streak.logit, 0
             admitted = _admit(view, guess, found, count, steps, GOOD_MISFIT)
         if not admitted and not repeated:
             if ill_framed:
@@ -109,9 +117,9 @@ def explain(
                 more += 1
             elif i < len(foreseen):
                 # The surer the encoder, or the worse this object has always fitted, the more may be left unexplained.
-                worst = max(DOUBTED_MISFIT + 0.1 * max(streak[s.LOGIT], 0.0), foreseen[i, s.MISFIT] + 0.2)
+                worst = max(DOUBTED_MISFIT + 0.1 * max(streak.logit, 0.0), foreseen[i].residual + 0.2)
                 admitted = _admit(view, streak, found, count, steps, min(worst, 1.0))
-            elif streak[s.LOGIT] > LEAST_LOGIT:
+            elif streak.logit > LEAST_LOGIT:
                 admitted = _admit(view, streak, found, count, steps, WORST_MISFIT)
         if admitted:
             mark_explained(mask, view.factor, found[count])
@@ -129,59 +137,50 @@ def _ill_framed(box: Array, better: Array) -> bool:
 
 
 @kernel
-def repeats(streak: Array, found: Array) -> bool:
+def repeats(streak: Detection, found: Array) -> bool:
     """Whether a streak is one that has been found already."""
     for k in range(len(found)):
         other = found[k]
-        x, y, length = s.axis_of(other)
-        dx, dy, radius = streak[s.MEAN] - other[s.MEAN], streak[s.MEAN + 1] - other[s.MEAN + 1], other[s.RADIUS]
-        aside = abs(dy * x - dx * y) + 0.5 * abs(streak[s.SLOPE + 1] * x - streak[s.SLOPE] * y)
+        x, y, length = axis_of(other)
+        dx, dy, radius = streak.x - other.x, streak.y - other.y, other.radius
+        aside = abs(dy * x - dx * y) + 0.5 * abs(streak.slope_y * x - streak.slope_x * y)
         if aside < 0.8 * radius and abs(dx * x + dy * y) < 0.6 * radius + 0.4 * length:
             return True
     return False
 
 
 @kernel
-def _admit(view: View, streak: Array, found: Array, count: int, steps: int, worst: float) -> bool:
+def _admit(view: View, streak: Detection, found: Array, count: int, steps: int, worst: float) -> bool:
     """Fit a streak as `found[count]`. Streaks that it overlaps are fitted again with it drawn behind them."""
-    new = found[count]
-    assign(new, streak)
-    refine(view, new, found[:count], steps, i64(0))
-    if (
-        steps
-        and new[s.MISFIT] > PATTERN_MISFIT
-        and streak[s.LOGIT] > TRUSTED_LOGIT
-        and streak[s.RADIUS] > PATTERN_RADIUS_PX
-    ):
-        outlined = streak.copy()  # one colour fits one of a patterned ball's patches best, so try its outline
-        refine(view, outlined, found[:count], steps, i64(1))
-        refine(view, outlined, found[:count], i64(0), i64(0))
-        if outlined[s.SPILL] < min(new[s.SPILL], CLEAN_SPILL):
-            assign(new, outlined)
+    new, streaks, kept = found[count], found[: count + 1], count + 1
+    found[count] = streak
+    refine(view, streaks, count, steps, i64(0))
+    if steps and new.residual > PATTERN_MISFIT and streak.logit > TRUSTED_LOGIT and streak.radius > PATTERN_RADIUS_PX:
+        # One colour fits one of a patterned ball's patches best, so try its outline.
+        found[kept] = new
+        found[count] = streak
+        refine(view, streaks, count, steps, i64(1))
+        refine(view, streaks, count, i64(0), i64(0))
+        if not new.outside < min(found[kept].outside, CLEAN_SPILL):
+            found[count] = found[kept]
     if not _stands_out(view, new) or repeats(new, found[:count]):
         return False
-    patterned = new[s.LOGIT] > TRUSTED_LOGIT and new[s.SPILL] < CLEAN_SPILL and worst >= WORST_MISFIT
-    if steps and new[s.MISFIT] > worst and not patterned:
+    patterned = new.logit > TRUSTED_LOGIT and new.outside < CLEAN_SPILL and worst >= WORST_MISFIT
+    if steps and new.residual > worst and not patterned:
         return False
     for k in range(count):
         other = found[k]
-        gap, weak = distance_to(other, new[s.MEAN], new[s.MEAN + 1]), new[s.GAIN] < LEAST_SHARE * other[s.GAIN]
-        piece = weak and gap < 1.2 * other[s.RADIUS]
-        halo = new[s.MISFIT] > (0.4 if weak else 0.55) and gap < 1.2 * other[s.RADIUS] + new[s.RADIUS]
+        gap, weak = distance_to(other, new.x, new.y), new.explained < LEAST_SHARE * other.explained
+        piece = weak and gap < 1.2 * other.radius
+        halo = new.residual > (0.4 if weak else 0.55) and gap < 1.2 * other.radius + new.radius
         if piece or halo:
             return False
     for i in range(count):
         if overlap(new, found[i]):
             for j in (i, count):
-                _refit(view, found, j, count + 1, streak, steps)
+                found[kept] = found[j]
+                set_stds(found[j], stds_of(streak))
+                refine(view, streaks, j, steps, i64(0))
+                if not found[j].explained > 0:
+                    found[j] = found[kept]
     return True
-
-
-@kernel
-def _refit(view: View, found: Array, which: int, count: int, rough: Array, steps: int) -> None:
-    streak, others = found[which].copy(), found[:count].copy()
-    assign(others[which], others[count - 1])
-    assign(streak[s.STD : s.STD + 7], rough[s.STD : s.STD + 7])
-    refine(view, streak, others[: count - 1], steps, i64(0))
-    if streak[s.GAIN] > 0:
-        assign(found[which], streak)

@@ -3,13 +3,9 @@
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.compiled import f32, kernel
 from fastobj_predictor.perception import samples
-from fastobj_predictor.perception import streak as s
-from fastobj_predictor.perception.decoder import COVERAGE, GRADIENT, LOWNESS, SHEET
+from fastobj_predictor.perception.decoder import COLOUR, COVERAGE, GRADIENT, LOWNESS, SHADING, SHEET
+from fastobj_predictor.perception.detection import CHROMA, LUMA
 from fastobj_predictor.perception.samples import BEHIND, CHANGE, WEIGHT
-
-# An error is measured in levels, as luma² + CHROMA x (blue² + green² + red²): cameras keep colour at half resolution.
-LUMA = (f32(0.114), f32(0.587), f32(0.299))
-CHROMA = f32(0.12)
 
 # Rows after the samples': the factors that the eight gradients of the coverage are multiplied by.
 _FACTORS = samples.SIZE
@@ -27,13 +23,13 @@ def normal_equations(
     l0, l1, l2 = LUMA
     # d is what a pixel gains by coverage, u by shading, c its change and e its error.
     f0, f1, f2, per_outlier = (
-        f32(numbers[s.COLOUR]),
-        f32(numbers[s.COLOUR + 1]),
-        f32(numbers[s.COLOUR + 2]),
+        f32(numbers[COLOUR]),
+        f32(numbers[COLOUR + 1]),
+        f32(numbers[COLOUR + 2]),
         f32(1 / outlier),
     )
     cost = left = whole = v0 = v1 = v2 = m00 = m11 = m22 = m01 = m02 = m12 = f32(0)
-    shading = f32(numbers[s.SHADING])
+    shading = f32(numbers[SHADING])
     uu = ue = u_0 = u_1 = u_2 = f32(0)
     for i in range(count):
         cover, low = sheet[COVERAGE + i], sheet[LOWNESS + i]
@@ -67,13 +63,13 @@ def normal_equations(
         m00, m11, m22 = m00 + t0 * w0, m11 + t1 * w1, m22 + t2 * w2
         m01, m02, m12 = m01 + t0 * w1, m02 + t0 * w2, m12 + t1 * w2
     sums = ((m00, m01, m02), (m01, m11, m12), (m02, m12, m22))
-    matrix[s.SHADING, s.SHADING], vector[s.SHADING] = uu, ue
+    matrix[SHADING, SHADING], vector[SHADING] = uu, ue
     for a in range(3):
-        matrix[s.SHADING, s.COLOUR + a] = matrix[s.COLOUR + a, s.SHADING] = (u_0, u_1, u_2)[a]
-        vector[s.COLOUR + a] = (v0, v1, v2)[a]
+        matrix[SHADING, COLOUR + a] = matrix[COLOUR + a, SHADING] = (u_0, u_1, u_2)[a]
+        vector[COLOUR + a] = (v0, v1, v2)[a]
         for b in range(3):
-            matrix[s.COLOUR + a, s.COLOUR + b] = sums[a][b] * (LUMA[a] * LUMA[b] + CHROMA * (a == b))
-    for a in range(s.COLOUR):
+            matrix[COLOUR + a, COLOUR + b] = sums[a][b] * (LUMA[a] * LUMA[b] + CHROMA * (a == b))
+    for a in range(COLOUR):
         _add_row(sheet, count, a, matrix, vector)
     return float(cost), float(left), float(whole)
 

@@ -5,9 +5,14 @@ import numpy as np
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.compiled import f32, i64, inlined, kernel
 from fastobj_predictor.perception import decoder
-from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.background import EXPLAINED, View
-from fastobj_predictor.perception.decoder import AT_X, AT_Y, COVERAGE, GAMMA, LINEAR, SHEET
+from fastobj_predictor.perception.decoder import AT_X, AT_Y, COVERAGE, LINEAR, SHEET
+from fastobj_predictor.perception.detection import (
+    GAMMA,
+    Detection,
+    axis_of,
+    path_of,
+)
 
 # Rows after the decoder's: for each of three channels the background, the frame minus it, and levels per unit of light.
 BEHIND, CHANGE, WEIGHT = (decoder.SHEET_SIZE + 3 * SHEET * i for i in range(3))
@@ -19,16 +24,16 @@ LEVELS_PER_LIGHT = (255 / GAMMA * (np.maximum(np.arange(256), 30) / 255) ** (1 -
 
 
 @inlined
-def margin_of(streak: Array) -> float:
+def margin_of(streak: Detection) -> float:
     """How far beyond a streak's edge its surroundings are sampled, in pixels."""
-    return 2.5 + 0.3 * streak[s.RADIUS]
+    return 2.5 + 0.3 * streak.radius
 
 
 @inlined
-def _outline(streak: Array, margin: float) -> tuple[float, float, float, float]:
+def _outline(streak: Detection, margin: float) -> tuple[float, float, float, float]:
     """A box around a streak: its unit axis, half length and half width."""
-    ex, ey, length = s.axis_of(streak)
-    bend_x, bend_y, reach = streak[s.BEND], streak[s.BEND + 1], streak[s.RADIUS] + margin
+    ex, ey, length = axis_of(streak)
+    bend_x, bend_y, reach = streak.bend_x, streak.bend_y, streak.radius + margin
     return ex, ey, length + abs(bend_x * ex + bend_y * ey) + reach, abs(bend_y * ex - bend_x * ey) + reach
 
 
@@ -41,13 +46,13 @@ def _span(ex: float, ey: float, half_length: float, half_width: float, y: float)
 
 
 @kernel
-def gather(view: View, streak: Array, others: Array, sheet: Array) -> tuple[int, int]:
-    """Fill the sheet, with the streaks `others` drawn into the background. Returns the samples' count and stride."""
-    u64 = np.uint64
+def gather(view: View, streaks: Array, which: int, sheet: Array) -> tuple[int, int]:
+    """Fill the sheet for one streak, with the others drawn into the background. Returns the count and the stride."""
+    u64, streak = np.uint64, streaks[which]
     height, width = view.image.shape[:2]
     image, behind = view.image.reshape(-1), view.behind.reshape(-1)
     ex, ey, half_length, half_width = _outline(streak, margin_of(streak))
-    cx, cy, tall = streak[s.MEAN], streak[s.MEAN + 1], abs(ey) * half_length + abs(ex) * half_width
+    cx, cy, tall = streak.x, streak.y, abs(ey) * half_length + abs(ex) * half_width
     stride = max(1, int(np.ceil(np.sqrt(4 * half_length * half_width / (0.95 * SHEET)))))
     # A sample is one pixel, or with a stride the mean of a 2 x 2 block.
     extra = int(stride > 1)
@@ -79,13 +84,13 @@ def gather(view: View, streak: Array, others: Array, sheet: Array) -> tuple[int,
             usual = min(usual * gain, f32(1))
             sheet[BEHIND + c * SHEET + i], sheet[CHANGE + c * SHEET + i] = usual, now - usual
             sheet[WEIGHT + c * SHEET + i] = LEVELS_PER_LIGHT[level >> u64(1)]
-    for k in range(len(others)):
-        other = others[k]
-        if overlap(streak, other):
+    for k in range(len(streaks)):
+        if k != which and overlap(streak, streaks[k]):
+            other = decoder.parameters_of(streaks[k])
             decoder.sweep(sheet, count, decoder.ARC, other)
             for c in range(3):
                 for i in range(count):
-                    added = sheet[COVERAGE + i] * f32(other[s.COLOUR + c] - sheet[BEHIND + c * SHEET + i])
+                    added = sheet[COVERAGE + i] * f32(other[decoder.COLOUR + c] - sheet[BEHIND + c * SHEET + i])
                     sheet[BEHIND + c * SHEET + i] += added
                     sheet[CHANGE + c * SHEET + i] -= added
     return count, stride
@@ -115,9 +120,9 @@ def change_square(sheet: Array, i: int) -> float:
 
 
 @kernel
-def overlap(a: Array, b: Array) -> bool:
+def overlap(a: Detection, b: Detection) -> bool:
     """Whether two streaks' boxes come near enough to disturb each other's fit."""
-    dx, dy = b[s.MEAN] - a[s.MEAN], b[s.MEAN + 1] - a[s.MEAN + 1]
+    dx, dy = b.x - a.x, b.y - a.y
     boxes = (_outline(a, 1.5), _outline(b, 1.5))
     for ex, ey, _, _ in boxes:
         for nx, ny in ((ex, ey), (-ey, ex)):
@@ -137,9 +142,9 @@ def square_distance(x: float, y: float, dx: float, dy: float) -> float:
 
 
 @kernel
-def distance_to(streak: Array, x: float, y: float) -> float:
+def distance_to(streak: Detection, x: float, y: float) -> float:
     """From a point to a streak's path."""
-    path, least = s.path_of(streak, i64(5)), np.inf
+    path, least = path_of(streak, i64(5)), np.inf
     for leg in range(len(path) - 1):
         ax, ay = path[leg, 0], path[leg, 1]
         least = min(least, square_distance(x - ax, y - ay, path[leg + 1, 0] - ax, path[leg + 1, 1] - ay))
@@ -147,25 +152,9 @@ def distance_to(streak: Array, x: float, y: float) -> float:
 
 
 @kernel
-def unmoved(view: View, streak: Array) -> bool:
-    """Whether the last frame's streak is still there, just as it was."""
-    (_, rows, columns), (ex, ey, length) = view.small.shape, s.axis_of(streak)
-    shown = changed = 0.0
-    for along in range(-6, 7):
-        for across in range(-1, 2):
-            u, v = along / 6 * (length + streak[s.RADIUS]), 0.7 * across * streak[s.RADIUS]
-            x = min(max(int((streak[s.MEAN] + u * ex - v * ey + 0.5) / view.factor), 0), columns - 1)
-            y = min(max(int((streak[s.MEAN + 1] + u * ey + v * ex + 0.5) / view.factor), 0), rows - 1)
-            for c in range(3):
-                shown += (view.small[c, y, x] - view.gain[c] * view.mean[c, y, x]) ** 2
-                changed += (view.small[c, y, x] - view.gain_before[c] * view.before[c, y, x]) ** 2
-    return changed < 0.02 * shown
-
-
-@kernel
-def mark_explained(mask: Array, factor: int, streak: Array) -> None:
+def mark_explained(mask: Array, factor: int, streak: Detection) -> None:
     """Flag the cells under a streak, so that they are neither looked at again nor learned as background."""
-    path, reach = s.path_of(streak, i64(5)), (1.15 * streak[s.RADIUS] + 1.5) / factor + 0.5
+    path, reach = path_of(streak, i64(5)), (1.15 * streak.radius + 1.5) / factor + 0.5
     for leg in range(len(path) - 1):
         ax, ay = (path[leg, 0] + 0.5) / factor - 0.5, (path[leg, 1] + 0.5) / factor - 0.5
         bx, by = (path[leg + 1, 0] + 0.5) / factor - 0.5, (path[leg + 1, 1] + 0.5) / factor - 0.5

@@ -4,8 +4,10 @@ import cv2
 import numpy as np
 
 from fastobj_predictor.arrays import Array
-from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.background import View
+from fastobj_predictor.perception.detection import (
+    Detection,
+)
 from fastobj_predictor.perception.landmarks import votes
 from fastobj_predictor.perception.shadows import REACH_RADII
 
@@ -18,11 +20,11 @@ def turns_with_camera(step: Array, drift: Array) -> bool:
     return bool(np.hypot(*(step + drift)) < CARRIED_SHARE * np.hypot(*drift))
 
 
-def moves_with_scenery(view: View, streak: Array, step: Array) -> bool:
+def moves_with_scenery(view: View, streak: Detection, step: Array) -> bool:
     """Whether the rest of the picture has made a streak's last step too, in a pan over too little detail to follow."""
     shift = np.eye(3)
     shift[:2, 2] = step
-    own = np.append(streak[: s.SLOPE], REACH_RADII * streak[s.RADIUS] + np.hypot(*step))  # its shadow moves with it
+    own = np.array([streak.x, streak.y, REACH_RADII * streak.radius + np.hypot(*step)])  # its shadow moves with it
     before = cv2.convertScaleAbs(view.before[1], alpha=view.gain_before.item(1))
     better, worse = votes(before, view.small[1], shift, view.factor, view.noise, own)
     return better >= LEAST_VOTES + 2 * worse

@@ -4,7 +4,12 @@ import numpy as np
 
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.compiled import kernel
-from fastobj_predictor.perception import streak as s
+from fastobj_predictor.perception.detection import (
+    Detection,
+    axis_of,
+    background_of,
+    colour_of,
+)
 
 LIGHT_LEFT = (0.2, 0.92)  # a shadow leaves this share of the light; a dark ball leaves less
 MOST_TINT = 0.13  # and about the same share in each channel
@@ -20,7 +25,7 @@ def doubt_shadows(streaks: Array, first: int) -> None:
     for i in range(len(streaks)):
         least, most = np.inf, 0.0
         for c in range(3):
-            share = streaks[i, s.COLOUR + c] / (streaks[i, s.BEHIND + c] + 1e-4)
+            share = colour_of(streaks[i])[c] / (background_of(streaks[i])[c] + 1e-4)
             least, most = min(least, share), max(most, share)
         if LIGHT_LEFT[0] < least and most < LIGHT_LEFT[1] and most - least < MOST_TINT:
             light[i] = most
@@ -28,13 +33,13 @@ def doubt_shadows(streaks: Array, first: int) -> None:
         cast = False
         for j in range(len(streaks)):
             cast |= light[j] < 0.7 * light[i] and _could_cast(streaks[j], streaks[i])
-        streaks[i, s.LOGIT] -= (GREY_DOUBT + CAST_DOUBT * cast) * (light[i] > 0)
+        streaks[i].logit -= (GREY_DOUBT + CAST_DOUBT * cast) * (light[i] > 0)
 
 
 @kernel
-def _could_cast(thing: Array, shadow: Array) -> bool:
-    near = np.hypot(thing[s.MEAN] - shadow[s.MEAN], thing[s.MEAN + 1] - shadow[s.MEAN + 1])
-    (ax, ay, a_length), (bx, by, b_length) = s.axis_of(thing), s.axis_of(shadow)
-    radius = thing[s.RADIUS]
+def _could_cast(thing: Detection, shadow: Detection) -> bool:
+    near = np.hypot(thing.x - shadow.x, thing.y - shadow.y)
+    (ax, ay, a_length), (bx, by, b_length) = axis_of(thing), axis_of(shadow)
+    radius = thing.radius
     parallel = abs(ax * bx + ay * by) > 0.7 or max(a_length, b_length) < radius
-    return parallel and near < REACH_RADII * radius and 0.7 * radius < shadow[s.RADIUS] < 2.5 * radius
+    return parallel and near < REACH_RADII * radius and 0.7 * radius < shadow.radius < 2.5 * radius

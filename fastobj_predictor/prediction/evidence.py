@@ -2,9 +2,12 @@
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
 from fastobj_predictor.compiled import kernel
-from fastobj_predictor.perception import streak as s
+from fastobj_predictor.perception.detection import (
+    PLAIN_RESIDUAL,
+    Detection,
+    axis_of,
+)
 
 MEMORY = 0.8  # per sighting
 SUSPICION = 1.5  # what each sighting's log odds must beat: a hand or a shadow is seen again and again
@@ -18,10 +21,10 @@ CLEAN_MISFIT, ALIGNED_COSINE = 0.12, 0.98
 
 @kernel
 def judged(
-    last: Array, streak: Array, seconds: float, misses: int, sightings: int, usual: float
+    last: Detection, streak: Detection, seconds: float, misses: int, sightings: int, usual: float
 ) -> tuple[float, float, float]:
     """A sighting's pace, the pace that the track is now credited with, and the sighting's worth as evidence."""
-    dx, dy, radius = streak[s.MEAN] - last[s.MEAN], streak[s.MEAN + 1] - last[s.MEAN + 1], streak[s.RADIUS]
+    dx, dy, radius = streak.x - last.x, streak.y - last.y, streak.radius
     travel = np.hypot(dx, dy)
     pace = max(travel - 0.3, 0.0) / max(radius, 4.0) / min(seconds, SLOWEST_FRAME_S * (misses + 1))
     usual = max(pace, usual * np.exp(-min(seconds, 0.1) / PACE_MEMORY_S))
@@ -29,18 +32,18 @@ def judged(
     # No hand leaves two clean streaks, each longer than it is wide, that lead from one to the other.
     clean = misses == 0
     for one in (last, streak):
-        ex, ey, length = s.axis_of(one)
+        ex, ey, length = axis_of(one)
         aligned = abs(ex * dx + ey * dy) > ALIGNED_COSINE * travel
-        clean &= aligned and one[s.MISFIT] < CLEAN_MISFIT and 2 * one[s.RADIUS] < length < 0.65 * travel
+        clean &= aligned and one.residual < CLEAN_MISFIT and 2 * one.radius < length < 0.65 * travel
     # Nor does one go on leaving them, on whatever path.
-    clean |= sightings > 3 and streak[s.MISFIT] < CLEAN_MISFIT and 1.5 * radius < s.axis_of(streak)[2] < 0.65 * travel
+    clean |= sightings > 3 and streak.residual < CLEAN_MISFIT and 1.5 * radius < axis_of(streak)[2] < 0.65 * travel
     cleared = SUSPICION * clean * (2 if sightings == 1 else 1)
     return pace, usual, weight(streak) + cleared - slowness
 
 
 @kernel
-def weight(streak: Array) -> float:
+def weight(streak: Detection) -> float:
     """Its worth by its look alone."""
     # A large streak has too many pixels for noise to spoil its fit. If it fits badly and spills over, it is a torso.
-    ill_fit = min(12 * max(streak[s.MISFIT] - s.PLAIN_MISFIT, 0.0), 25 * streak[s.SPILL]) * (streak[s.RADIUS] > 15)
-    return float(min(streak[s.LOGIT], SUREST) - SUSPICION - min(ill_fit, 4.0))
+    ill_fit = min(12 * max(streak.residual - PLAIN_RESIDUAL, 0.0), 25 * streak.outside) * (streak.radius > 15)
+    return float(min(streak.logit, SUREST) - SUSPICION - min(ill_fit, 4.0))

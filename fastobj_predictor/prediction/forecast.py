@@ -5,8 +5,6 @@ import numpy as np
 from fastobj_predictor.algebra import assign
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.compiled import i64, kernel
-from fastobj_predictor.perception.decoder import GAMMA
-from fastobj_predictor.perception.streak import COLOUR
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.correction import WIDTH
 from fastobj_predictor.prediction.covariance import scatter, shear
@@ -113,8 +111,8 @@ def project(belief: Array, lens: Array, scale: float, point: Array) -> None:
 
 
 @kernel
-def describe(belief: Array, time: float, last: Array, world: World) -> tuple[Array, Array, Array, Array]:
-    """At mid-exposure: the belief; x, y, radius, vx and vy in pixels; the streak's path; and the colour in levels."""
+def describe(belief: Array, time: float, world: World) -> tuple[Array, Array, Array]:
+    """At mid-exposure: the belief; x, y, radius, vx and vy in pixels; and the streak's path."""
     middle, point, streak = present(belief, time, world), np.empty(COLUMNS), np.empty((STREAK_POINTS, 2))
     state, kicked = middle[x.MEAN], max(belief[x.NOTES, x.KICK_TIME], middle[x.NOTES, x.KICK_TIME]) - time
     push = acceleration(state, middle[x.NOTES], scratch(1, WIDTH)[0], scratch(3))
@@ -128,9 +126,7 @@ def describe(belief: Array, time: float, last: Array, world: World) -> tuple[Arr
     if belief[x.NOTES, x.KICK_TIME] > time - world.half_exposure:  # just when it turned is not known
         scatter(middle, np.concatenate((belief[x.MEAN, x.KICK :], np.zeros(x.KICK))), (0.2 * world.half_exposure) ** 2)
     project(middle, world.lens, 1.0, point)
-    depth, colour = max(state[2], NEAREST_M), np.empty(3)
+    depth = max(state[2], NEAREST_M)
     for i in range(2):
         point[3 + i] = world.lens[i] / depth * (state[x.VELOCITY + i] - state[i] / depth * state[x.VELOCITY + 2])
-    for c in range(3):
-        colour[c] = 255 * min(max(last[COLOUR + c], 0.0), 1.0) ** (1 / GAMMA)
-    return middle, point[:5], streak, colour
+    return middle, point[:5], streak

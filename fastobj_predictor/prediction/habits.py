@@ -7,7 +7,10 @@ import numpy as np
 
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.compiled import kernel
-from fastobj_predictor.perception import streak as s
+from fastobj_predictor.perception.detection import (
+    Detection,
+    axis_of,
+)
 from fastobj_predictor.prediction import forecast
 from fastobj_predictor.prediction import state as x
 
@@ -34,7 +37,7 @@ class Habits:
         """The relative standard deviation of the exposure."""
         return 0.015 + 0.12 / len(self._exposures) if self._exposures else 0.6
 
-    def learn_exposure(self, first: Array, second: Array, seconds: float) -> None:
+    def learn_exposure(self, first: Detection, second: Detection, seconds: float) -> None:
         """The exposure is streak length over speed."""
         if (shutter := _shutter(first, second)) >= 0:
             self._exposures.append(shutter * seconds)
@@ -44,7 +47,7 @@ class Habits:
         """Steer the median surprise to what honest error bars would give."""
         self.jitter = min(max(self.jitter * (1.03 if surprise > USUAL_SURPRISE else 1 / 1.03), 0.45), 4.0)
 
-    def learn_coverage(self, kind: int, point: Array, streak: Array) -> None:
+    def learn_coverage(self, kind: int, point: Array, streak: Detection) -> None:
         """Adaptive conformal inference: in the long run, a forecast's 90 % ellipse holds 90 % of later sightings."""
         self._checks[kind] += 1
         rate = max(WIDENING_RATE, 1 / math.sqrt(self._checks[kind] + 3))
@@ -54,12 +57,12 @@ class Habits:
 
 
 @kernel
-def _shutter(first: Array, second: Array) -> float:
+def _shutter(first: Detection, second: Detection) -> float:
     """The share of the way between two streaks that they cover. Negative if that way is too short or crooked."""
-    dx, dy, radius = second[s.MEAN] - first[s.MEAN], second[s.MEAN + 1] - first[s.MEAN + 1], second[s.RADIUS]
+    dx, dy, radius = second.x - first.x, second.y - first.y, second.radius
     travel, lengths, along = np.hypot(dx, dy), 1e-9, 0.0
     for streak in (first, second):
-        lengths, along = lengths + s.axis_of(streak)[2], along + abs(streak[s.SLOPE] * dx + streak[s.SLOPE + 1] * dy)
+        lengths, along = lengths + axis_of(streak)[2], along + abs(streak.slope_x * dx + streak.slope_y * dy)
     straightness = along / (lengths * travel + 1e-9)
     if travel <= 1.5 * radius or (straightness <= 0.8 and lengths >= radius):
         return -1.0
@@ -68,9 +71,9 @@ def _shutter(first: Array, second: Array) -> float:
 
 
 @kernel
-def _holds(point: Array, streak: Array) -> bool:
+def _holds(point: Array, streak: Detection) -> bool:
     """Whether a forecast point's ellipse holds a sighting."""
-    dx, dy = streak[s.CENTRE] - point[forecast.PIXEL], streak[s.CENTRE + 1] - point[forecast.PIXEL + 1]
-    blur = 2 * streak[s.STD] * streak[s.STD + 1]  # the sighting is not quite the truth either
+    dx, dy = streak.centre_x - point[forecast.PIXEL], streak.centre_y - point[forecast.PIXEL + 1]
+    blur = 2 * streak.along_std * streak.across_std  # the sighting is not quite the truth either
     xx, xy, yy = point[forecast.PIXEL_COV] + blur, point[forecast.PIXEL_COV + 1], point[forecast.PIXEL_COV + 2] + blur
     return bool(dx * dx * yy - 2 * dx * dy * xy + dy * dy * xx <= COVERAGE_CHI2 * (xx * yy - xy * xy))

@@ -9,7 +9,12 @@ import numpy as np
 from fastobj_predictor.algebra import invert
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.compiled import i64, kernel
-from fastobj_predictor.perception import streak as s
+from fastobj_predictor.perception.detection import (
+    Detection,
+    axis_of,
+    geometry_of,
+    stds_of,
+)
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.covariance import combine, shear
 from fastobj_predictor.prediction.motion import acceleration, learned_for
@@ -17,7 +22,7 @@ from fastobj_predictor.prediction.scratch import scratch
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.prediction.swing import swinging
 
-MEASURED = 7
+MEAN, SLOPE, BEND, LOG_RADIUS, MEASURED = 0, 2, 4, 6, 7  # x and y of the first three
 CLEAN_MISFIT = 0.03  # noise and compression leave this much of a plain ball's streak unexplained
 NEAREST_M = 0.05  # the projection of anything nearer, or behind the camera, is taken at this depth
 
@@ -64,10 +69,10 @@ def expect(belief: Array, world: World) -> tuple[Array, Array]:
 
 
 @kernel
-def noise_of(streak: Array, world: World) -> Array:
+def noise_of(streak: Detection, world: World) -> Array:
     """The covariance of a streak's seven numbers: its fit's, and what a disc of one colour cannot get right."""
-    ex, ey, length = s.axis_of(streak)
-    radius, std, noise = streak[s.RADIUS], streak[s.STD :], np.zeros((MEASURED, MEASURED))
+    ex, ey, length = axis_of(streak)
+    radius, std, noise = streak.radius, stds_of(streak), np.zeros((MEASURED, MEASURED))
     # A short streak's length and direction are easily confused with the object's shape and the lens's blur.
     stubby = 0.3 * radius / (1 + (2 * length / radius) ** 2)
     floors = (
@@ -82,13 +87,13 @@ def noise_of(streak: Array, world: World) -> Array:
         noise[2 * k + 1, 2 * k + 1] = along * ey * ey + across * ex * ex
         noise[2 * k, 2 * k + 1] = noise[2 * k + 1, 2 * k] = (along - across) * ex * ey
     # What a disc leaves unexplained is often a shadow or a second colour, which mislead its radius most.
-    unexplained = 0.5 * max(streak[s.MISFIT] - CLEAN_MISFIT, 0.0)
+    unexplained = 0.5 * max(streak.residual - CLEAN_MISFIT, 0.0)
     noise[6, 6] = (1.5 * std[6] / radius) ** 2 + (0.01 + 0.03 / radius) ** 2 + unexplained**2
     return noise
 
 
 @kernel
-def compare(belief: Array, streak: Array, noise: Array, world: World) -> tuple[float, float, Array, Array, Array]:
+def compare(belief: Array, streak: Detection, noise: Array, world: World) -> tuple[float, float, Array, Array, Array]:
     """The log likelihood of a streak, whichever way time runs along it, and its squared Mahalanobis distance.
 
     Then what `correct` needs: the innovation, its inverse covariance and the derivatives.
@@ -105,9 +110,9 @@ def compare(belief: Array, streak: Array, noise: Array, world: World) -> tuple[f
     log_determinant = invert(inverse)
     innovations, distances = np.empty((2, MEASURED)), scratch(1, 2)[0]
     for way in range(2):
-        for i in range(s.RADIUS):
-            innovations[way, i] = streak[i] * (-1 if way and s.SLOPE <= i < s.BEND else 1) - values[i]
-        innovations[way, 6] = np.log(streak[s.RADIUS]) - values[6]
+        for i in range(LOG_RADIUS):
+            innovations[way, i] = geometry_of(streak)[i] * (-1 if way and SLOPE <= i < BEND else 1) - values[i]
+        innovations[way, 6] = np.log(streak.radius) - values[6]
         for i in range(MEASURED):
             for j in range(MEASURED):
                 distances[way] += innovations[way, i] * inverse[i, j] * innovations[way, j]

@@ -7,14 +7,23 @@ import numpy as np
 
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.compiled import kernel
-from fastobj_predictor.perception import streak as s
-from fastobj_predictor.perception.normal_equations import CHROMA, LUMA
+from fastobj_predictor.perception.detection import (
+    CHROMA,
+    LUMA,
+    Detection,
+    axis_of,
+    background_of,
+    colour_of,
+    stds_if_cut,
+    with_stds,
+)
 from fastobj_predictor.prediction import evidence, update
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.motion import glide, learned_for
 from fastobj_predictor.prediction.physics import THROUGH, advance
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.prediction.surface import Contact, Surface
+from fastobj_predictor.prediction.venue import Flight
 
 RESTING_RADII_PER_S = 2.0
 RESTING_S = 0.4  # after this long at rest, it has stopped being an object
@@ -22,12 +31,13 @@ VAGUE_RADII = 0.4
 COLOUR_BLUR_PX2, EDGE_DOUBT_PX2 = 0.7, 0.2  # half of what they add to the square of a radius
 LONGEST_PROBATION_S = 0.12
 SETTLING_SIGHTINGS = 4  # after a bounce, before its outcome is measured
+_APPEARANCE = ("blue", "green", "red", "shading")
 
 
 class Track:
     """Times are seconds on the pipeline's clock; beliefs keep theirs from `born`."""
 
-    def __init__(self, streak: Array, time: float, priors: Array) -> None:
+    def __init__(self, streak: Detection, time: float, priors: Array) -> None:
         self.id = 0  # given when it is first reported
         self.streak, self.born, self.seen_at = streak, time, time
         self.moved_at = self.overhead_at = time
@@ -58,11 +68,15 @@ class Track:
         """Whether to report it. Once reported, it takes more to lose that than it took to gain it."""
         return self.sightings > 1 and self.evidence > (0.0 if self.id else evidence.REPORTED_FROM)
 
-    def see(self, streak: Array, time: float, partial: bool, world: World) -> tuple[float, Contact | None]:
+    def lesson(self) -> Flight:
+        """What it has shown of the venue."""
+        launch = self.beliefs[x.FLIGHT] if self.launch is None else self.launch
+        return Flight(self.priors[x.FLIGHT], launch, self.beliefs, self.best, self.size_std)
+
+    def see(self, streak: Detection, time: float, partial: bool, world: World) -> tuple[float, Contact | None]:
         """Take a sighting whose mid-exposure is at `time`. Returns its surprise, and a bounce that is now measured."""
         last, seconds = self.streak, time - self.seen_at
         if self.sightings == 1:
-            _doubt_shorter(last, streak)
             self.beliefs = update.begin(self.priors, last, streak, seconds, world)
         earlier, story, surprise = self._update(streak, time + world.half_exposure - self.born, world)
         pace, self._pace, weight = evidence.judged(last, streak, seconds, self.misses, self.sightings, self._pace)
@@ -72,7 +86,7 @@ class Track:
         self.seen_at, self.sightings, self.misses = time, self.sightings + 1, 0
         return surprise, self._follow_bounce(story in (update.BOUNCED, update.HIT), earlier, world)
 
-    def _update(self, streak: Array, until: float, world: World) -> tuple[Array, int, float]:
+    def _update(self, streak: Detection, until: float, world: World) -> tuple[Array, int, float]:
         """Returns the beliefs that it started from, the story and the surprise.
 
         A surprising or vague sighting is on probation: if the next fits better without it, it is undone.
@@ -90,7 +104,7 @@ class Track:
             self._probation = None
         elif surprise > update.SURPRISE:
             # What the sighting would be worth as a misreading: anything of about its size, about there.
-            misreading = -6 * math.log(0.4 * streak.item(s.RADIUS) + 1) - 5
+            misreading = -6 * math.log(0.4 * streak.radius + 1) - 5
             self._probation = (earlier, self.best, likelihood - misreading)
         elif not vague(streak):
             self._probation = None
@@ -132,40 +146,37 @@ class Track:
         return Contact(point + delay * leaving, arriving + delay * gravity, leaving + delay * gravity, spin, down)
 
 
-def vague(streak: Array) -> bool:
+def vague(streak: Detection) -> bool:
     """Whether its place is too unsure to hold anything else against."""
-    return bool(streak.item(s.STD) >= VAGUE_RADII * streak.item(s.RADIUS))
+    return bool(streak.along_std >= VAGUE_RADII * streak.radius)
 
 
 @kernel
-def _size_error(streak: Array) -> tuple[float, float]:
+def _size_error(streak: Detection) -> tuple[float, float]:
     """The mean and the spread of the log of how much too large an object is read, for the whole of its flight.
 
     Cameras and codecs blur colour more than brightness, which widens a small ball that shows mostly in colour.
     """
     luma = total = squares = 0.0
     for c in range(3):
-        contrast = streak[s.COLOUR + c] - streak[s.BEHIND + c]
+        contrast = colour_of(streak)[c] - background_of(streak)[c]
         luma, total, squares = luma + LUMA[c] * contrast, total + contrast, squares + contrast**2
     in_colour = min(CHROMA * (squares - 2 * luma * total + 3 * luma**2) / (luma**2 + CHROMA * squares + 1e-9), 1.0)
-    area = max(streak[s.RADIUS], 2.0) ** 2
+    area = max(streak.radius, 2.0) ** 2
     return COLOUR_BLUR_PX2 * in_colour / area, (EDGE_DOUBT_PX2 + COLOUR_BLUR_PX2 * in_colour) / area + 0.003
 
 
-@kernel
-def _doubt_shorter(first: Array, second: Array) -> None:
+def shorter_as_partial(first: Detection, second: Detection) -> tuple[Detection, Detection]:
     """An object often comes into view from behind something, so the shorter streak may be only part of one."""
-    (ax, ay, early), (bx, by, late) = s.axis_of(first), s.axis_of(second)
+    (ax, ay, early), (bx, by, late) = axis_of(first), axis_of(second)
     shorter, missing = first if late > early else second, 1.5 * max(abs(late - early) - 0.04 * early - 0.4, 0.0)
-    s.doubt_length(shorter, missing)
-    for k in (s.MEAN, s.SLOPE):  # a stub may point any way, and what is missing lies along the other
-        shorter[s.STD + k + 1] = np.hypot(shorter[s.STD + k + 1], missing * (ax * by - ay * bx))
+    # A stub may point any way, and what is missing lies along the other.
+    shorter = with_stds(shorter, stds_if_cut(shorter, missing, missing * (ax * by - ay * bx), 0.0))
+    return (shorter, second) if late > early else (first, shorter)
 
 
-@kernel
-def _blended(last: Array, streak: Array, partial: bool) -> Array:
-    """The new streak, with a look that changes slowly. A partial one keeps the last size and look."""
-    blended = streak.copy()
-    for k in range(s.RADIUS if partial else s.COLOUR, s.FITTED):
-        blended[k] = last[k] if partial else 0.6 * last[k] + 0.4 * streak[k]
-    return blended
+def _blended(last: Detection, new: Detection, partial: bool) -> Detection:
+    """The new detection, with an appearance that changes slowly. A partial one keeps the last size and appearance."""
+    share = 0.0 if partial else 0.4
+    mixed = {name: (1 - share) * getattr(last, name) + share * getattr(new, name) for name in _APPEARANCE}
+    return new._replace(**mixed, radius=last.radius, softness=last.softness) if partial else new._replace(**mixed)

@@ -2,22 +2,27 @@
 
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from fastobj_predictor.arrays import Array
-from fastobj_predictor.camera import Camera
-from fastobj_predictor.perception import streak as s
+from fastobj_predictor.perception.detection import (
+    DETECTIONS,
+    Detection,
+    with_stds,
+)
 from fastobj_predictor.prediction import association, update
 from fastobj_predictor.prediction import state as x
-from fastobj_predictor.prediction.correction import no_correction
 from fastobj_predictor.prediction.habits import Habits
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.prediction.surface import Contact
-from fastobj_predictor.prediction.track import RESTING_S, Track, vague
+from fastobj_predictor.prediction.track import RESTING_S, Track, shorter_as_partial, vague
 from fastobj_predictor.prediction.venue import Venue
 from fastobj_predictor.settings import Settings
+from fastobj_predictor.timing.period import DEFAULT_PERIOD_S
 
 HIDDEN_S = 0.6  # how long an object that is not seen is kept
 LOB_S = 2.5  # time above the picture does not count, up to this long: what goes up will come down
@@ -26,34 +31,41 @@ UNPROVEN_MISSES = 2  # frames for which a track that was never reported is kept
 LESSON_SIGHTINGS = (6, 45)  # a flight teaches the venue when it ends with at least the first, or reaches the second
 NEW_STREAK_LOG_DENSITY = -5.0  # of the slope, bend and radius of an unrelated object, on the filter's scale
 
-Scenery = Callable[[Array, Array, int], bool]
-"""Whether a move from one streak to another, in so many frames, is only due to the camera."""
+Scenery = Callable[[Detection, Detection, int], bool]
+"""Whether a move from one detection to another, in so many frames, is only due to the camera."""
+
+
+class Input(NamedTuple):
+    """One image, as the tracker was given it."""
+
+    now: float
+    period: float
+    detections: Sequence[Detection]
+    drift: tuple[float, float] | None
+    scenery: list[tuple[float, float]]  # the places of detections that moved only because the camera did
+
+
+@dataclass
+class Memory:
+    """What outlasts a tracker, when a cut or a jump of the clock ends it."""
+
+    venue: Venue = field(default_factory=Venue)
+    habits: Habits = field(default_factory=Habits)
+    ids: Iterator[int] = field(default_factory=lambda: itertools.count(1))
 
 
 class Tracker:
-    """Works in the pixels of a steady pinhole camera."""
+    """Works in the pixels of a steady pinhole camera, whose lens the venue has adopted."""
 
-    def __init__(self) -> None:
-        self.settings, self.correction, self._ids = Settings(), no_correction(), itertools.count(1)
-        self.forget(Venue())
-
-    def forget(self, venue: Venue) -> None:
-        """Know nothing but this venue. A restart must follow."""
-        self.venue, self.habits = venue, Habits()
-
-    def restart(self, camera: Camera | None, width: int, height: int) -> None:
-        """Forget the tracks. What the calibration and the settings leave open is guessed as the venue has it."""
-        scale, middle = max(width, height), np.array([0, 0, (width - 1) / 2, (height - 1) / 2])
-        lens = self.venue.lens.copy()
-        if camera:
-            lens[:4] = (np.array([camera.fx, camera.fy, camera.cx, camera.cy]) - middle) / scale
-        lens[4] = self.settings.radius_m or lens[4]
-        self.venue.use_lens(lens, bool(camera and self.settings.radius_m))
-        self.venue.state(self.settings)
-        self.lens, self._size = np.append(lens[:4] * scale + middle, lens[4]), (width, height)
+    def __init__(self, settings: Settings, size: tuple[int, int], memory: Memory, correction: Array) -> None:
+        self.settings, self.size, self.correction = settings, size, correction
+        self.venue, self.habits, self._ids = memory.venue, memory.habits, memory.ids
+        self.lens, self._log_area = self.venue.lens_in_pixels(size), math.log(size[0] * size[1])
         self.tracks: list[Track] = []
-        self._log_area = math.log(width * height)
+        self.input: Input | None = None
+        """Of the last update, so that it can be run again offline."""
         self._take_stock()
+        self.look_ahead(0.0, DEFAULT_PERIOD_S)
 
     def _take_stock(self) -> None:
         """Rebuild what the filter knows of the venue."""
@@ -75,57 +87,62 @@ class Tracker:
         most = self.settings.max_objects
         return len(self.tracks) > most and sum(bool(track.id) and track.credible for track in self.tracks) > most
 
-    def row_time(self, streak: Array, now: float) -> float:
-        """When a streak's row of the picture is at mid-exposure, if the middle row is at `now`."""
+    def row_time(self, row: float, now: float) -> float:
+        """When a row of the picture is at mid-exposure, if the middle row is at `now`."""
         readout = self.settings.readout
-        return now + readout * min(max(streak.item(s.MEAN + 1) / self._size[1] - 0.5, -0.5), 0.5) if readout else now
+        return now + readout * min(max(row / self.size[1] - 0.5, -0.5), 0.5) if readout else now
 
-    def look_ahead(self, now: float, period: float) -> Array:
-        """Begin a frame. Returns the streaks that are foreseen well enough to be looked for directly."""
-        self._period, (width, height) = period, self._size
-        self._expected: dict[Track, tuple[Array, Array]] = {}
+    def look_ahead(self, now: float, period: float) -> list[Detection]:
+        """Begin a frame. Returns the detections that are predicted well enough to be looked for directly."""
+        self._period, (width, height) = period, self.size
+        self._expected: dict[Track, tuple[Detection, Array]] = {}
         world = self.world = self._world()
-        foreseen, count = np.empty((len(self.tracks), s.COLUMNS)), 0
+        predicted = []
         for track in self.tracks:
             if track.sightings > 1:
                 streak = track.streak
                 for _ in range(2 if self.settings.readout else 1):  # its time depends on its row
-                    end = self.row_time(streak, now) + world.half_exposure - track.born
-                    streak, covariance, px, py, sure = association.expected_streak(
+                    end = self.row_time(streak.y, now) + world.half_exposure - track.born
+                    streak, covariance = self._expected[track] = association.predict(
                         track.belief, end, track.streak, world
                     )
-                self._expected[track] = streak, covariance
-                if sure and track.evidence > 0 and 0 < px < width and 0 < py < height:
-                    foreseen[count], count = streak, count + 1
-        return foreseen[:count]
+                sure = covariance.item(0, 0) + covariance.item(1, 1) < (1.5 * streak.radius + 3) ** 2
+                if sure and track.evidence > 0 and 0 < streak.x < width and 0 < streak.y < height:
+                    predicted.append(streak)
+        return predicted
 
-    def update(self, streaks: Array, now: float, drift: Array | None = None, scenery: Scenery | None = None) -> None:
-        """Take in the frame's streaks. `drift` is how fast a turning camera moves the whole picture, in px/s."""
-        chosen = self._match(streaks, now)
+    def update(
+        self,
+        detections: Sequence[Detection],
+        now: float,
+        drift: tuple[float, float] | None = None,
+        scenery: Scenery | None = None,
+    ) -> None:
+        """Take in the frame's detections. `drift` is how fast a turning camera moves the whole picture, in px/s."""
+        given = self.input = Input(now, self._period, detections, drift, [])
+        chosen = self._match(detections, now)
         for track, index in zip(self.tracks, chosen):
-            if index < 0:
-                track.misses += 1
-                if track.misses == 1 and track.sightings > 1:
-                    px, py, *_, radius = self._expected[track][0][: s.RADIUS + 1].tolist()
-                    track.left = min(px, py, self._size[0] - px, self._size[1] - py) <= radius
-            else:
-                if drift is not None:
-                    self._remove_drift(track, streaks[index], drift)
-                self._continue(track, streaks[index], now, scenery)
+            if index >= 0:
+                self._continue(track, detections[index], given, scenery)
+                continue
+            track.misses += 1
+            if track.misses == 1 and track.sightings > 1:
+                due = self._expected[track][0]
+                track.left = min(due.x, due.y, self.size[0] - due.x, self.size[1] - due.y) <= due.radius
         self.tracks = [track for track in self.tracks if self._keep(track, now)]
-        for index in range(len(streaks)):
-            if index not in chosen and streaks[index, s.LOGIT] > 0 and len(self.tracks) < 3 * self.settings.max_objects:
-                streak = streaks[index]
-                self.habits.shutter_guess = min(max(streak.item(s.SHUTTER), 0.1), 1.0)
-                self.tracks.append(Track(streak, self.row_time(streak, now), self._priors))
+        for index, streak in enumerate(detections):
+            if index not in chosen and streak.logit > 0 and len(self.tracks) < 3 * self.settings.max_objects:
+                self.habits.shutter_guess = min(max(streak.shutter, 0.1), 1.0)
+                self.tracks.append(Track(streak, self.row_time(streak.y, now), self._priors))
         if self._stale:
             self._take_stock()
             self.world = self._world()
 
-    def _match(self, streaks: Array, now: float) -> list[int]:
-        if not len(streaks) or not self.tracks:
+    def _match(self, detections: Sequence[Detection], now: float) -> list[int]:
+        if not detections or not self.tracks:
             return [-1] * len(self.tracks)
-        scores, world = np.empty((len(self.tracks), len(streaks))), self.world
+        streaks, world = np.array(detections, DETECTIONS), self.world
+        scores = np.empty((len(self.tracks), len(streaks)))
         for row, track in enumerate(self.tracks):
             seconds = max(now - track.seen_at, self._period / 4)
             if track.sightings == 1:
@@ -140,26 +157,32 @@ class Tracker:
             )
         return list(association.match(scores).tolist())
 
-    def _remove_drift(self, track: Track, streak: Array, drift: Array) -> None:
-        """The camera's own turning lengthens or shortens a streak, depending on which way time runs along it."""
-        way = streak[: s.SLOPE] - track.streak[: s.SLOPE]
-        for sighting in (streak, track.streak) if track.sightings == 1 else (streak,):
-            slope = sighting[s.SLOPE : s.BEND]
-            slope -= np.sign(slope @ way) * drift * self.world.half_exposure
+    def _less_drift(self, streak: Detection, way: tuple[float, float], drift: tuple[float, float]) -> Detection:
+        """The camera's own turning lengthens or shortens a streak, depending on which `way` time runs along it."""
+        lead = math.copysign(self.world.half_exposure, streak.slope_x * way[0] + streak.slope_y * way[1])
+        return streak._replace(slope_x=streak.slope_x - lead * drift[0], slope_y=streak.slope_y - lead * drift[1])
 
-    def _continue(self, track: Track, streak: Array, now: float, scenery: Scenery | None) -> None:
-        habits, middle = self.habits, max(self.row_time(streak, now), track.seen_at + 1e-4)
+    def _continue(self, track: Track, streak: Detection, given: Input, scenery: Scenery | None) -> None:
+        habits, middle = self.habits, max(self.row_time(streak.y, given.now), track.seen_at + 1e-4)
+        if given.drift is not None:
+            way = streak.x - track.streak.x, streak.y - track.streak.y
+            streak = self._less_drift(streak, way, given.drift)
+            track.streak = self._less_drift(track.streak, way, given.drift) if track.sightings == 1 else track.streak
+        partial = False
+        if track.sightings == 1:
+            track.streak, streak = shorter_as_partial(track.streak, streak)
         # If streak after streak seems partial, it is the track that is wrong.
-        doubtable = track.sightings > 1 and track.partials < MOST_PARTIALS
-        partial = doubtable and association.doubt_if_mixed(streak, *self._expected[track])
+        elif track.partials < MOST_PARTIALS and (stds := association.stds_if_partial(streak, *self._expected[track])):
+            partial, streak = True, with_stds(streak, stds)
         track.partials = track.partials + 1 if partial else 0
-        if not track.misses and not partial and min(streak.item(s.LOGIT), track.streak.item(s.LOGIT)) > 2:
+        if not track.misses and not partial and min(streak.logit, track.streak.logit) > 2:
             habits.learn_exposure(track.streak, streak, middle - track.seen_at)
             self.world = self._world()
         last, missed = track.streak, track.misses
         surprise, contact = track.see(streak, middle, partial, self.world)
         if track.credible and not track.id and scenery and scenery(last, streak, missed + 1):
             track.evidence = 0.0
+            given.scenery.append((streak.x, streak.y))
         if not track.credible:
             return
         track.id = track.id or self._lost_id(streak, middle) or next(self._ids)
@@ -172,7 +195,7 @@ class Tracker:
         self._teach(track, contact, track.sightings >= LESSON_SIGHTINGS[1])
         self._watch_surfaces(track)
 
-    def _lost_id(self, streak: Array, time: float) -> int:
+    def _lost_id(self, streak: Detection, time: float) -> int:
         """The id of a hidden object that has come out as this new one, after a bounce or a hit that was not seen."""
         best, heir_to = NEW_STREAK_LOG_DENSITY - self._log_area, None
         for track in self.tracks:
@@ -207,7 +230,7 @@ class Tracker:
             self.venue.learn_contact(contact)
             self._stale = True
         if finished and not track.taught and track.sightings >= LESSON_SIGHTINGS[0]:
-            self.venue.learn_flight(track)
+            self.venue.learn_flight(track.lesson())
             self.venue.state(self.settings)
             track.taught = self._stale = True
 
@@ -218,8 +241,8 @@ class Tracker:
             return track.misses <= UNPROVEN_MISSES
         if track.misses == 3:
             self._teach(track, track.measure_bounce(track.beliefs, self.world), True)
-        px, py, *_, radius = self._expected[track][0][: s.RADIUS + 1].tolist()
-        passed = radius > 0.5 * self._size[1]  # it has reached the camera
-        if py < 0 and -0.25 < px / self._size[0] < 1.25:
+        due = self._expected[track][0]
+        passed = due.radius > 0.5 * self.size[1]  # it has reached the camera
+        if due.y < 0 and -0.25 < due.x / self.size[0] < 1.25:
             track.overhead_at = min(now, track.seen_at + LOB_S)
         return not passed and now - max(track.seen_at, track.overhead_at) < HIDDEN_S

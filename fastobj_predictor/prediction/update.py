@@ -5,11 +5,15 @@ import numpy as np
 from fastobj_predictor.algebra import assign
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.compiled import i64, kernel
-from fastobj_predictor.perception import streak as s
+from fastobj_predictor.perception.detection import (
+    Detection,
+    axis_of,
+    geometry_of,
+)
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.contact import bounce, hit, plane_variance, variance_along
 from fastobj_predictor.prediction.covariance import shear
-from fastobj_predictor.prediction.measurement import MEASURED, compare, correct, noise_of
+from fastobj_predictor.prediction.measurement import BEND, LOG_RADIUS, MEAN, MEASURED, SLOPE, compare, correct, noise_of
 from fastobj_predictor.prediction.motion import dot
 from fastobj_predictor.prediction.physics import BOUNCING, THROUGH, advance
 from fastobj_predictor.prediction.scratch import scratch
@@ -29,7 +33,7 @@ _USUAL_SURFACE[x.RESTITUTION : x.TRUST] = 0.75, 0.15, 0.05, 0.15, 0.15
 
 
 @kernel
-def update(beliefs: Array, best: int, streak: Array, until: float, world: World) -> tuple[int, float, float]:
+def update(beliefs: Array, best: int, streak: Detection, until: float, world: World) -> tuple[int, float, float]:
     """Returns, for the belief that is now the best: its story, the sighting's squared distance and log likelihood."""
     noise, stories, surprises = noise_of(streak, world), np.empty(x.KINDS, np.int64), np.empty(x.KINDS)
     likelihoods = np.empty(x.KINDS)
@@ -57,7 +61,7 @@ def best_of(beliefs: Array) -> int:
 
 @kernel
 def _update(
-    belief: Array, streak: Array, noise: Array, until: float, moments: int, world: World
+    belief: Array, streak: Detection, noise: Array, until: float, moments: int, world: World
 ) -> tuple[float, int, float]:
     before, trial, event = scratch(x.BELIEF_ROWS), scratch(x.BELIEF_ROWS), scratch(1, x.EVENT_COLUMNS)[0]
     assign(before, belief)
@@ -66,8 +70,8 @@ def _update(
     best = compare(belief, streak, noise, world)
     story, score = SMOOTH if np.isnan(event[x.TIME]) else BOUNCED, best[0]
     surprise = best[1]
-    expected, growth = story, best[2][s.RADIUS]
-    if growth**2 * best[3][s.RADIUS, s.RADIUS] > ODD_SIZE:
+    expected, growth = story, best[2][LOG_RADIUS]
+    if growth**2 * best[3][LOG_RADIUS, LOG_RADIUS] > ODD_SIZE:
         outcome = compare(belief, streak, _missized(noise, streak, growth), world)
         if outcome[0] + _MISREAD > score:
             best, score, story = outcome, outcome[0] + _MISREAD, MISREAD if expected == SMOOTH else expected
@@ -122,14 +126,14 @@ def begin_story(belief: Array, story: int, time_std: float, world: World) -> flo
 
 
 @kernel
-def loosened(noise: Array, streak: Array, doubt: float) -> Array:
+def loosened(noise: Array, streak: Detection, doubt: float) -> Array:
     """The noise of a streak that is partly hidden, or mixed with something else: it errs most along its length."""
-    loose, (ex, ey, length) = noise.copy(), s.axis_of(streak)
+    loose, (ex, ey, length) = noise.copy(), axis_of(streak)
     for i in range(MEASURED):
         for j in range(MEASURED):
             loose[i, j] *= doubt**2
     along = (0.03 * doubt * length) ** 2
-    for k in (s.MEAN, s.SLOPE):
+    for k in (MEAN, SLOPE):
         for i, a in enumerate((ex, ey)):
             for j, b in enumerate((ex, ey)):
                 loose[k + i, k + j] += along * a * b
@@ -137,12 +141,12 @@ def loosened(noise: Array, streak: Array, doubt: float) -> Array:
 
 
 @kernel
-def _missized(noise: Array, streak: Array, growth: float) -> Array:
+def _missized(noise: Array, streak: Detection, growth: float) -> Array:
     """The noise of a disc that was fitted to part of the object, or took in its shadow: it has only one edge right."""
-    loose, shift = noise.copy(), streak[s.RADIUS] * (1 - np.exp(-growth))
-    for i in range(s.BEND):
-        loose[i, i] += shift**2 / (2 if i < s.SLOPE else 8)  # in a direction that is not known
-    loose[s.RADIUS, s.RADIUS] += growth**2
+    loose, shift = noise.copy(), streak.radius * (1 - np.exp(-growth))
+    for i in range(BEND):
+        loose[i, i] += shift**2 / (2 if i < SLOPE else 8)  # in a direction that is not known
+    loose[LOG_RADIUS, LOG_RADIUS] += growth**2
     return loose
 
 
@@ -159,18 +163,18 @@ def _move_anchor(belief: Array) -> None:
 
 
 @kernel
-def begin(priors: Array, first: Array, second: Array, seconds: float, world: World) -> Array:
+def begin(priors: Array, first: Detection, second: Detection, seconds: float, world: World) -> Array:
     """The beliefs after the first of two sightings. The second only gives a velocity to linearise about."""
     beliefs, lens, noise = priors.copy(), world.lens, noise_of(first, world)
     for kind in range(len(beliefs)):
         belief = beliefs[kind]
         state = belief[x.MEAN]
-        depth = lens[0] * lens[4] * np.exp(state[x.SIZE]) / first[s.RADIUS]
+        depth = lens[0] * lens[4] * np.exp(state[x.SIZE]) / first.radius
         ray = np.zeros(x.STATES)
         ray[2], state[x.POSITION + 2] = 1, depth
         for i in range(2):
-            ray[i] = (first[s.MEAN + i] - lens[2 + i]) / lens[i]
-            state[x.VELOCITY + i] = (second[s.MEAN + i] - first[s.MEAN + i]) / seconds * depth / lens[i]
+            ray[i] = (geometry_of(first)[i] - lens[2 + i]) / lens[i]
+            state[x.VELOCITY + i] = (geometry_of(second)[i] - geometry_of(first)[i]) / seconds * depth / lens[i]
             state[x.POSITION + i] = ray[i] * depth + state[x.VELOCITY + i] * world.half_exposure
         speed = np.hypot(state[x.VELOCITY], state[x.VELOCITY + 1])
         for i in range(3):

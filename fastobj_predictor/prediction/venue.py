@@ -1,13 +1,14 @@
 """The venue: gravity, drag and surfaces, learned across flights so that each new flight starts with them."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from fastobj_predictor.arrays import Array
+from fastobj_predictor.camera import Camera
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.surface import Contact, Surface
-from fastobj_predictor.prediction.track import Track
 from fastobj_predictor.settings import Settings
 
 STANDARD_GRAVITY = 9.81
@@ -19,6 +20,16 @@ LESSON_DOUBT = np.array([0.2, 0.15, 0.4, 0.01, 0.02])  # a linearised filter is 
 AIR_DOUBT = 0.4  # the share of the air's push that may be misjudged
 DRIFT = np.array([0.02, 0.02, 0.02, 0.001, 0.001])  # how far the venue's own may move between two flights
 STRIKES = 3  # this many flights in a row that fit another venue far better replace it
+
+
+class Flight(NamedTuple):
+    """One track, as far as it bears on the venue."""
+
+    prior: Array  # the belief of free flight that it started from
+    launch: Array  # and that before its first bounce
+    beliefs: Array  # all of its last ones
+    best: int
+    size_std: float  # of the log of how much too large it was read
 
 
 @dataclass
@@ -41,6 +52,19 @@ class Venue:
     def down(self) -> Array:
         """The direction of gravity."""
         return np.asarray(self.mean[:3] / (np.linalg.norm(self.mean[:3]) + 1e-9))
+
+    def adopt(self, settings: Settings, camera: Camera | None, size: tuple[int, int]) -> None:
+        """Take a camera and what is stated. What they leave open is guessed as before."""
+        lens = self.lens.copy()
+        if camera:
+            lens[:4] = (np.array([camera.fx, camera.fy, camera.cx, camera.cy]) - _middle(size)) / max(size)
+        lens[4] = settings.radius_m or lens[4]
+        self.use_lens(lens, bool(camera and settings.radius_m))
+        self.state(settings)
+
+    def lens_in_pixels(self, size: tuple[int, int]) -> Array:
+        """fx, fy, cx and cy in an image of this width and height, and the object's radius."""
+        return np.append(self.lens[:4] * max(size) + _middle(size), self.lens[4])
 
     def use_lens(self, lens: Array, metric: bool) -> None:
         """Express what is known in the units of another calibration, or of another ball size."""
@@ -99,9 +123,9 @@ class Venue:
         beliefs[x.FLIGHT, x.NOTES, x.WIND : x.WIND + 3] = self.wind
         return beliefs
 
-    def learn_flight(self, track: Track) -> None:
+    def learn_flight(self, flight: Flight) -> None:
         """Take in what one track has shown: its posterior, less the prior that it started from."""
-        beliefs, best = track.beliefs, track.best
+        beliefs, best = flight.beliefs, flight.best
         lead = beliefs[best, x.NOTES, x.SCORE] - beliefs[x.FLIGHT, x.NOTES, x.SCORE]
         gravity = beliefs[x.LOOSE, x.MEAN, x.GRAVITY : x.GRAVITY + 3]
         # A carried or rolling object says nothing about flight.
@@ -114,11 +138,10 @@ class Venue:
                 self.mean[:3], self.strikes, self.flights, self.wind = gravity, 0, 0, np.zeros(3)
                 self.covariance += np.diag([*[0.3 * np.linalg.norm(gravity)] * 3, 0.06, 0]) ** 2
             return
-        belief, prior = beliefs[x.FLIGHT], track.priors[x.FLIGHT]
-        launch = belief if track.launch is None else track.launch
+        belief, prior, launch = beliefs[x.FLIGHT], flight.prior, flight.launch
         # Size is judged by how fast the ball seems to fall, which air pushing on a spinning ball falsifies.
         air = self.mean[3] * (launch[x.MEAN, x.VELOCITY : x.GRAVITY] ** 2).sum() / np.linalg.norm(self.mean[:3])
-        doubt = LESSON_DOUBT**2 + [0, 0, 0, 0, track.size_std**2 + (AIR_DOUBT * air) ** 2]
+        doubt = LESSON_DOUBT**2 + [0, 0, 0, 0, flight.size_std**2 + (AIR_DOUBT * air) ** 2]
         axes, values, variances = _as_measurement(prior, belief)
         size, covariance = self.mean[4], self.covariance + np.diag((DRIFT * [1, 1, 1, 1, self.metric]) ** 2)
         surprise, shared = values - axes @ self.mean, covariance @ axes.T
@@ -190,6 +213,10 @@ class Venue:
             if surface.level and surface.normal @ down < -LEVEL_COSINE:
                 # With a guessed focal length, right angles are not quite right.
                 surface.normal, surface.tilt_std = -down, float(np.hypot(tilt, 0.005 if self.metric else 0.06))
+
+
+def _middle(size: tuple[int, int]) -> Array:
+    return np.array([0, 0, (size[0] - 1) / 2, (size[1] - 1) / 2])
 
 
 def _as_measurement(prior: Array, posterior: Array) -> tuple[Array, Array, Array]:

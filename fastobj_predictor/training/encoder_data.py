@@ -1,6 +1,7 @@
 """The encoder's examples: simulated clips, passed through the real background and candidate stages, then labelled."""
 
 import functools
+import itertools
 
 import cv2
 import numpy as np
@@ -8,9 +9,22 @@ from tqdm import tqdm
 
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.perception import crops
-from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.background import Background, View
-from fastobj_predictor.perception.candidates import AXIS_X, AXIS_Y, HALF_LENGTH, HALF_WIDTH, X, Y, find_candidates
+from fastobj_predictor.perception.candidates import (
+    AXIS_X,
+    AXIS_Y,
+    HALF_LENGTH,
+    HALF_WIDTH,
+    X,
+    Y,
+    boxes_of,
+    find_candidates,
+)
+from fastobj_predictor.perception.detection import (
+    DETECTIONS,
+    Detection,
+    legendre,
+)
 from fastobj_predictor.perception.encoder import ENCODER, SCREEN, SIDES
 from fastobj_predictor.perception.reduce import read_only
 from fastobj_predictor.perception.samples import mark_explained
@@ -85,13 +99,13 @@ def _clip(rng: np.random.Generator, part: str) -> list[tuple[Array, Array, Array
         # Tracks ask for a look at where they expect their object: about right, or where it has gone, or on a decoy.
         decoys = _streaks([(path[:, :2], path[0, 2]) for path in scene.decoys if rng.random() < 0.45])
         gone = [streak for streak in earlier if rng.random() < 0.15]
-        guesses = s.boxes_of(np.reshape([*streaks[:5], *streaks[:2], *decoys, *gone], (-1, s.COLUMNS)))
+        guesses = boxes_of(np.array([*streaks[:5], *streaks[:2], *decoys, *gone], DETECTIONS))
         boxes = np.concatenate([blobs, _jitter(rng, guesses.copy()), _jitter(rng, _ball_sized(rng, blobs[:2]))])
         boxes = boxes[: len(blobs) + len(streaks) if part == SCREEN else None]  # the screen is shown blobs only
         examples.append(_look(view, boxes, truths, streaks, spec, part))
         if part == ENCODER and (recent := background.recent(view)) and rng.random() < RECENT_SHARE:
             examples.append(_look(recent, _jitter(rng, guesses), truths, streaks, spec, part))
-        for streak in streaks[rng.random(len(streaks)) < 0.8]:
+        for streak in itertools.compress(streaks, rng.random(len(streaks)) < 0.8):
             mark_explained(background.mask, view.factor, streak)
         background.learn(view)
         earlier = [*earlier[:2], *streaks]
@@ -99,7 +113,7 @@ def _clip(rng: np.random.Generator, part: str) -> list[tuple[Array, Array, Array
 
 
 def _look(
-    view: View, boxes: Array, truths: list[Truth], streaks: Array, spec: SceneSpec, part: str
+    view: View, boxes: Array, truths: list[Truth], streaks: list[Detection], spec: SceneSpec, part: str
 ) -> tuple[Array, Array, Array]:
     """The crops, facts and labels of those boxes that are in the picture and have a clear answer."""
     boxes = boxes[(np.abs(boxes[:, X : Y + 1] / [spec.width, spec.height] - 0.5) < 0.5).all(1)]
@@ -109,11 +123,8 @@ def _look(
     return np.rint(pictures * CROP_SCALE).astype(np.int8), facts, labels[clear]
 
 
-def _streaks(paths: list[tuple[Array, float]]) -> Array:
-    streaks = np.zeros((len(paths), s.COLUMNS))
-    for streak, (path, radius) in zip(streaks, paths):
-        streak[: s.RADIUS], streak[s.RADIUS] = s.legendre(path).ravel(), radius
-    return streaks
+def _streaks(paths: list[tuple[Array, float]]) -> list[Detection]:
+    return [Detection(*np.append(legendre(path), radius).tolist()) for path, radius in paths]
 
 
 def _jitter(rng: np.random.Generator, boxes: Array) -> Array:
@@ -138,7 +149,7 @@ def _ball_sized(rng: np.random.Generator, blobs: Array) -> Array:
     return boxes
 
 
-def _label(box: Array, truths: list[Truth], streaks: Array, spec: SceneSpec) -> Array:
+def _label(box: Array, truths: list[Truth], streaks: list[Detection], spec: SceneSpec) -> Array:
     """The object nearest to the middle of the crop; no object; or NaN where neither answer would be wrong."""
     label, nearest = np.zeros(LABELS), np.inf
     sensor = spec.sensor
@@ -149,7 +160,7 @@ def _label(box: Array, truths: list[Truth], streaks: Array, spec: SceneSpec) -> 
             > 4 * (box[HALF_LENGTH] + truth.radius) + 2 * np.abs(streak[2:4]).sum()
         ):
             continue
-        outputs = crops.to_outputs(box, streak[: s.RADIUS].reshape(3, 2), truth.radius)
+        outputs = crops.to_outputs(box, np.reshape(streak[:6], (3, 2)), truth.radius)
         path = outputs[:2] + _MOMENTS * outputs[2:4]
         size = crops.USUAL_RADIUS * np.exp(outputs[crops.LOG_RADIUS])
         gap = np.abs(path).max(1).min() - size

@@ -4,7 +4,6 @@ import numpy as np
 
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.prediction.surface import Surface
-from fastobj_predictor.prediction.tracker import Tracker
 from fastobj_predictor.prediction.venue import MOST_SURFACES, Venue
 from fastobj_predictor.simulation.paper_balls import SUB_STEPS
 from fastobj_predictor.two_frames.flight import place
@@ -19,10 +18,12 @@ SURE = 0.01  # the standard deviation that is stated for what labels have given
 
 def fit_venue(paths: Array, scenery: Scenery) -> Venue:
     """Gravity, drag and surfaces from (clips, sub-steps, xy), in the units of a venue's guessed lens."""
-    tracker, step = Tracker(), 1 / (scenery.fps * SUB_STEPS)
-    tracker.restart(None, *scenery.background.shape[1::-1])
+    lens, step = (
+        Venue().lens_in_pixels((scenery.background.shape[1], scenery.background.shape[0])),
+        1 / (scenery.fps * SUB_STEPS),
+    )
     pixels = paths.reshape(-1, 2)
-    places = place(pixels, np.full(len(pixels), scenery.radius), tracker.lens).reshape(len(paths), -1, 3)
+    places = place(pixels, np.full(len(pixels), scenery.radius), lens).reshape(len(paths), -1, 3)
     velocity = np.diff(places, axis=1) / step
     pushes, speed = np.diff(velocity, axis=1), np.linalg.norm(velocity[:, 1:], axis=2, keepdims=True)
     smooth = np.linalg.norm(pushes - np.median(pushes, axis=(0, 1)), axis=2) < SMOOTH * np.median(speed)

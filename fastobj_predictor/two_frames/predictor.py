@@ -4,7 +4,7 @@ import numpy as np
 
 from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.frame import MAX_SIDE_PX, MIN_SIDE_PX
+from fastobj_predictor.frame import check_size
 from fastobj_predictor.future import SUB_STEP_TIMES, Future, check_clips, padded
 from fastobj_predictor.imagery.look import Look
 from fastobj_predictor.imagery.painter import LARGEST_RADIUS, around
@@ -13,7 +13,7 @@ from fastobj_predictor.model import KIND, load_model
 from fastobj_predictor.model_folder import open_model
 from fastobj_predictor.perception.detector import Detector, blob_streaks
 from fastobj_predictor.prediction import state as x
-from fastobj_predictor.prediction.tracker import Tracker
+from fastobj_predictor.prediction.tracker import Memory, Tracker
 from fastobj_predictor.prediction.venue import Venue
 from fastobj_predictor.prediction.venue_file import load_venue
 from fastobj_predictor.settings import Settings
@@ -38,9 +38,8 @@ class ClipPredictor:
         self._detect = Detector(
             model.encoder if settings.encoder else blob_streaks, settings.refine, settings.max_objects
         )
-        self._tracker = Tracker()
-        self._tracker.settings, self._tracker.correction = settings, model.correction
-        self._tracker.forget(load_venue(settings.venue) if settings.venue else model.venue or Venue())
+        self._settings, self._correction = settings, model.correction
+        self._venue = load_venue(settings.venue) if settings.venue else model.venue or Venue()
 
     def predict(self, clips: Image, frames: int, sharp: bool = False) -> Future:
         """The next frames after each of the clips (clips, 2, H, W, RGB)."""
@@ -51,14 +50,13 @@ class ClipPredictor:
         return Future(pictures, padded(paths, frames))
 
     def _air(self, width: int, height: int) -> Air:
-        if not MIN_SIDE_PX <= min(width, height) <= max(width, height) <= MAX_SIDE_PX:
-            raise InputError(f"a picture's sides must be from {MIN_SIDE_PX} to {MAX_SIDE_PX} px, not {width}x{height}")
-        tracker = self._tracker
+        check_size(width, height)
         if self._scenery and (size := self._scenery.background.shape[1::-1]) != (width, height):
             raise InputError(
-                f"the model {tracker.settings.model} takes {size[0]}x{size[1]} pictures, not {width}x{height}"
+                f"the model {self._settings.model} takes {size[0]}x{size[1]} pictures, not {width}x{height}"
             )
-        tracker.restart(None, width, height)
+        self._venue.adopt(self._settings, None, (width, height))
+        tracker = Tracker(self._settings, (width, height), Memory(self._venue), self._correction)
         tracker.look_ahead(0.0, self._period)
         return Air(tracker.world, tracker.venue.priors()[x.FLIGHT], self._period)
 
@@ -66,7 +64,7 @@ class ClipPredictor:
         """Fill in `future`, and return each object's positions."""
         pair = np.ascontiguousarray(clip[..., ::-1])
         seen = sight(pair, self._detect, self._scenery)
-        flights = Search(air, seen, self._scenery, self._tracker.settings.max_objects).run()
+        flights = Search(air, seen, self._scenery, self._settings.max_objects).run()
         due, knots = np.arange(2, len(future) + 2)[:, None], np.arange(-0.5, len(future) + 1.6, 0.25)
         exposure, paths = flights.shutter * _EXPOSURE, []
         scene, drawn = seen.behind.copy() if self._scenery else pair[1].copy(), []

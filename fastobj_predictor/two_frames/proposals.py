@@ -7,7 +7,11 @@ import numpy as np
 
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.imagery.look import PATTERNS
-from fastobj_predictor.perception import streak as s
+from fastobj_predictor.perception.detection import (
+    Detection,
+    axis_of,
+    colour_of,
+)
 from fastobj_predictor.two_frames.fit import LEAST_SHUTTER
 from fastobj_predictor.two_frames.flight import Air, place
 from fastobj_predictor.two_frames.guesses import distinct, launches_between, screen
@@ -74,14 +78,14 @@ class Proposer:
         looks = np.broadcast_to(self._scenery.look, (len(launches), PATTERNS, 3))
         return self._best(Guesses(launches, looks, np.full(len(launches), shutter)), unexplained, most)
 
-    def _joining(self, first: Array, second: Array) -> Guesses:
-        lens, scenery, both = self._air.world.lens, self._scenery, np.array([first, second])
-        radius = scenery.radius if scenery else both[:, s.RADIUS].mean()
-        look = scenery.look if scenery else np.eye(PATTERNS, 1) * both[:, s.COLOUR : s.COLOUR + 3].mean(0)
-        ends = place(both[:, s.CENTRE : s.CENTRE + 2], np.full(2, radius), lens)
+    def _joining(self, first: Detection, second: Detection) -> Guesses:
+        lens, scenery, both = self._air.world.lens, self._scenery, (first, second)
+        radius = scenery.radius if scenery else (first.radius + second.radius) / 2
+        look = scenery.look if scenery else np.eye(PATTERNS, 1) * np.mean([colour_of(one) for one in both], 0)
+        ends = place(np.array([(one.centre_x, one.centre_y) for one in both]), np.full(2, radius), lens)
         launches = launches_between(self._air, ends[:1], ends[1:], self._speeds * SLACK**2)
         travel = np.sqrt((launches[:, 3:] ** 2).sum(1)) * radius / lens[4] + 1e-6
-        shutters = ((s.axis_of(first)[2] + s.axis_of(second)[2]) / travel).clip(LEAST_SHUTTER, 1)
+        shutters = ((axis_of(first)[2] + axis_of(second)[2]) / travel).clip(LEAST_SHUTTER, 1)
         return Guesses(launches, look[None].repeat(len(launches), 0), shutters)
 
     def _best(self, guesses: Guesses, unexplained: Array, most: int) -> Guesses:

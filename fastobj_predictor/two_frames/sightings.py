@@ -7,9 +7,12 @@ import numpy as np
 
 from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.imagery.clearing import clearest
-from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.background import EXPLAINED, Background
 from fastobj_predictor.perception.decoder import LINEAR
+from fastobj_predictor.perception.detection import (
+    SHARP_EDGE_PX,
+    Detection,
+)
 from fastobj_predictor.perception.detector import Detector
 from fastobj_predictor.perception.reduce import read_only
 from fastobj_predictor.perception.samples import LEVELS_PER_LIGHT
@@ -19,7 +22,6 @@ from fastobj_predictor.two_frames.scenery import Scenery
 CHANGE_LEVELS = 10  # between two frames, above what noise and compression make
 MARGIN_CELLS = 3  # around what is new; light that a guess puts there counts against it
 MOST_PIXELS = 4000  # in a frame; beyond that they are thinned
-_NOTHING_EXPECTED = np.empty((0, s.COLUMNS))
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Sightings:
     """What two frames show."""
 
     behind: Image
-    streaks: tuple[Array, Array]
+    streaks: tuple[list[Detection], list[Detection]]
     evidence: Evidence
     change: Array  # (pixels, 3) in levels
     usual: float  # the squared change inside a streak
@@ -41,7 +43,7 @@ def sight(pair: Image, detect: Detector, scenery: Scenery | None) -> Sightings:
     background, streaks, masks = Background(read_only(behind)), [], []
     for image in pair:
         view = background.subtract(read_only(image))
-        streaks.append(detect(view, background.mask, _NOTHING_EXPECTED)[0])
+        streaks.append(detect(view, background.mask)[0])
         cells = background.mask if scenery else background.mask & EXPLAINED
         masks.append(cv2.dilate(cells, np.ones((3, 3), np.uint8), iterations=MARGIN_CELLS))
     factor, (height, width) = background.factor, behind.shape[:2]
@@ -51,7 +53,7 @@ def sight(pair: Image, detect: Detector, scenery: Scenery | None) -> Sightings:
     y, x = y * stride, x * stride
     now, usual = pair[frame, y, x], behind[y, x]
     weight = LEVELS_PER_LIGHT[(now.astype(int) + usual) // 2]
-    softness = scenery.softness if scenery else s.SHARP_EDGE_PX
+    softness = scenery.softness if scenery else SHARP_EDGE_PX
     evidence = Evidence(x, y, int((frame == 0).sum()), LINEAR[usual], weight, softness)
     change, tally = weight * (LINEAR[now] - evidence.behind), np.zeros_like(weight)
     if scenery:

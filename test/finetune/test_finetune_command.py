@@ -65,7 +65,7 @@ def test_a_fitted_push_is_left_out_for_a_ball_of_another_size(tuned):
     for ball, kept in (("", True), ("football", False)):
         pipeline = Pipeline(Settings(model=str(tuned), ball=ball))
         pipeline.process(frame)
-        assert pipeline.tracker.correction[-1, :, correction.PUSH :].any() == kept
+        assert pipeline.shot.tracker.correction[-1, :, correction.PUSH :].any() == kept
 
 
 def test_refusals_name_the_cause_and_leave_the_output_alone(tuned, tmp_path, capsys):

@@ -68,10 +68,14 @@ def test_the_encoder_redraws_unseen_streaks_better_and_judges_objects_as_before(
     before, after = (network.run(encoder.Encoder(encoder.ENCODER, own).network, *feed) for own in (weights, tuned))
 
     def error(streaks):
-        return reconstruction_errors(torch.tensor(streaks[:, :GEOMETRY]), [one.patch for one in unseen]).median()
+        return reconstruction_errors(
+            torch.tensor([one[:GEOMETRY] for one in streaks]), [one.patch for one in unseen]
+        ).median()
 
-    boxes, least = np.array([one.box for one in unseen]), error(np.array([one.streak for one in unseen]))
-    assert error(crops.to_streaks(boxes, after)) - least < 0.9 * (error(crops.to_streaks(boxes, before)) - least)
+    boxes, least = np.array([one.box for one in unseen]), error([one.streak for one in unseen])
+    assert error(crops.to_streaks(boxes, after).tolist()) - least < 0.9 * (
+        error(crops.to_streaks(boxes, before).tolist()) - least
+    )
     assert after[:, GEOMETRY:] == pytest.approx(before[:, GEOMETRY:], abs=1e-4)
     again = encoder_fit.fit_encoder(tuned, unseen)
     assert all(again[name].shape == tuned[name].shape for name in tuned)  # it does not grow again

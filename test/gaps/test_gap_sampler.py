@@ -11,8 +11,10 @@ from fastobj_predictor.gaps.moments import lost_frames
 from fastobj_predictor.gaps.sampler import BOUNCE, DIRECT, HIT, sample_paths
 from fastobj_predictor.gaps.turning import swerves
 from fastobj_predictor.optics import Optics
+from fastobj_predictor.pipeline import Shot
 from fastobj_predictor.recorder import Recorder
 from fastobj_predictor.result import Result, Status
+from fastobj_predictor.timing.clock import Clock
 
 PERIOD = flights.PERIOD
 AREA, RADIUS_PX = 640 * 480, 6.5
@@ -21,7 +23,8 @@ AREA, RADIUS_PX = 640 * 480, 6.5
 def moments(paths, numbers, watcher=None):
     """Frame n shows each path at n periods, unless the path is None by then."""
     watcher = watcher or flights.Watcher()
-    recorder, start = Recorder(SimpleNamespace(tracker=watcher.tracker, optics=Optics())), watcher.now
+    shot = Shot(None, watcher.tracker, Optics())
+    recorder, start = Recorder(SimpleNamespace(shot=shot, clock=Clock())), watcher.now
     recorder.take(Result(0, Status.PROCESSED, (), None, 0.0, {}))
     taken = {}
     for n in numbers:

@@ -2,14 +2,17 @@ import numpy as np
 import pytest
 
 from fastobj_predictor.perception import decoder
-from fastobj_predictor.perception import streak as s
+from fastobj_predictor.perception.detection import (
+    Detection,
+    legendre,
+    path_of,
+)
 from fastobj_predictor.simulation.ball import Look, paint
 
 
 def random_path(rng):
-    streak = np.zeros(s.COLUMNS)
-    streak[: s.RADIUS] = *rng.uniform(58, 62, 2), *rng.normal(0, rng.choice([0.01, 3, 12]), 2), *rng.normal(0, 2, 2)
-    return s.path_of(streak, 5)
+    streak = Detection(*rng.uniform(58, 62, 2), *rng.normal(0, rng.choice([0.01, 3, 12]), 2), *rng.normal(0, 2, 2), 1.0)
+    return path_of(streak, 5)
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -50,5 +53,5 @@ def test_the_gradient_is_that_of_the_coverage(seed):
 
 
 def test_legendre_undoes_path_of():
-    streak = np.random.default_rng(0).normal(0, 9, s.COLUMNS)
-    assert s.legendre(s.path_of(streak, 9)).ravel() == pytest.approx(streak[: s.RADIUS])
+    streak = Detection(*np.random.default_rng(0).normal(0, 9, 7))
+    assert legendre(path_of(streak, 9)).ravel() == pytest.approx(streak[:6])

@@ -4,8 +4,13 @@ import pytest
 
 from fastobj_predictor.perception import candidates as c
 from fastobj_predictor.perception import crops
-from fastobj_predictor.perception import streak as s
 from fastobj_predictor.perception.background import Background
+from fastobj_predictor.perception.detection import (
+    DETECTIONS,
+    Detection,
+    legendre,
+    unpacked,
+)
 from fastobj_predictor.perception.homography import fit_homography
 from fastobj_predictor.perception.levels import gain_and_noise
 from fastobj_predictor.perception.reduce import read_only, shrink
@@ -13,7 +18,6 @@ from fastobj_predictor.perception.refine import MOST_STEPS, refine
 from fastobj_predictor.simulation.ball import Look, paint
 
 ORANGE = np.array([30.0, 130, 245])
-NONE = np.empty((0, s.COLUMNS))
 
 
 def room(rng):
@@ -27,10 +31,14 @@ def with_ball(picture, path, radius, colour=ORANGE):
 
 
 def guess_of(path, radius, rng):
-    streak = np.zeros(s.COLUMNS)
-    streak[: s.RADIUS] = (s.legendre(path) * [[1], [1], [0]] + rng.normal(0, 0.15 * radius, (3, 2))).ravel()
-    streak[s.RADIUS], streak[s.SOFTNESS], streak[s.STD : s.STD + 7] = radius * rng.uniform(0.85, 1.15), 1, 0.3 * radius
-    return streak
+    coefficients = legendre(path) * [[1], [1], [0]] + rng.normal(0, 0.15 * radius, (3, 2))
+    return Detection(*coefficients.ravel(), radius * rng.uniform(0.85, 1.15), *[0.3 * radius] * 7)
+
+
+def refined(view, guess, *others):
+    streaks = np.array([guess, *others], DETECTIONS)
+    refine(view, streaks, 0, MOST_STEPS, 0)
+    return unpacked(streaks)[0]
 
 
 @pytest.mark.parametrize("factor", range(1, 8))
@@ -112,7 +120,7 @@ def test_the_encoders_outputs_map_to_the_picture_and_back(seed):
     box = np.array([*rng.normal(0, 9, 2), np.cos(angle), np.sin(angle), 30, 6, 1])
     outputs = np.zeros((1, crops.OUTPUTS), np.float32)
     outputs[0, :7] = crops.to_outputs(box, coefficients, 5.0)
-    assert crops.to_streaks(box[None], outputs)[0, :7] == pytest.approx([*coefficients.ravel(), 5], abs=1e-3)
+    assert unpacked(crops.to_streaks(box[None], outputs))[0][:7] == pytest.approx([*coefficients.ravel(), 5], abs=1e-3)
 
 
 @pytest.mark.parametrize("seed", range(15))
@@ -122,9 +130,9 @@ def test_refinement_reads_centre_slope_and_radius(seed):
     slope = rng.uniform(0.7, 3) * radius * np.array([np.cos(seed), np.sin(seed)])
     path = (160, 120) + slope * tau + rng.uniform(-0.15, 0.15) * slope[::-1] * [1, -1] * tau**2
     streak = guess_of(path, radius, rng)
-    refine(Background(read_only(still)).subtract(with_ball(still, path, radius)), streak, NONE, MOST_STEPS)
-    assert streak[: s.BEND] == pytest.approx(s.legendre(path)[:2].ravel(), abs=0.15 + 0.02 * radius)
-    assert streak[s.RADIUS] == pytest.approx(radius, rel=0.03)
+    streak = refined(Background(read_only(still)).subtract(with_ball(still, path, radius)), streak)
+    assert streak[:4] == pytest.approx(legendre(path)[:2].ravel(), abs=0.15 + 0.02 * radius)
+    assert streak.radius == pytest.approx(radius, rel=0.03)
 
 
 def test_refinement_finds_the_corner_of_a_bounce():
@@ -132,9 +140,9 @@ def test_refinement_finds_the_corner_of_a_bounce():
     still, tau = room(rng), np.linspace(-1, 1, 201)
     path = np.column_stack([160 + 30 * tau, 120 - 16 * np.abs(tau)])
     streak = guess_of(path, 6, rng)
-    streak[s.BEND + 1] = -7
-    refine(Background(read_only(still)).subtract(with_ball(still, path, 6)), streak, NONE, MOST_STEPS)
-    assert streak[s.CENTRE : s.CENTRE + 2] == pytest.approx([160, 120], abs=0.7)
+    streak = streak._replace(bend_y=-7.0)
+    streak = refined(Background(read_only(still)).subtract(with_ball(still, path, 6)), streak)
+    assert (streak.centre_x, streak.centre_y) == pytest.approx([160, 120], abs=0.7)
 
 
 def test_an_explained_streak_does_not_disturb_one_that_crosses_it():
@@ -142,6 +150,5 @@ def test_an_explained_streak_does_not_disturb_one_that_crosses_it():
     still, under, over = room(rng), np.linspace((130, 120), (190, 120), 99), np.linspace((160, 100), (180, 150), 99)
     view = Background(read_only(still)).subtract(with_ball(with_ball(still, under, 7), over, 6, ORANGE[::-1]))
     first, second = guess_of(under, 7, rng), guess_of(over, 6, rng)
-    refine(view, first, NONE, MOST_STEPS)
-    refine(view, second, first[None], MOST_STEPS)
-    assert second[: s.BEND] == pytest.approx(s.legendre(over)[:2].ravel(), abs=0.5)
+    second = refined(view, second, refined(view, first))
+    assert second[:4] == pytest.approx(legendre(over)[:2].ravel(), abs=0.5)

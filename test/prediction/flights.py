@@ -4,8 +4,13 @@ import numpy as np
 
 from fastobj_predictor import Camera, Settings
 from fastobj_predictor.optics import Optics
-from fastobj_predictor.perception import streak as s
-from fastobj_predictor.prediction.tracker import Tracker
+from fastobj_predictor.perception.detection import (
+    Detection,
+    legendre,
+)
+from fastobj_predictor.prediction.correction import no_correction
+from fastobj_predictor.prediction.tracker import Memory, Tracker
+from fastobj_predictor.prediction.venue import Venue
 from fastobj_predictor.report import report
 from fastobj_predictor.simulation import flight, throws
 
@@ -30,27 +35,22 @@ def pixel(path, t):
 
 class Watcher:
     def __init__(self, camera=CAMERA, venue=None, **settings):
-        self.tracker, self.now, self.rng = Tracker(), 0.0, np.random.default_rng(0)
-        self.tracker.settings = Settings(object_radius=ROOM.radius if camera else 0.0, **settings)
-        if venue:
-            self.tracker.forget(venue)
-        self.tracker.restart(camera, CAMERA.width, CAMERA.height)
+        self.now, self.rng, size = 0.0, np.random.default_rng(0), (CAMERA.width, CAMERA.height)
+        settings, memory = Settings(object_radius=ROOM.radius if camera else 0.0, **settings), Memory(venue or Venue())
+        memory.venue.adopt(settings, camera, size)
+        self.tracker = Tracker(settings, size, memory, no_correction())
 
     def step(self, streaks=()):
         self.now += PERIOD
         self.tracker.look_ahead(self.now, PERIOD)
-        self.tracker.update(np.reshape(streaks, (-1, s.COLUMNS)), self.now)
+        self.tracker.update(list(streaks), self.now)
         return report(self.tracker, Optics(), self.now, PERIOD)
 
     def streak(self, path, t):
         discs = throws.project(CAMERA, at(path, t + EXPOSURE * np.linspace(-0.5, 0.5, 25)), ROOM.radius)
-        streak = np.zeros(s.COLUMNS)
-        streak[: s.RADIUS] = (s.legendre(discs[:, :2]) * [[1], [self.rng.choice([-1, 1])], [1]]).ravel()
-        streak[s.RADIUS], streak[s.CENTRE : s.CENTRE + 2] = discs[:, 2].mean(), pixel(path, t)
-        streak[: s.SOFTNESS] += self.rng.normal(0, 0.07, 7)
-        streak[s.STD : s.STD + 7], streak[s.COLOUR : s.SHADING], streak[s.LOGIT] = 0.07, 0.8, 7
-        streak[s.SHUTTER] = 0.6
-        return streak
+        coefficients = legendre(discs[:, :2]) * [[1], [self.rng.choice([-1, 1])], [1]]
+        geometry = np.append(coefficients, discs[:, 2].mean()) + self.rng.normal(0, 0.07, 7)
+        return Detection(*geometry, *[0.07] * 7, *pixel(path, t), blue=0.8, green=0.8, red=0.8, logit=7.0, shutter=0.6)
 
     def watch(self, path, hidden=lambda t: False):
         """The time along the path and the reported object, or None, for each frame. Then a pause."""

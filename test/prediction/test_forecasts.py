@@ -5,7 +5,6 @@ import pytest
 from flights import PERIOD, ROOM, Watcher, at, bounce_time, errors, pixel, throw
 from scipy.integrate import odeint
 
-from fastobj_predictor.perception import streak as s
 from fastobj_predictor.simulation import flight
 
 OPEN_AIR = replace(ROOM, planes=np.zeros((0, 4)))
@@ -125,8 +124,7 @@ def test_a_first_sighting_that_is_only_a_stub_does_not_mislead_the_track(angle):
     watcher, path = Watcher(), throw(0, velocity=(7, 0, 0))
     for seed in range(3):
         watcher.watch(throw(seed))
-    stub = watcher.streak(path, PERIOD)
-    stub[s.SLOPE : s.BEND] = np.cos(angle), np.sin(angle)
+    stub = watcher.streak(path, PERIOD)._replace(slope_x=np.cos(angle), slope_y=np.sin(angle))
     watcher.step([stub])
     for t in PERIOD * np.arange(2, 7):
         (found,) = watcher.step([watcher.streak(path, t)])
