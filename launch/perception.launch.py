@@ -2,6 +2,7 @@
 
 import atexit
 import json
+import re
 import tempfile
 from pathlib import Path
 
@@ -81,7 +82,7 @@ def nodes(context: LaunchContext) -> list[Node]:
     def stated(*names: str) -> dict[str, object]:
         return {name: flag(name) for name in names if given[name]}
 
-    folder, slash, _ = given["image"].removesuffix("/compressed").rpartition("/")
+    folder, slash, _ = re.sub("/(compressed|ffmpeg|foxglove)$", "", given["image"]).rpartition("/")
     topics = [("image", given["image"]), ("camera_info", given["camera_info"] or f"{folder}{slash}camera_info")]
     clock = {"use_sim_time": True} if given["bag"] else stated("use_sim_time")
     played = bool(given["bag"]) or flag("simulate")

@@ -40,6 +40,14 @@ def test_the_nodes_and_the_everyday_commands_need_no_torch(tmp_path):
     )
 
 
+def test_a_command_that_needs_torch_says_how_to_get_it(tmp_path):
+    script = "import sys; sys.modules['torch'] = None; from fastobj_predictor.cli.main import main; sys.exit(main())"
+    command = [sys.executable, "-c", script, "train", "correction", "--out", tmp_path / "model"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert 'pip install ".[train]"' in done.stderr
+
+
 def test_rosdep_is_asked_for_nothing_that_it_cannot_install():
     keys = [key.text for key in ElementTree.parse(ROOT / "package.xml").getroot() if key.tag.endswith("depend")]
     assert not [key for key in keys if key.endswith("-pip") or "numba" in key]

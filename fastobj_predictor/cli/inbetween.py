@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import math
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -140,16 +141,16 @@ def _write_samples(out: Path, gap: "Gap", sampling: Sampling) -> None:
 
 
 def _repair(args: argparse.Namespace, settings: Settings) -> None:
-    from fastobj_predictor.gaps.moments import usual_period
     from fastobj_predictor.gaps.recording import repaired, steps
     from fastobj_predictor.io.video import VideoWriter
     from fastobj_predictor.pipeline import Pipeline
+    from fastobj_predictor.timing.period import frame_period
 
     source, made = options.source_from(args, args.start, settings), Counter[bool]()
     stamps = [frame.stamp_ns for frame in itertools.islice(source, RATE_FRAMES)]
     if len(stamps) < 2:
         raise InputError(f"{args.start} has only one frame: give a recording, or the picture after the gap too")
-    fps = 1e9 / usual_period(stamps)
+    fps = 1e9 / frame_period(stamps, math.inf)
     with VideoWriter(args.out, max(fps, source.fps), command="inbetween") as video:
         for frame, inferred in repaired(steps(Pipeline(settings, source.camera), source)):
             video.write(frame.image, frame.stamp_ns)

@@ -102,12 +102,6 @@ def source_from(args: argparse.Namespace, path: str | Path, settings: Settings, 
     return source
 
 
-def check_picture(path: Path | None) -> None:
-    """Refuse a benchmark's `--picture` before the work, unless it is a PNG."""
-    if path and path.suffix.lower() != ".png":
-        raise InputError(f"cannot write {path}: the picture's name must end in .png")
-
-
 def check_distinct(inputs: Iterable[str | Path | None], outputs: Iterable[str | Path | None]) -> None:
     """Refuse an output that would replace an input, a folder that holds one, or another output."""
     taken = [Path(path).resolve() for path in inputs if path]

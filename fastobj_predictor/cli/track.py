@@ -43,8 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from fastobj_predictor import overlay
-    from fastobj_predictor.io.live_tracks import open_live_tracks
-    from fastobj_predictor.io.output import replacing
+    from fastobj_predictor.io.output import is_venue, replacing
     from fastobj_predictor.io.tracks import open_tracks
     from fastobj_predictor.io.video import VideoWriter
 
@@ -55,10 +54,10 @@ def run(args: argparse.Namespace) -> None:
     # Every output is opened first, so that a bad name is refused before the work and not after it.
     with contextlib.ExitStack() as stack:
         stack.callback(source.stop)
-        venue = stack.enter_context(replacing(args.save_venue)) if args.save_venue else None
-        tracks = (open_live_tracks if source.live else open_tracks)(args.out, source.frame_id, lambda: pipeline.metric)
+        venue = stack.enter_context(replacing(args.save_venue, is_venue)) if args.save_venue else None
+        tracks = open_tracks(args.out, source.frame_id, lambda: pipeline.metric, source.live)
         write = stack.enter_context(tracks) if args.out or not any(outputs) else None
-        video = stack.enter_context(VideoWriter(args.video, source.fps)) if args.video else None
+        video = stack.enter_context(VideoWriter(args.video, source.fps, command="track")) if args.video else None
 
         from fastobj_predictor.pipeline import Pipeline
         from fastobj_predictor.replay import replay

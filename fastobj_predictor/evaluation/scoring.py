@@ -1,6 +1,6 @@
 """Scores a stream of results, with or without labels. It needs no pictures and keeps no results."""
 
-import statistics
+import itertools
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -13,6 +13,7 @@ from fastobj_predictor.evaluation.forecasts import ForecastErrors, Miss, Sightin
 from fastobj_predictor.evaluation.labels import Label
 from fastobj_predictor.result import Result, Status
 from fastobj_predictor.settings import Settings
+from fastobj_predictor.timing.period import frame_period
 
 NEAR_S, FAR_S = 0.1, 0.3
 HORIZONS_S = (0.05, NEAR_S, 0.2, FAR_S, 0.4, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 5.0)
@@ -48,7 +49,7 @@ class Scorer:
         else:
             self._steps.append((result.stamp_ns - self._last_ns) / 1e9)
         self._last_ns, seconds = result.stamp_ns, (result.stamp_ns - self._first_ns) / 1e9
-        period = statistics.median(self._steps[-_RECENT_STEPS:] or [0.0])
+        period = frame_period(itertools.accumulate(self._steps[-_RECENT_STEPS:], initial=0.0), 0.0)
         self._latencies.append(result.latency_ms)
         self._exposure_s = result.exposure_s or self._exposure_s
         # A repeated picture says nothing new about where an object is.

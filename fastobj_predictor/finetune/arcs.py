@@ -17,6 +17,7 @@ from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.measurement import BEND, LOG_RADIUS, MEASURED, SLOPE, expect, noise_of
 from fastobj_predictor.prediction.motion import acceleration, glide, learned_for
 from fastobj_predictor.prediction.venue import Venue
+from fastobj_predictor.timing.period import frame_period
 
 POINTS = 14  # sightings in one problem; a longer arc is cut into several
 POINT_S = 1 / 30  # a faster camera's sightings are thinned to about this interval
@@ -47,7 +48,7 @@ class Arc(NamedTuple):
 
 def _pieces(steps: Sequence[Step]) -> list[Sequence[Step]]:
     """An arc as problems of at most POINTS sightings, which overlap by half."""
-    stride = max(round(POINT_S / np.median(np.diff([step.clock for step in steps]))), 1)
+    stride = max(round(POINT_S / frame_period(step.clock for step in steps)), 1)
     steps = steps[::stride]
     starts = range(0, max(len(steps) - POINTS // 2, 1), POINTS // 2)
     return [steps[start : start + POINTS] for start in starts if len(steps) >= LEAST_POINTS]

@@ -12,7 +12,7 @@ import numpy as np
 from fastobj_predictor.arrays import Array
 from fastobj_predictor.as_seen import as_seen
 from fastobj_predictor.gaps.links import AFTER, BEFORE, Crossing, by_object
-from fastobj_predictor.gaps.moments import MOMENTS_BEFORE, lost_frames, usual_period, with_next
+from fastobj_predictor.gaps.moments import MOMENTS_BEFORE, lost_frames, with_next
 from fastobj_predictor.gaps.sampler import Sample, sample_paths
 from fastobj_predictor.imagery.blending import shares
 from fastobj_predictor.inferred import InferredObject
@@ -20,6 +20,7 @@ from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.prediction.forecast import STREAK_POINTS
 from fastobj_predictor.recorder import Moment, Recorder
 from fastobj_predictor.result import Forecast, Result, Status, TrackedObject
+from fastobj_predictor.timing.period import frame_period
 
 LONGEST_S, MOST_HELD = 1.0, 1000  # how long results wait for an object to come back, and in frames
 SPREAD_SAMPLES = 32  # from which a covariance is taken
@@ -82,7 +83,7 @@ def _bridge(ident: int, past: Sequence[Moment], ahead: Sequence[_Line[Extra]], m
     if len(hidden) == len(ahead):
         return
     back, moments = ahead[len(hidden)], [line.moment for line in ahead[: len(hidden) + AFTER]]
-    span, period = (past[-1].time, back.moment.time), usual_period([moment.time for moment in (*past, *moments)])
+    span, period = (past[-1].time, back.moment.time), frame_period(moment.time for moment in (*past, *moments))
     crossing = Crossing(by_object(past)[ident][-BEFORE:], by_object(moments)[ident])
     samples = sample_paths(crossing, span, period, SPREAD_SAMPLES if metric else 1, np.random.default_rng(0))
     for line in hidden:

@@ -7,8 +7,6 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-import numpy as np
-
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
@@ -20,6 +18,7 @@ from fastobj_predictor.io.image_topic import Arrival, ImageTopic, base_topic, he
 from fastobj_predictor.io.stamps import ZeroStamps
 from fastobj_predictor.io.wire import Header
 from fastobj_predictor.log import log
+from fastobj_predictor.timing.period import frame_period
 
 INFO_TYPE = "sensor_msgs/msg/CameraInfo"
 _SAMPLE = 16  # images read on opening, for the rate, the size and the kind of stamp
@@ -38,9 +37,7 @@ class BagSource(Source):
         self.frame_id = headers[0][1].frame_id if headers else self.frame_id
         self._begins_unstamped = not any(stamp_ns(header.stamp) for _, header in headers[:2])
         stamps = ZeroStamps(self._begins_unstamped)
-        steps = np.diff([self._time(stamps, *pair) for pair in headers])
-        if (steps > 0).any():
-            self.fps = 1e9 / float(np.median(steps[steps > 0]))
+        self.fps = 1e9 / frame_period((self._time(stamps, *pair) for pair in headers), 1e9 / self.fps)
         self._info_topics = [] if camera else self._find_info()
         infos = (message for _, _, message in self.bag.messages(self._info_topics) if message)
         self._first_infos = [_as_in_ros2(info) for info in itertools.islice(infos, 1)]

@@ -108,7 +108,7 @@ def writing_bag(
             with rosbag1.Writer(fresh) as writer1:
                 yield BagWriter(writer1, definitions or {})
             return
-        folder = fresh.with_name("bag") if suffix else fresh
+        folder = fresh.with_suffix("") if suffix else fresh
         storage = rosbag2.StoragePlugin.SQLITE3 if suffix == ".db3" else rosbag2.StoragePlugin.MCAP
         try:
             with rosbag2.Writer(folder, version=_METADATA_VERSION, storage_plugin=storage) as writer2:
@@ -116,7 +116,7 @@ def writing_bag(
         except sqlite3.OperationalError as error:
             raise InputError(f"cannot write {path}: {error}") from None
         if suffix:
-            (folder / f"bag{suffix}").rename(fresh)
+            (folder / fresh.name).rename(fresh)
 
 
 def write_frames(path: str | Path, frames: Iterable[Frame], camera: Camera | None = None, codec: str = "") -> None:

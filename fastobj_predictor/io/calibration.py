@@ -10,7 +10,7 @@ from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.io.calibration_formats import read_entries
 from fastobj_predictor.io.camera_info import checked_camera
-from fastobj_predictor.io.output import replacing
+from fastobj_predictor.io.output import opens_with, replacing
 from fastobj_predictor.io.text import to_integer, to_number
 
 # CameraInfo's names for the entries of a calibration file.
@@ -115,5 +115,5 @@ def write_camera(path: str | Path, camera: Camera) -> None:
     for name, field in _FIELDS.items():
         value, rows = info[field], 1 if field == "d" else 3
         content[name] = value if isinstance(value, int) else {"rows": rows, "cols": len(value) // rows, "data": value}
-    with replacing(path) as fresh:
+    with replacing(path, opens_with(r"camera_name: camera\ndistortion_model: ")) as fresh:
         fresh.write_text(yaml.safe_dump(content, default_flow_style=None, sort_keys=False))

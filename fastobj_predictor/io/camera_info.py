@@ -11,8 +11,10 @@ _WAVER_PX = 2.0  # a smaller change may be a driver's running estimate, and each
 _SETTLED = 30  # images for which such a change must hold
 _MOST_FRAMES = 8  # cameras whose calibrations are kept
 _OFF_CENTRE, _NEAR_CENTRE = 0.09, 0.04  # of a side: further than lenses are mounted, and as near as most are
-_MODES = [(320, 240), (424, 240), (640, 360), (640, 400), (640, 480), (752, 480), (848, 480), (800, 600), (960, 540)]
-_MODES += [(1024, 768), (1280, 720), (1280, 800), (1280, 960), (1280, 1024), (1920, 1080), (1920, 1200), (3840, 2160)]
+_MODES = (
+    *((320, 240), (424, 240), (640, 360), (640, 400), (640, 480), (752, 480), (848, 480), (800, 600), (960, 540)),
+    *((1024, 768), (1280, 720), (1280, 800), (1280, 960), (1280, 1024), (1920, 1080), (1920, 1200), (3840, 2160)),
+)  # fmt: skip
 
 
 def checked_camera(info: Any, rectified: bool) -> Camera | None:

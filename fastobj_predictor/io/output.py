@@ -13,6 +13,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.log import log
 from fastobj_predictor.model_folder import CARD, open_model
 
 IsOwn = Callable[[Path], bool]
@@ -95,7 +96,7 @@ def check_folder(path: Path, own_files: OwnFiles, names: Iterable[str] = ()) -> 
 
 
 @contextlib.contextmanager
-def replacing(path: str | Path, is_own: IsOwn = is_venue) -> Iterator[Path]:
+def replacing(path: str | Path, is_own: IsOwn) -> Iterator[Path]:
     """Yield an unused path with the same name, which takes the place of `path` if the block ends well."""
     path = Path(path)
     check_file(path, is_own)
@@ -105,6 +106,31 @@ def replacing(path: str | Path, is_own: IsOwn = is_venue) -> Iterator[Path]:
     with _scratch(path) as fresh:
         yield fresh
         check_file(path, is_own)  # something may have been put there during the work
+        fresh.replace(path.resolve())
+
+
+@contextlib.contextmanager
+def growing(path: Path, is_own: IsOwn) -> Iterator[Path]:
+    """`replacing` for a live run, whose lines must outlast a crash. Beside an earlier output they go to NAME.partial."""
+    check_file(path, is_own)
+    if _is_stream(path):
+        yield path
+        return
+    fresh = path.with_name(f"{path.name}.partial") if path.exists() else path
+    if fresh.exists():
+        raise InputError(f"will not replace {fresh}, which a live run left or is writing; move or remove it")
+    if fresh != path:
+        log.warning("%s stays until the end; meanwhile lines go to %s", path, fresh)
+    fresh.parent.mkdir(parents=True, exist_ok=True)
+    fresh.touch(exist_ok=False)
+    try:
+        yield fresh
+    except BaseException:
+        if not fresh.stat().st_size:
+            fresh.unlink()
+        raise
+    if fresh != path:
+        check_file(path, is_own)
         fresh.replace(path.resolve())
 
 

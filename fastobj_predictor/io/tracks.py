@@ -12,7 +12,7 @@ from typing import TextIO
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.inferred import InferredObject
 from fastobj_predictor.io import wire
-from fastobj_predictor.io.output import opens_with, replacing
+from fastobj_predictor.io.output import growing, opens_with, replacing
 from fastobj_predictor.io.records import Record, to_record
 from fastobj_predictor.result import Result, Status
 
@@ -38,18 +38,23 @@ _is_table = opens_with(r"frame,stamp,stamp_ns,status,latency_ms,id,seen,[\w,]+,v
 
 
 @contextlib.contextmanager
-def open_tracks(path: Path | None, frame_id: str, metric: Callable[[], bool]) -> Iterator[Write]:
+def open_tracks(path: Path | None, frame_id: str, metric: Callable[[], bool], live: bool = False) -> Iterator[Write]:
     """A writer for the format that the name implies. Without a name, JSON Lines go to standard output.
 
     `frame_id` and `metric`, which says whether the pipeline gives metres at present, go into a bag's messages.
+    `live` lines can be read as they come.
     """
     if path is None:
-        yield _lines(sys.stdout)
+        write = _lines(sys.stdout)
+        yield lambda index, result: (write(index, result), live and sys.stdout.flush())
         return
     suffix = path.suffix.lower()
     if suffix in (".jsonl", ".json", ".ndjson", ".csv") or path.is_char_device() or path.is_fifo():
         is_own, writer = (_is_table, _rows) if suffix == ".csv" else (_is_lines, _lines)
-        with replacing(path, is_own) as fresh, fresh.open("w", encoding="utf-8", newline="") as file:
+        with (
+            (growing if live else replacing)(path, is_own) as fresh,
+            fresh.open("w", 1 if live else -1, "utf-8", newline="") as file,
+        ):
             yield writer(file)
     elif path.suffix in (".mcap", ".db3", ""):
         with _bag(path, frame_id, metric) as write:

@@ -86,9 +86,7 @@ class CameraPlayer(Node):
             if self._ticks:
                 self._ticks.publish(Clock(clock=image.header.stamp))
             if info:
-                relayed = messages.relayed_info_message(header, info)
-                relayed.roi.do_rectify = bool(info.roi.do_rectify)
-                self._infos.publish(relayed)
+                self._infos.publish(messages.relayed_info_message(header, info))
             self._images.publish(image)
         yield from _until(time.monotonic() + SETTLE_S)
         self.get_logger().info(f"played {played} frames")

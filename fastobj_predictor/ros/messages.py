@@ -53,7 +53,9 @@ def relayed_info_message(header: Header, info: Any) -> CameraInfo:
     return CameraInfo(
         header=header_message(header),
         distortion_model=info.distortion_model,
-        roi=RegionOfInterest(**{name: int(getattr(info.roi, name)) for name in REGION}),
+        roi=RegionOfInterest(
+            **{name: int(getattr(info.roi, name)) for name in REGION}, do_rectify=bool(info.roi.do_rectify)
+        ),
         **{name: int(getattr(info, name)) for name in ("width", "height", "binning_x", "binning_y")},
         **{name: np.array(getattr(info, name), float) for name in "krp"},  # as lists, NaN and infinity may be refused
         d=array.array("d", info.d),

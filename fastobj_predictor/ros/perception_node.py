@@ -137,5 +137,7 @@ class PerceptionNode(Node):
                 self._diagnostics.warn("metres", f"plane is set, but there are no intercepts, as there are {NO_METRES}")
             elif pipeline.settings.radius_m:
                 self._diagnostics.warn("metres", "the object's size is set, but metres also need a calibrated camera")
+        for kind, text in pipeline.warnings.items():
+            self._diagnostics.warn(kind, text)
         latency = f"{statistics.median(self._latencies_ms):.2f}" if self._latencies_ms else "unknown"
         return {"metric": pipeline.metric, "objects": self._objects if answering else 0, "latency_ms": latency}

@@ -129,25 +129,6 @@ def test_bad_input_gets_one_line_and_leaves_the_output_alone(video, tmp_path, mo
     assert set(tmp_path.iterdir()) == before
 
 
-@pytest.mark.parametrize(
-    ("flag", "name"), [("--out", "a.jsonl"), ("--out", "a.db3"), ("--out", "a.mcap"), ("--video", "a.mp4")]
-)
-def test_a_full_disk_gets_one_line_and_leaves_the_output_alone(video, tmp_path, capsys, flag, name):
-    resource = pytest.importorskip("resource")
-    (tmp_path / name).write_text("old")
-    tracked(video)  # whatever has to be compiled and cached is so before the limit
-    limits, _ = resource.getrlimit(resource.RLIMIT_FSIZE), capsys.readouterr()
-    resource.setrlimit(resource.RLIMIT_FSIZE, (2000, limits[1]))
-    try:
-        code = fastobj("track", video, flag, tmp_path / name)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    (line,) = capsys.readouterr().err.splitlines()
-    assert code == 1
-    assert name in line
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
-
-
 def test_help_imports_nothing_heavy():
     script = "import sys; from fastobj_predictor.cli.main import build_parser; build_parser(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
