@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.polynomial.polynomial import polyval
 
-from fastobj_predictor.arrays import Array
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.support.arrays import Array
 
 COEFFICIENTS = {"plumb_bob": 8, "rational_polynomial": 8, "equidistant": 4}  # the most that each model takes
 _RAYS = np.linspace(0.0, math.radians(87), 4096)  # angles off the axis; interpolating them costs under 0.001 px

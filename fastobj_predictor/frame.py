@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from fastobj_predictor.arrays import Image
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.support.arrays import Image
 
 MIN_SIDE_PX = 16
 MAX_SIDE_PX = 8192  # 8K video fits

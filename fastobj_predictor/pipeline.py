@@ -9,29 +9,29 @@ from pathlib import Path
 
 import numpy as np
 
-from fastobj_predictor import report
-from fastobj_predictor.arrays import Image
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame, bgr
-from fastobj_predictor.log import log
-from fastobj_predictor.model import load_model
-from fastobj_predictor.optics import Drift, Optics
+from fastobj_predictor.io.model import load_model
+from fastobj_predictor.io.venue_file import load_venue, save_venue
 from fastobj_predictor.perception.background import Background, KnnBackground, View
 from fastobj_predictor.perception.detection import Detection
 from fastobj_predictor.perception.detector import Detector, blob_streaks
 from fastobj_predictor.perception.reduce import read_only
 from fastobj_predictor.perception.repeats import unchanged
-from fastobj_predictor.perception.scenery import moves_with_scenery, turns_with_camera
-from fastobj_predictor.perception.steadier import Steadier
-from fastobj_predictor.prediction.tracker import Memory, Tracker
-from fastobj_predictor.prediction.venue import Venue
-from fastobj_predictor.prediction.venue_file import load_venue, save_venue
 from fastobj_predictor.result import Result, Status, SurfacePatch, TrackedObject
 from fastobj_predictor.settings import Settings
+from fastobj_predictor.stabilization.ego_motion import moves_with_scenery, turns_with_camera
 from fastobj_predictor.stabilization.mount import MountMonitor
+from fastobj_predictor.stabilization.optics import Drift, Optics
+from fastobj_predictor.stabilization.stabilizer import Steadier
+from fastobj_predictor.support.arrays import Image
+from fastobj_predictor.support.log import log
 from fastobj_predictor.timing.clock import MOST_REPEATS, Clock
-from fastobj_predictor.warm_up import warm_up
+from fastobj_predictor.tracking import report
+from fastobj_predictor.tracking.tracker import Memory, Tracker
+from fastobj_predictor.tracking.warm_up import warm_up
+from fastobj_predictor.venue.venue import Venue
 
 STAGES = ("background", "detection", "tracking", "forecast")
 IN_CAMERA_FRAME = ("plane", "gravity", "surfaces", "venue")  # settings that a move of the camera outdates

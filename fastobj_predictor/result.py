@@ -7,7 +7,7 @@ camera's optical frame, and are None unless the camera and the object's size are
 import enum
 from dataclasses import dataclass
 
-from fastobj_predictor.arrays import Array
+from fastobj_predictor.support.arrays import Array
 
 
 class Status(enum.Enum):
@@ -86,3 +86,8 @@ class Result:
     exposure_s: float | None  # as read from the streaks; None until one has been followed
     latency_ms: float
     stage_ms: dict[str, float]  # where the latency went, by stage
+
+
+@dataclass(frozen=True)
+class InferredObject(TrackedObject):
+    """An object between two of its sightings, placed with hindsight. It is not `seen`, and has no forecast."""

@@ -12,9 +12,10 @@ import pytest
 from image_messages import image_message
 from short_throw import SCENE, footage
 
-from fastobj_predictor import Camera, Frame, InputError, Pipeline, Settings, overlay
+from fastobj_predictor import Camera, Frame, InputError, Pipeline, Settings
 from fastobj_predictor.evaluation.labels import from_truth
 from fastobj_predictor.evaluation.scoring import score
+from fastobj_predictor.imagery import overlay
 from fastobj_predictor.io import wire
 from fastobj_predictor.io.encodings import ENCODINGS, Decoder
 from fastobj_predictor.io.records import to_record

@@ -9,8 +9,9 @@ from xml.etree import ElementTree
 import numba
 import yaml
 
-from fastobj_predictor import Pipeline, warm_up
+from fastobj_predictor import Pipeline
 from fastobj_predictor.simulation.scene import Scene
+from fastobj_predictor.tracking import warm_up
 
 ROOT = Path(__file__).parents[1]
 WITHOUT_TORCH = """

@@ -19,10 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     require_ros()
+    from fastobj_predictor.benchmarks.ros.demo import watch
     from fastobj_predictor.io.frames import DEFAULT_FPS
     from fastobj_predictor.io.source import open_source
     from fastobj_predictor.io.video import VideoWriter
-    from fastobj_predictor.ros.harness.demo import watch
 
     ahead = args.out.with_name(f"{args.out.stem}_future{args.out.suffix}")
     options.check_distinct([args.input], [args.out, ahead])

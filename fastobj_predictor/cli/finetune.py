@@ -39,8 +39,8 @@ def tuning_settings(args: argparse.Namespace) -> Settings:
 
 
 def _own_files(folder: Path) -> list[str]:
+    from fastobj_predictor.io.model_folder import CARD, recorded_files
     from fastobj_predictor.io.output import opens_with
-    from fastobj_predictor.model_folder import CARD, recorded_files
 
     is_report = opens_with(r'\{\n  "format_version": 1,\n  "sightings": \{\n    "fitted": ')
     earlier = (folder / CARD).is_file() and (folder / REPORT).is_file() and is_report(folder / REPORT)
@@ -48,9 +48,9 @@ def _own_files(folder: Path) -> list[str]:
 
 
 def run(args: argparse.Namespace) -> None:
+    from fastobj_predictor.io.model import VENUE_FILE
+    from fastobj_predictor.io.model_folder import CARD, open_model
     from fastobj_predictor.io.output import replacing_folder
-    from fastobj_predictor.model import VENUE_FILE
-    from fastobj_predictor.model_folder import CARD, open_model
 
     settings = tuning_settings(args)
     sources = [options.source_from(args, path, settings) for path in args.inputs]
@@ -62,8 +62,9 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"cannot write {args.out}: a model is a folder")
     names = [REPORT, CARD, VENUE_FILE, *(name for part in base.parts.values() for name in part.files)]
     with replacing_folder(args.out, _own_files, names) as folder, tempfile.TemporaryDirectory() as scratch:
-        from fastobj_predictor.finetune.trial import BEFORE, make_tuner, table, try_variants
+        from fastobj_predictor.finetune.trial import BEFORE, table, try_variants
         from fastobj_predictor.finetune.tuner import write_model
+        from fastobj_predictor.papers.tuners import make_tuner
 
         tuner = make_tuner(sources, settings)
         trial = try_variants(tuner, Path(scratch))

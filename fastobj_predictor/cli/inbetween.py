@@ -84,13 +84,13 @@ def _two_pictures(args: argparse.Namespace, sampling: Sampling, settings: Settin
     from fastobj_predictor.io.calibration import read_camera
     from fastobj_predictor.io.clips import check_grid, check_output, write_clips
     from fastobj_predictor.io.frames import DEFAULT_FPS
-    from fastobj_predictor.io.pictures import read_picture
+    from fastobj_predictor.io.image_folder import read_picture
 
     check_output(args.out, "inbetween")
     start, end = bgr(read_picture(args.start)), bgr(read_picture(args.end))
     check_grid(args.out, sampling.samples, sampling.frames + 2, start.shape)
     if args.model is None:
-        from fastobj_predictor.gaps.two_pictures import between
+        from fastobj_predictor.papers.two_frames.gap import between
         from fastobj_predictor.pipeline import Pipeline
 
         pipeline = Pipeline(settings, read_camera(args.camera_info, settings.rectified) if args.camera_info else None)

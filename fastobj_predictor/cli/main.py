@@ -10,9 +10,9 @@ from typing import Any, NoReturn
 
 from fastobj_predictor import __version__
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.log import log_to_terminal
+from fastobj_predictor.support.log import log_to_terminal
 
-# "a b" is kind b of command a, and lives in cli/a_b.py. A module has add_arguments(parser) and run(args), which
+# "a b" is kind b of command a, and lives in cli/a/b.py. A module has add_arguments(parser) and run(args), which
 # may return an exit code. Only the chosen one is imported.
 COMMANDS = {
     "track": "Find, follow and forecast the objects in a recording.",
@@ -68,7 +68,7 @@ def build_parser(words: Sequence[str] | None = None) -> argparse.ArgumentParser:
             branches[group] = branch.add_subparsers(title="kinds", metavar="KIND", required=True)
         command = branches[group].add_parser(leaf, help=summary, description=summary)
         if words is None or name.split() == list(words[: len(name.split())]):
-            module = importlib.import_module(f"{__package__}.{re.sub('[ -]', '_', name)}")
+            module = importlib.import_module(f"{__package__}.{name.replace(' ', '.')}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     return parser

@@ -15,9 +15,9 @@ from fastobj_predictor.imagery.options import FutureOptions
 from fastobj_predictor.settings import Settings
 
 if TYPE_CHECKING:
-    from fastobj_predictor.arrays import Image
-    from fastobj_predictor.future import Future
+    from fastobj_predictor.imagery.future import Future
     from fastobj_predictor.io.frames import Source
+    from fastobj_predictor.support.arrays import Image
 
 Continue = Callable[["Image", int], "Future"]
 VIDEOS = (".mp4", ".gif", ".mkv")
@@ -45,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fastobj_predictor.future import check_count
+    from fastobj_predictor.imagery.future import check_count
     from fastobj_predictor.io.clips import check_output, write_clips
 
     settings, as_video = options.settings_from(args), args.out.suffix.lower() in VIDEOS
@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _source(args: argparse.Namespace, settings: Settings) -> "Source":
     """The recording. A paper's model that was fine-tuned gets it as it was fitted: small and KNN-subtracted."""
-    from fastobj_predictor.model_folder import open_model
+    from fastobj_predictor.io.model_folder import open_model
     from fastobj_predictor.papers.subtracted import Subtracted, fitted_room
 
     source, room = options.source_from(args, args.input, settings), fitted_room(open_model(settings.model))
@@ -80,8 +80,8 @@ def _style(args: argparse.Namespace) -> FutureOptions:
 
 def _two_frame_model(args: argparse.Namespace, settings: Settings, always: bool = False) -> Continue | None:
     """A model of one room, and the paper's, work from two frames. Any other follows a recording, if there is one."""
-    from fastobj_predictor.model_folder import open_model
-    from fastobj_predictor.two_frames.scenery import PART
+    from fastobj_predictor.io.model_folder import open_model
+    from fastobj_predictor.papers.two_frames.room_model import PART
 
     folder = open_model(settings.model)
     if folder.kind == "paper":
@@ -94,7 +94,7 @@ def _two_frame_model(args: argparse.Namespace, settings: Settings, always: bool 
         return functools.partial(PaperModel(settings.model).predict, objects=1 if fitted_room(folder) else None)
     if not always and PART not in folder.parts:
         return None
-    from fastobj_predictor.two_frames.predictor import ClipPredictor
+    from fastobj_predictor.papers.two_frames.predictor import ClipPredictor
 
     predictor = ClipPredictor(settings, args.fps)
     return lambda clips, frames: predictor.predict(clips, frames, bool(args.sharp))
@@ -104,9 +104,9 @@ def _of_clips(args: argparse.Namespace, settings: Settings) -> tuple["Future", "
     """The future, and what people are shown: beside the truth, if the clips go on for long enough."""
     import numpy as np
 
-    from fastobj_predictor.future import check_clips
+    from fastobj_predictor.imagery.future import check_clips
     from fastobj_predictor.io.clips import check_grid
-    from fastobj_predictor.model_folder import read_arrays
+    from fastobj_predictor.io.model_folder import read_arrays
 
     if args.camera_info or args.topic:
         raise InputError("--camera-info and --topic are for recordings, not for an .npz")
@@ -137,7 +137,7 @@ def _after_end(args: argparse.Namespace, settings: Settings, source: "Source") -
 def _write_video(args: argparse.Namespace, settings: Settings, source: "Source") -> None:
     import numpy as np
 
-    from fastobj_predictor import overlay
+    from fastobj_predictor.imagery import overlay
     from fastobj_predictor.io.video import VideoWriter
 
     with VideoWriter(args.out, source.fps, command="predict") as video:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from fastobj_predictor.markdown import table
+from fastobj_predictor.support.markdown import table
 
 
 def print_table(title: str, rows: Sequence[Mapping[str, object]]) -> None:

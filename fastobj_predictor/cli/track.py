@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 from fastobj_predictor.cli import options
-from fastobj_predictor.log import log
+from fastobj_predictor.support.log import log
 
 # The statuses that cost results, and why they come.
 _LOSSES = {
@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fastobj_predictor import overlay
+    from fastobj_predictor.imagery import overlay
     from fastobj_predictor.io.output import is_venue, replacing
     from fastobj_predictor.io.tracks import open_tracks
     from fastobj_predictor.io.video import VideoWriter
@@ -59,8 +59,8 @@ def run(args: argparse.Namespace) -> None:
         write = stack.enter_context(tracks) if args.out or not any(outputs) else None
         video = stack.enter_context(VideoWriter(args.video, source.fps, command="track")) if args.video else None
 
+        from fastobj_predictor.io.replay import replay
         from fastobj_predictor.pipeline import Pipeline
-        from fastobj_predictor.replay import replay
 
         pipeline, ids, statuses, metric = Pipeline(settings, source.camera), set[int](), Counter[str](), False
         if not pipeline.metric and (settings.radius_m or settings.plane):

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
 from fastobj_predictor.result import TrackedObject
+from fastobj_predictor.support.arrays import Array
 
 LEVELS = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)  # the ellipses whose coverage is reported
 _NEAREST = 0.51  # of a period: a little over half, since 0.1 s lies midway between two frames at 25 Hz

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.evaluation.labels import USUAL_RADIUS_PX, LabelFile
 from fastobj_predictor.frame import Frame, bgr
-from fastobj_predictor.imagery.look import pixels_near
+from fastobj_predictor.imagery.appearance import pixels_near
 from fastobj_predictor.imagery.replayed import Outcome
+from fastobj_predictor.support.arrays import Array, Image
 
 AROUND = 2.0  # radii from an object's path
 MEDIAN_FRAMES = 15

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from fastobj_predictor import overlay
-from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.evaluation.forecasts import Miss
+from fastobj_predictor.imagery import overlay
 from fastobj_predictor.result import Result
+from fastobj_predictor.support.arrays import Array, Image
 
 MOST_FLIGHTS = 400  # about ten minutes of throws, and 8 MB of report
 WORST_MOMENTS = 8

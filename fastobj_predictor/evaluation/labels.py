@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, TextIO
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.io.table import Table
 from fastobj_predictor.io.text import to_integer
+from fastobj_predictor.support.arrays import Array
 
 if TYPE_CHECKING:
     from fastobj_predictor.simulation.scene import Truth

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from fastobj_predictor.arrays import Array
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.evaluation.labels import UNLABELLED, Label
 from fastobj_predictor.io.bag import Bag
 from fastobj_predictor.io.bag_source import BagSource
 from fastobj_predictor.io.encodings import stamp_ns
 from fastobj_predictor.settings import Settings
+from fastobj_predictor.support.arrays import Array
 
 # Where each type keeps its point.
 _POINTS = {

@@ -17,12 +17,12 @@ from fastobj_predictor.evaluation.poses import PoseLabels
 from fastobj_predictor.evaluation.scoring import FAR_S, HORIZONS_S, Scorer
 from fastobj_predictor.io.bag_source import BagSource
 from fastobj_predictor.io.frames import Source
-from fastobj_predictor.log import log
+from fastobj_predictor.io.replay import replay
 from fastobj_predictor.pipeline import Pipeline
-from fastobj_predictor.replay import replay
 from fastobj_predictor.result import Status
 from fastobj_predictor.settings import Settings
-from fastobj_predictor.workers import in_processes
+from fastobj_predictor.support.log import log
+from fastobj_predictor.support.workers import in_processes
 
 
 @dataclass(frozen=True)

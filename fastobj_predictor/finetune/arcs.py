@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
 from fastobj_predictor.finetune.flights import Step
 from fastobj_predictor.prediction import correction
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.measurement import BEND, LOG_RADIUS, MEASURED, SLOPE, expect, noise_of
 from fastobj_predictor.prediction.motion import acceleration, glide, learned_for
-from fastobj_predictor.prediction.venue import Venue
+from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.timing.period import frame_period
+from fastobj_predictor.venue.venue import Venue
 
 POINTS = 14  # sightings in one problem; a longer arc is cut into several
 POINT_S = 1 / 30  # a faster camera's sightings are thinned to about this interval

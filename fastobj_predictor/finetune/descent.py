@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fastobj_predictor.arrays import Array
+from fastobj_predictor.support.arrays import Array
 
 LONGEST_GRADIENT = 1.0  # a batch with a misread streak in it must not throw the weights off
 

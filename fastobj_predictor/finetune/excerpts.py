@@ -8,7 +8,7 @@ import numpy as np
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.io.frames import Relayed, Source
-from fastobj_predictor.log import log
+from fastobj_predictor.support.log import log
 
 Item = TypeVar("Item")
 

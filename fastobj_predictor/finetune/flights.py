@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from fastobj_predictor.arrays import Array
 from fastobj_predictor.finetune.recording import Example, Record
+from fastobj_predictor.gaps.recorder import Association, retrack
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.state import World
-from fastobj_predictor.prediction.venue import Venue
-from fastobj_predictor.recorder import Association, retrack
 from fastobj_predictor.settings import Settings
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.venue.venue import Venue
 
 LEAST_STEPS = 5  # a shorter track is too often a hand or a shadow
 

@@ -14,8 +14,8 @@ from fastobj_predictor.finetune.tuner import Errors
 from fastobj_predictor.imagery.options import FutureOptions
 from fastobj_predictor.imagery.replayed import Replayed, outcomes, replayed_for
 from fastobj_predictor.io.frames import Source
+from fastobj_predictor.io.replay import replay
 from fastobj_predictor.pipeline import Pipeline
-from fastobj_predictor.replay import replay
 from fastobj_predictor.settings import Settings
 
 NEAR, FAR, MISSED = f"px at {NEAR_S} s", f"px at {FAR_S} s", "Missed"

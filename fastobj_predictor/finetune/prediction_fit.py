@@ -7,15 +7,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fastobj_predictor.arrays import Array
 from fastobj_predictor.finetune.arcs import POINTS, Arc, linearised
 from fastobj_predictor.finetune.descent import descend
 from fastobj_predictor.finetune.flights import Step
 from fastobj_predictor.finetune.reconstruction import GEOMETRY, reconstruction_errors
 from fastobj_predictor.prediction import correction
 from fastobj_predictor.prediction.measurement import LOG_RADIUS, SLOPE
-from fastobj_predictor.prediction.venue import Venue
+from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.training.correction import CorrectionNetwork
+from fastobj_predictor.venue.venue import Venue
 
 STEPS, BATCH, RATE = 400, 48, 1e-2
 REDRAWN = 3  # frames ahead; further on, a forecast can miss the pixels that were kept

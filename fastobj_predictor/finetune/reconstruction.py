@@ -7,16 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fastobj_predictor.arrays import Array
 from fastobj_predictor.perception import decoder, samples
 from fastobj_predictor.perception.background import View
 from fastobj_predictor.perception.decoder import PARAMETERS, SHEET
-from fastobj_predictor.perception.detection import (
-    DETECTIONS,
-    GEOMETRY,
-    Detection,
-)
+from fastobj_predictor.perception.detection import DETECTIONS, GEOMETRY, Detection
 from fastobj_predictor.perception.normal_equations import SIZE, normal_equations
+from fastobj_predictor.support.arrays import Array
 
 # The rows of the decoder's sheet that hold its input.
 _POINTS = [decoder.AT_X // SHEET, decoder.AT_Y // SHEET]

@@ -5,21 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
 from fastobj_predictor.finetune.reconstruction import Patch, cut_patch
+from fastobj_predictor.gaps.recorder import Update, Updates
 from fastobj_predictor.io.frames import Source
+from fastobj_predictor.io.replay import replay
 from fastobj_predictor.perception import crops
-from fastobj_predictor.perception.detection import (
-    Detection,
-    unpacked,
-)
+from fastobj_predictor.perception.detection import Detection, unpacked
 from fastobj_predictor.perception.detector import Look
 from fastobj_predictor.perception.encoder import ENCODER, SIDES
 from fastobj_predictor.pipeline import Pipeline
-from fastobj_predictor.recorder import Update, Updates
-from fastobj_predictor.replay import replay
 from fastobj_predictor.result import Status
 from fastobj_predictor.settings import Settings
+from fastobj_predictor.support.arrays import Array
 
 
 @dataclass(frozen=True)

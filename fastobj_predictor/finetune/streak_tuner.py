@@ -18,13 +18,13 @@ from fastobj_predictor.finetune.recording import Record, record
 from fastobj_predictor.finetune.tuner import LOSSES, Errors, Files, Tuner, archived, write_model
 from fastobj_predictor.finetune.venue_fit import fit_venue
 from fastobj_predictor.io.frames import Source
-from fastobj_predictor.model import VENUE_FILE, load_model
-from fastobj_predictor.model_folder import ModelFolder
+from fastobj_predictor.io.model import VENUE_FILE, load_model
+from fastobj_predictor.io.model_folder import ModelFolder
+from fastobj_predictor.io.venue_file import save_venue
 from fastobj_predictor.perception.encoder import ENCODER
 from fastobj_predictor.prediction import correction
-from fastobj_predictor.prediction.venue import Venue
-from fastobj_predictor.prediction.venue_file import save_venue
 from fastobj_predictor.settings import Settings
+from fastobj_predictor.venue.venue import Venue
 
 LEAD_IN = 15  # frames before the cut that are shown but not scored, so that there is a background by then
 

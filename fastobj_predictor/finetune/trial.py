@@ -1,22 +1,14 @@
 """Fits every variant, scores each on what was held back, and picks the best one that is worse in nothing."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-import torch
 from tqdm import tqdm
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.finetune.paper_tuner import PaperTuner
-from fastobj_predictor.finetune.streak_tuner import StreakTuner
 from fastobj_predictor.finetune.tuner import Errors, Files, Tuner, write_model
-from fastobj_predictor.io.frames import Source
-from fastobj_predictor.model import KIND
-from fastobj_predictor.model_folder import open_model
-from fastobj_predictor.papers import future_model
-from fastobj_predictor.settings import Settings
 
 BEFORE = "No fine-tuning"
 
@@ -28,16 +20,6 @@ class Trial(NamedTuple):
     models: dict[str, Path]
     errors: dict[str, Errors]
     chosen: str
-
-
-def make_tuner(sources: Sequence[Source], settings: Settings) -> Tuner:
-    """For the kind of `settings.model`."""
-    torch.set_num_threads(1)  # the networks are too small to share out, and the result then depends on no core count
-    if (base := open_model(settings.model)).kind == future_model.KIND:
-        return PaperTuner(base, sources)
-    if any(source.camera != sources[0].camera for source in sources):
-        raise InputError("the recordings have different calibrations, and a model is fitted to one camera")
-    return StreakTuner(open_model(settings.model, KIND), sources, settings)
 
 
 def try_variants(tuner: Tuner, scratch: Path) -> Trial:

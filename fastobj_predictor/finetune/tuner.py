@@ -10,8 +10,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.model_folder import FINETUNED, ModelFolder, Part, digest, write_card
+from fastobj_predictor.io.model_folder import FINETUNED, ModelFolder, Part, digest, write_card
+from fastobj_predictor.support.arrays import Array
 
 LOSSES = {"L_NR": ("NR",), "L_NP": ("NP",), "L_PF": ("NP", "NR")}  # of the prediction network, as the paper names them
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import block_diag, null_space
 
-from fastobj_predictor.arrays import Array
 from fastobj_predictor.finetune.arcs import AIR, WIND, linearised
 from fastobj_predictor.finetune.flights import Step, follow, free_arcs
 from fastobj_predictor.finetune.recording import Record
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.measurement import MEASURED
-from fastobj_predictor.prediction.venue import FLIGHT_SPREAD, STANDARD_GRAVITY, Venue
 from fastobj_predictor.settings import Settings
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.venue.venue import FLIGHT_SPREAD, STANDARD_GRAVITY, Venue
 
 ROUNDS, STEPS = 3, 3  # drag and wind multiply, and arcs are told apart better as the air is known better
 LEAST_ARCS = 8  # with fewer, one flight's spin passes for a wind

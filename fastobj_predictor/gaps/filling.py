@@ -7,25 +7,23 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.future import MAX_OUTPUT_BYTES
+from fastobj_predictor.gaps.backgrounds import scenery
 from fastobj_predictor.gaps.links import Crossing, crossings
 from fastobj_predictor.gaps.path import Path
+from fastobj_predictor.gaps.recorder import Moment
 from fastobj_predictor.gaps.sampler import sample_paths
-from fastobj_predictor.gaps.scenery import scenery
 from fastobj_predictor.gaps.turning import swerves
+from fastobj_predictor.imagery.appearance import Look
 from fastobj_predictor.imagery.blending import shares
-from fastobj_predictor.imagery.look import Look
+from fastobj_predictor.imagery.future import MAX_OUTPUT_BYTES
 from fastobj_predictor.imagery.painter import LARGEST_RADIUS, around
 from fastobj_predictor.perception.decoder import to_levels
-from fastobj_predictor.perception.detection import (
-    colour_of,
-)
+from fastobj_predictor.perception.detection import colour_of
 from fastobj_predictor.prediction.state import World
-from fastobj_predictor.prediction.track import vague
-from fastobj_predictor.recorder import Moment
 from fastobj_predictor.result import Status
+from fastobj_predictor.support.arrays import Array, Image
+from fastobj_predictor.tracking.track import vague
 
 LEAST_STEP = 0.12  # of a gap; the flow over a shorter time says too little about it, and its noise would be magnified
 _EXPOSURE = np.linspace(-1, 1, 9)  # enough to keep a bounce's corner

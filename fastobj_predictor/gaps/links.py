@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
+from fastobj_predictor.gaps.recorder import Association, Moment
 from fastobj_predictor.perception.samples import overlap
-from fastobj_predictor.prediction import association, update
 from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction import update
 from fastobj_predictor.prediction.state import World
-from fastobj_predictor.prediction.tracker import NEW_STREAK_LOG_DENSITY
-from fastobj_predictor.recorder import Association, Moment
 from fastobj_predictor.result import Status
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.tracking import association
+from fastobj_predictor.tracking.tracker import NEW_STREAK_LOG_DENSITY
 
 BEFORE = 2  # detections; the last one is read again, as what follows may show that the object turned in it
 AFTER = 3  # detections; later ones say little about the gap, and may hold the next bounce

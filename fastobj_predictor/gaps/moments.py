@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from fastobj_predictor.recorder import Moment
+from fastobj_predictor.gaps.recorder import Moment
 from fastobj_predictor.result import Status
 from fastobj_predictor.timing.period import frame_period
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.interpolate import CubicHermiteSpline
 
-from fastobj_predictor.arrays import Array
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.measurement import NEAREST_M
 from fastobj_predictor.prediction.state import World
-from fastobj_predictor.report import pixels_of
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.tracking.report import pixels_of
 
 KEPT = [*range(x.GRAVITY), x.SIZE]  # of the state, at a knot: position, velocity and size
 _STRAIGHT_S = 10.0  # beyond its knots a leg goes straight on

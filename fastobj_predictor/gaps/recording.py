@@ -8,12 +8,12 @@ from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame, bgr
 from fastobj_predictor.gaps.filling import Edge, Gap, fill
 from fastobj_predictor.gaps.moments import MOMENTS_BEFORE, lost_frames, with_next
+from fastobj_predictor.gaps.recorder import Moment, Recorder
 from fastobj_predictor.imagery.blending import shares
 from fastobj_predictor.imagery.painter import Painter
 from fastobj_predictor.io.frames import Relayed, Source
+from fastobj_predictor.io.replay import replay
 from fastobj_predictor.pipeline import Pipeline
-from fastobj_predictor.recorder import Moment, Recorder
-from fastobj_predictor.replay import replay
 from fastobj_predictor.result import Status
 
 LOOK_AHEAD = 6  # frames; a slow object that is seen next to a gap may take this long to be reported

@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
+from fastobj_predictor.gaps.hypotheses import Story, weigh
 from fastobj_predictor.gaps.links import Crossing, beliefs_at
 from fastobj_predictor.gaps.path import Path
+from fastobj_predictor.gaps.recorder import Association
 from fastobj_predictor.gaps.smoother import Smoother
-from fastobj_predictor.gaps.stories import Story, weigh
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction import update
 from fastobj_predictor.prediction.forecast import present
 from fastobj_predictor.prediction.physics import THROUGH
 from fastobj_predictor.prediction.state import World
-from fastobj_predictor.recorder import Association
+from fastobj_predictor.support.arrays import Array
 
 WAYS = DIRECT, BOUNCE, HIT = "direct", "bounce", "hit"
 WORTH_SHOWING = 0.02  # a way that is this likely gets a sample, if there are enough

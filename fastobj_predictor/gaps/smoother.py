@@ -10,13 +10,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
+from fastobj_predictor.gaps.hypotheses import Story, Walker
 from fastobj_predictor.gaps.path import KEPT, Path
-from fastobj_predictor.gaps.stories import Story, Walker
+from fastobj_predictor.gaps.recorder import Association
 from fastobj_predictor.perception.detection import Detection
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.measurement import NEAREST_M, compare
-from fastobj_predictor.recorder import Association
+from fastobj_predictor.support.arrays import Array
 
 PROBE = 1e-6  # the change of the state by which derivatives are taken
 ITERATIONS = 2

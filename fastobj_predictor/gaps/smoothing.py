@@ -9,17 +9,16 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.as_seen import as_seen
 from fastobj_predictor.gaps.links import AFTER, BEFORE, Crossing, by_object
 from fastobj_predictor.gaps.moments import MOMENTS_BEFORE, lost_frames, with_next
+from fastobj_predictor.gaps.recorder import Moment, Recorder
 from fastobj_predictor.gaps.sampler import Sample, sample_paths
 from fastobj_predictor.imagery.blending import shares
-from fastobj_predictor.inferred import InferredObject
 from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.prediction.forecast import STREAK_POINTS
-from fastobj_predictor.recorder import Moment, Recorder
-from fastobj_predictor.result import Forecast, Result, Status, TrackedObject
+from fastobj_predictor.result import Forecast, InferredObject, Result, Status, TrackedObject
+from fastobj_predictor.stabilization.reprojection import as_seen
+from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.timing.period import frame_period
 
 LONGEST_S, MOST_HELD = 1.0, 1000  # how long results wait for an object to come back, and in frames

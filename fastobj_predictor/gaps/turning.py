@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.recorder import Moment
+from fastobj_predictor.gaps.recorder import Moment
 from fastobj_predictor.result import Status
+from fastobj_predictor.support.arrays import Array
 
 NEIGHBOURS = 2  # frames on each side: they give the picture's speed there
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from fastobj_predictor.arrays import Array, Image
+from fastobj_predictor.support.arrays import Array, Image
 
 DIS_LEAST_PX = 48  # OpenCV's pyramid needs this much in both directions
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from fastobj_predictor.arrays import Array, Image
+from fastobj_predictor.support.arrays import Array, Image
 
 VOTE_PX = 5  # neighbouring pixels choose together, or noise would choose
 

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from fastobj_predictor.arrays import Array, Image
-from fastobj_predictor.imagery.look import FAR_PX, Look
+from fastobj_predictor.imagery.appearance import FAR_PX, Look
 from fastobj_predictor.perception.decoder import window
+from fastobj_predictor.support.arrays import Array, Image
 
 MOST_SPREAD = 0.5  # radii. The whole of a wide error would err less still, but turn the ball into a haze.
 

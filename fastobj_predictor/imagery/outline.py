@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array, Image
-from fastobj_predictor.imagery.look import Look, samples_near
+from fastobj_predictor.imagery.appearance import Look, samples_near
 from fastobj_predictor.result import TrackedObject
+from fastobj_predictor.support.arrays import Array, Image
 
 SHRUNK = 0.9  # a disc with less than this share of its earlier radius is held against the picture
 YIELDING = 0.3  # the earlier radius gives way by this share when a picture contradicts it, as one may mislead

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.frame import Frame, bgr
+from fastobj_predictor.imagery.appearance import Look, pixels_near
 from fastobj_predictor.imagery.clearing import clearest
 from fastobj_predictor.imagery.fading import draw_faded, overlap
-from fastobj_predictor.imagery.look import Look, pixels_near
 from fastobj_predictor.imagery.outline import Outline
 from fastobj_predictor.perception.decoder import window
 from fastobj_predictor.result import Result, Status, TrackedObject
+from fastobj_predictor.support.arrays import Array, Image
 
 SCENES_KEPT = 5  # an object is reported within this many frames of coming into view
 HALO, HALO_PX = 1.7, 3.0  # its dim side, compression's ringing and the track's error reach to HALO radii plus HALO_PX

@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastobj_predictor.arrays import Image
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame, bgr
-from fastobj_predictor.future import SUB_STEP_TIMES, Future, check_count, padded
+from fastobj_predictor.imagery.future import SUB_STEP_TIMES, Future, check_count, padded
 from fastobj_predictor.imagery.options import FutureOptions
 from fastobj_predictor.imagery.painter import Painter, forecast_at
 from fastobj_predictor.io.frames import Source
+from fastobj_predictor.io.replay import replay
 from fastobj_predictor.pipeline import Pipeline
-from fastobj_predictor.replay import replay
 from fastobj_predictor.result import Result, Status
 from fastobj_predictor.settings import Settings
+from fastobj_predictor.support.arrays import Image
 
 Replayed = Iterable[tuple[Frame | None, Result]]
 LOST_FRAMES = 3  # so many may be missing between a forecast and its truth

@@ -12,10 +12,10 @@ from rosbags.interfaces import MessageDefinitionFormat
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.io.image_folder import natural_order
 from fastobj_predictor.io.image_topic import base_topic
 from fastobj_predictor.io.mcap_repair import Repaired, is_cut_short
-from fastobj_predictor.io.pictures import natural_order
-from fastobj_predictor.log import log
+from fastobj_predictor.support.log import log
 
 _REPAIRS = {
     ".mcap": "mcap recover FILE.mcap -o mended.mcap",

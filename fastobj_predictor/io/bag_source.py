@@ -17,7 +17,7 @@ from fastobj_predictor.io.frames import Source, Unreadable
 from fastobj_predictor.io.image_topic import Arrival, ImageTopic, base_topic, header_of, is_image_type, stream_kind
 from fastobj_predictor.io.stamps import ZeroStamps
 from fastobj_predictor.io.wire import Header
-from fastobj_predictor.log import log
+from fastobj_predictor.support.log import log
 from fastobj_predictor.timing.period import frame_period
 
 INFO_TYPE = "sensor_msgs/msg/CameraInfo"

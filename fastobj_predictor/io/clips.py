@@ -11,10 +11,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.io import output
 from fastobj_predictor.io.video import VideoWriter
+from fastobj_predictor.support.arrays import Array, Image
 
 FORMAT_VERSION = 1
 SUFFIXES = (".npz", ".mp4", ".gif", ".png", "")

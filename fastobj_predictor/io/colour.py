@@ -5,7 +5,7 @@ import functools
 import cv2
 import numpy as np
 
-from fastobj_predictor.arrays import Array, Image
+from fastobj_predictor.support.arrays import Array, Image
 
 # The shares of red and blue in luma, from the ITU-R recommendations.
 BT601, BT709, BT2020 = (0.299, 0.114), (0.2126, 0.0722), (0.2627, 0.0593)

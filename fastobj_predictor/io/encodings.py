@@ -8,10 +8,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import check_size
 from fastobj_predictor.io.colour import ycbcr_to_bgr
+from fastobj_predictor.support.arrays import Array, Image
 
 # Channels, and the conversion to BGR. OpenCV names a Bayer pattern by its second row, hence the crossed names.
 _ORDERS = {

@@ -9,7 +9,7 @@ import av
 import cv2
 import numpy as np
 
-from fastobj_predictor.arrays import Array
+from fastobj_predictor.support.arrays import Array
 
 _CHANGE = 8  # levels, after smoothing: above noise
 _EVIDENCE = 20_000  # changed pixels, from ten frames or more, after which the answer is clear

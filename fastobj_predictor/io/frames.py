@@ -9,7 +9,7 @@ from typing import Any
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
-from fastobj_predictor.log import log
+from fastobj_predictor.support.log import log
 
 DEFAULT_FPS = 30.0  # for a recording that has no clock
 _PATIENCE = 1000  # unreadable pictures at the start, after which the recording is taken to hold no readable one

@@ -8,12 +8,12 @@ from importlib.util import find_spec
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from fastobj_predictor.arrays import Image
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.io.encodings import Decoder
 from fastobj_predictor.io.packets import PacketDecoder, decoder_name, packet_image
 from fastobj_predictor.io.wire import Header
+from fastobj_predictor.support.arrays import Image
 
 # Message types by name, since several packages define an FFMPEGPacket, and what image_transport adds to their topics.
 TRANSPORTS = {"Image": "", "CompressedImage": "/compressed", "FFMPEGPacket": "/ffmpeg", "CompressedVideo": "/foxglove"}

@@ -16,7 +16,7 @@ from fastobj_predictor.frame import Frame
 from fastobj_predictor.io.fields import each_field
 from fastobj_predictor.io.frames import DEFAULT_FPS, Source
 from fastobj_predictor.io.video_source import decoded_frames, timed_frames, upright_frame, video_stream
-from fastobj_predictor.log import log
+from fastobj_predictor.support.log import log
 
 TIMEOUT_S = 10.0  # of silence, after which a stream has ended
 _BEHIND_S = 0.05  # an image that has waited longer gives way to the newest; networks deliver in smaller bursts

@@ -13,8 +13,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.log import log
-from fastobj_predictor.model_folder import CARD, open_model
+from fastobj_predictor.io.model_folder import CARD, open_model
+from fastobj_predictor.support.log import log
 
 IsOwn = Callable[[Path], bool]
 """Whether a file is an earlier output."""
@@ -111,7 +111,7 @@ def replacing(path: str | Path, is_own: IsOwn) -> Iterator[Path]:
 
 @contextlib.contextmanager
 def growing(path: Path, is_own: IsOwn) -> Iterator[Path]:
-    """`replacing` for a live run, whose lines must outlast a crash. Beside an earlier output they go to NAME.partial."""
+    """`replacing` for a live run, whose lines outlast a crash. Beside an earlier output they go to NAME.partial."""
     check_file(path, is_own)
     if _is_stream(path):
         yield path

@@ -4,9 +4,9 @@ import contextlib
 import re
 from typing import Any, Generic, TypeVar
 
-from fastobj_predictor.arrays import Image
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import check_size
+from fastobj_predictor.support.arrays import Image
 
 # FFmpeg's decoder, by what a message calls the codec or its encoder: "h264", "hevc_nvenc", "libx265;yuv420p;bgr8".
 _DECODERS = {"h264": r"[hx]\.?264|avc", "hevc": r"[hx]\.?265|hevc", "libdav1d": "av1", "vp9": "vp9", "vp8": "vp8|vpx"}

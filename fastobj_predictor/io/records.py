@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.inferred import InferredObject
-from fastobj_predictor.result import Event, Result, TrackedObject
+from fastobj_predictor.result import Event, InferredObject, Result, TrackedObject
+from fastobj_predictor.support.arrays import Array
 
 VERSION = 1
 Record = dict[str, Any]

@@ -7,8 +7,8 @@ from typing import Any
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.io.text import read_yaml, to_integer, to_number
-from fastobj_predictor.log import log
 from fastobj_predictor.settings import Settings
+from fastobj_predictor.support.log import log
 
 NODE = "perception_node"
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

@@ -7,7 +7,7 @@ from pathlib import Path
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.io.frames import Source, check_fps
-from fastobj_predictor.io.pictures import PictureSource
+from fastobj_predictor.io.image_folder import PictureSource
 
 FPS_LIMITS = (0.1, 100_000.0)  # from a time lapse to a laboratory's high-speed camera
 _BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".zstd")

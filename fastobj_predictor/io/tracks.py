@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import TextIO
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.inferred import InferredObject
 from fastobj_predictor.io import wire
 from fastobj_predictor.io.output import growing, opens_with, replacing
 from fastobj_predictor.io.records import Record, to_record
-from fastobj_predictor.result import Result, Status
+from fastobj_predictor.result import InferredObject, Result, Status
 
 Write = Callable[[int | None, Result], object]
 """Takes a frame's number, None if it was lost, and its result."""

@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, Interpolation
 
-from fastobj_predictor.arrays import Image
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.io.output import signing
+from fastobj_predictor.support.arrays import Image
 
 # FFmpeg's SWS_ACCURATE_RND and SWS_FULL_CHR_H_INT: without them a conversion is over a level too dark.
 EXACT_COLOUR = Interpolation.BILINEAR.value | 0x40000 | 0x2000

@@ -9,14 +9,14 @@ import av
 import numpy as np
 from av.video.reformatter import ColorRange
 
-from fastobj_predictor.arrays import Image
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame, check_size
 from fastobj_predictor.io import colour
 from fastobj_predictor.io.fields import each_field, is_woven
 from fastobj_predictor.io.frames import DEFAULT_FPS, Source
 from fastobj_predictor.io.video import EXACT_COLOUR
-from fastobj_predictor.log import log
+from fastobj_predictor.support.arrays import Image
+from fastobj_predictor.support.log import log
 
 _PLANAR = {f"yuv{j}{chroma}p" for j in ("", "j") for chroma in (420, 422, 444)}
 _SHARES = {1: colour.BT709, 9: colour.BT2020}  # by FFmpeg's AVColorSpace; untagged is BT.601, as in FFmpeg

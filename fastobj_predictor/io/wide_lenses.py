@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.support.arrays import Array
 
 PARAMETERS = {"pinhole": 0, "omni": 1, "eucm": 2, "ds": 2}  # of each projection, beside fx, fy, cx and cy
 _COEFFICIENTS = {"none": 0, "fov": 1, "radtan": 4}

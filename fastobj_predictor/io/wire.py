@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.result import Event, Forecast, Result, TrackedObject
+from fastobj_predictor.support.arrays import Array
 
 NS_PER_S = 1_000_000_000
 _PREAMBLE = b"\x00\x01\x00\x00"  # plain CDR, little-endian; fields are aligned from its end

@@ -6,21 +6,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.future import Future, check_clips
-from fastobj_predictor.model_folder import open_model
+from fastobj_predictor.imagery.future import Future, check_clips
+from fastobj_predictor.io.model_folder import open_model
 from fastobj_predictor.papers.future_networks import FutureNetworks, State
+from fastobj_predictor.papers.paper_balls import CENTRE_LIGHT, GAMMA, ROOMS, SHUTTERS, SUB_STEPS, TINT, Room
 from fastobj_predictor.papers.tensors import load_weights, to_images, to_tensor
-from fastobj_predictor.simulation.paper_balls import (
-    CENTRE_LIGHT,
-    GAMMA,
-    ROOMS,
-    SHUTTERS,
-    SUB_STEPS,
-    TINT,
-    Room,
-)
+from fastobj_predictor.support.arrays import Array, Image
 
 KIND = "paper"
 MAX_OBJECTS = 3  # the most that the paper's data holds

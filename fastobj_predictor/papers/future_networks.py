@@ -9,7 +9,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from fastobj_predictor.simulation.paper_balls import SHUTTERS, SUB_STEPS, Room
+from fastobj_predictor.papers.paper_balls import SHUTTERS, SUB_STEPS, Room
 
 ENCODER_WIDTHS = (6, 16, 32, 48, 64)
 ENCODER_HIDDEN = 96

@@ -6,13 +6,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fastobj_predictor.arrays import Image
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.model_folder import open_model
+from fastobj_predictor.io.model_folder import open_model
 from fastobj_predictor.papers.inbetween_networks import Generator
 from fastobj_predictor.papers.inbetween_transforms import INSPIRATION, Gap, Motion
+from fastobj_predictor.papers.sprites import SIDE_PX
 from fastobj_predictor.papers.tensors import load_weights, to_images, to_tensor
-from fastobj_predictor.simulation.sprites import SIDE_PX
+from fastobj_predictor.support.arrays import Image
 
 KIND, PART = "inbetween", "generator"
 CHANNELS = {"shapes": 3, "mnist": 1}

@@ -10,7 +10,7 @@ from torch.nn.functional import affine_grid, grid_sample, interpolate, leaky_rel
 from fastobj_predictor.papers.future_networks import LEAK
 from fastobj_predictor.papers.inbetween_transforms import CODE, Motion, Outline, Transforms
 from fastobj_predictor.papers.matching import cover, propose, shifted, tinted
-from fastobj_predictor.simulation.sprites import SIDE_PX
+from fastobj_predictor.papers.sprites import SIDE_PX
 
 LAYERS = 3  # affine transforms, each with its mask
 WIDTHS = (16, 32, 32, 32)  # of the encoder; the last, at 4x4, is the code

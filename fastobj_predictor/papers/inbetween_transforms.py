@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from fastobj_predictor.papers.future_networks import dense
-from fastobj_predictor.simulation.sprites import SIDE_PX
+from fastobj_predictor.papers.sprites import SIDE_PX
 
 CODE, INSPIRATION = 512, 100  # the paper's sizes of the scenario code and the random code
 GIST, WHIMS = 8, 4  # what each is brought down to: among hundreds of inputs, the few on geometry are slow to be heard

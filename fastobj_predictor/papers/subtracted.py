@@ -6,8 +6,8 @@ import cv2
 
 from fastobj_predictor.frame import Frame, bgr
 from fastobj_predictor.io.frames import Source, Unreadable
-from fastobj_predictor.model_folder import FINETUNED, ModelFolder
-from fastobj_predictor.simulation.paper_balls import ROOMS, Room
+from fastobj_predictor.io.model_folder import FINETUNED, ModelFolder
+from fastobj_predictor.papers.paper_balls import ROOMS, Room
 
 MOST_NEW = 0.25  # of the picture; more is a subtractor that has no background yet, or a cut
 

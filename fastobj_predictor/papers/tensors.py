@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from fastobj_predictor.arrays import Image
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.model_folder import ModelFolder
+from fastobj_predictor.io.model_folder import ModelFolder
+from fastobj_predictor.support.arrays import Image
 
 
 def to_tensor(images: Image | Tensor, device: torch.device | None = None) -> Tensor:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from fastobj_predictor.arrays import Array, Image
-from fastobj_predictor.compiled import f32, inlined, kernel
 from fastobj_predictor.perception.levels import gain_and_noise
 from fastobj_predictor.perception.reduce import read_only, reduction_for, shrink
 from fastobj_predictor.perception.warp import warped
+from fastobj_predictor.support.arrays import Array, Image
+from fastobj_predictor.support.compiled import f32, inlined, kernel
 
 # A cell of the mask is 0 for background, or its squared deviation in thresholds, plus flags.
 STRENGTH = 63

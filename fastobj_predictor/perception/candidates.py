@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fastobj_predictor.algebra import assign
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import i64, inlined, kernel
 from fastobj_predictor.perception.background import CHANGED, EXPLAINED, STRENGTH
 from fastobj_predictor.perception.detection import axis_of
+from fastobj_predictor.support.algebra import assign
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import i64, inlined, kernel
 
 # The columns of a candidate: centre, unit long axis, half length and half width in pixels, and how promising it is.
 X, Y, AXIS_X, AXIS_Y, HALF_LENGTH, HALF_WIDTH, PROMISE = range(7)

@@ -5,15 +5,11 @@ A crop is turned to the candidate's long axis and scaled on each axis, so that a
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import f32, inlined, kernel
 from fastobj_predictor.perception.background import View
 from fastobj_predictor.perception.candidates import AXIS_X, AXIS_Y, HALF_LENGTH, HALF_WIDTH, X, Y
-from fastobj_predictor.perception.detection import (
-    DETECTIONS,
-    SHARP_EDGE_PX,
-    set_stds,
-)
+from fastobj_predictor.perception.detection import DETECTIONS, SHARP_EDGE_PX, set_stds
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import f32, inlined, kernel
 
 CHANNELS = 8  # the frame (3), its difference from the background (3), the last frame's difference, the change since
 FACTS = 5  # logs of the contrast, the crop's half sides, the noise and the cell size

@@ -7,9 +7,9 @@ r² - 2rw to r² + 2rw: its area is exactly pi r², and its integral along a str
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array, Image
-from fastobj_predictor.compiled import f32, inlined, kernel
 from fastobj_predictor.perception.detection import GAMMA, Detection, colour_of, geometry_of
+from fastobj_predictor.support.arrays import Array, Image
+from fastobj_predictor.support.compiled import f32, inlined, kernel
 
 LINEAR = ((np.arange(256) / 255) ** GAMMA).astype(np.float32)
 

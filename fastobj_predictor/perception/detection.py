@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array, Row
-from fastobj_predictor.compiled import f32, inlined, kernel
+from fastobj_predictor.support.arrays import Array, Row
+from fastobj_predictor.support.compiled import f32, inlined, kernel
 
 GAMMA = 2.2  # between an image's levels and linear light
 SHARP_EDGE_PX = 1.0

@@ -6,22 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastobj_predictor.algebra import assign
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import kernel
 from fastobj_predictor.perception import candidates as c
 from fastobj_predictor.perception.background import View
-from fastobj_predictor.perception.detection import (
-    DETECTIONS,
-    GEOMETRY,
-    Detection,
-    axis_of,
-    unpacked,
-)
+from fastobj_predictor.perception.detection import DETECTIONS, GEOMETRY, Detection, axis_of, unpacked
 from fastobj_predictor.perception.explain import SPARE_ROWS, explain, follow, repeats
 from fastobj_predictor.perception.refine import MOST_STEPS
 from fastobj_predictor.perception.samples import distance_to
 from fastobj_predictor.perception.shadows import doubt_shadows
+from fastobj_predictor.support.algebra import assign
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import kernel
 
 ROUNDS = 3
 # Blobs examined in a frame beyond one for each object, which bounds its time: one for so many pixels, within limits.
@@ -51,6 +45,7 @@ class Detector:
     def __init__(self, encode: Encode, refined: bool, most: int, screen: Encode | None = None) -> None:
         self._encode, self._screen, self._steps, self._most = encode, screen, MOST_STEPS if refined else 0, most
         self._found = np.zeros(most + SPARE_ROWS, DETECTIONS)
+        _not_among(self._found[:0], self._found[:0])  # so that it is loaded before the first ball in front of a person
         self.looks: list[Look] | None = None
         """Make it a list, and every streak goes through the encoder, whose looks are added to it."""
 
@@ -70,7 +65,7 @@ class Detector:
         if recent is not None and len(expected) and len(amid := _amid_motion(mask, view.factor, expected)):
             boxes = c.boxes_of(amid)
             count = explain(recent, mask, boxes, self._look(recent, boxes), found, count, amid, False, self._steps)[0]
-            expected = expected[[not repeats(streak, found[:count]) for streak in expected]]
+            expected = _not_among(expected, found[:count])
         tried, again = _NO_BOXES, c.boxes_of(expected) if len(expected) else _NO_BOXES
         spare = min(max(mask.size * view.factor**2 // LOOK_PIXELS, SPARE_LOOKS[0]), SPARE_LOOKS[1])
         looks, crowding = spare + len(expected), 0.0
@@ -106,7 +101,7 @@ def blob_streaks(view: View, boxes: Array) -> Array:
     for x, y, axis_x, axis_y, half_length, radius, _ in boxes.tolist():
         geometry = x, y, axis_x * (half_length - radius), axis_y * (half_length - radius), 0.0, 0.0, radius
         fields = (*geometry, *[0.2 * radius] * GEOMETRY, x, y)
-        streaks.append(Detection(*fields)._replace(logit=3.0, shutter=0.5))
+        streaks.append(Detection(*np.array(fields).tolist())._replace(logit=3.0, shutter=0.5))
     return np.array(streaks, DETECTIONS)
 
 
@@ -128,6 +123,16 @@ def _amid_motion(mask: Array, factor: int, streaks: Array) -> Array:
         amid[count] = streak
         count += busy > 24 * AMID_SHARE
     return amid[:count]
+
+
+@kernel
+def _not_among(streaks: Array, found: Array) -> Array:
+    """Drop those streaks that have been found, in place."""
+    count = 0
+    for i in range(len(streaks)):
+        streaks[count] = streaks[i]
+        count += not repeats(streaks[i], found)
+    return streaks[:count]
 
 
 @kernel

@@ -2,20 +2,14 @@
 
 import numpy as np
 
-from fastobj_predictor.algebra import assign
-from fastobj_predictor.arrays import Array, Row
-from fastobj_predictor.compiled import i64, inlined, kernel
 from fastobj_predictor.perception import candidates as c
 from fastobj_predictor.perception.background import View
-from fastobj_predictor.perception.detection import (
-    Detection,
-    axis_of,
-    colour_of,
-    set_stds,
-    stds_of,
-)
+from fastobj_predictor.perception.detection import Detection, axis_of, colour_of, set_stds, stds_of
 from fastobj_predictor.perception.refine import refine
 from fastobj_predictor.perception.samples import distance_to, mark_explained, overlap
+from fastobj_predictor.support.algebra import assign
+from fastobj_predictor.support.arrays import Array, Row
+from fastobj_predictor.support.compiled import i64, inlined, kernel
 
 SPARE_ROWS = 1  # at the end of `found`, to keep a fit while another is tried
 LEAST_LOGIT = 0.5

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import f32, kernel
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import f32, kernel
 
 SAMPLES = 400
 _PLACES = np.sort(np.arange(SAMPLES) * 0.6180339887 % 1)  # the golden ratio spreads them evenly

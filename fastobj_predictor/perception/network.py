@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import f32, inlined, kernel
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import f32, inlined, kernel
 
 # A row of the table. A dense layer is a convolution as large as its input, with no border.
 _START, _OUTPUTS, _SIZE, _STRIDE, _BORDER, _FACTS = range(6)

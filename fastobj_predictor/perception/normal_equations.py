@@ -1,11 +1,11 @@
 """The least-squares problem of one Gauss-Newton step, summed over a sheet of samples."""
 
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import f32, kernel
 from fastobj_predictor.perception import samples
 from fastobj_predictor.perception.decoder import COLOUR, COVERAGE, GRADIENT, LOWNESS, SHADING, SHEET
 from fastobj_predictor.perception.detection import CHROMA, LUMA
 from fastobj_predictor.perception.samples import BEHIND, CHANGE, WEIGHT
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import f32, kernel
 
 # Rows after the samples': the factors that the eight gradients of the coverage are multiplied by.
 _FACTORS = samples.SIZE

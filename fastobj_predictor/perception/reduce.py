@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array, Image
-from fastobj_predictor.compiled import inlined, kernel
+from fastobj_predictor.support.arrays import Array, Image
+from fastobj_predictor.support.compiled import inlined, kernel
 
 
 def reduction_for(width: int, height: int) -> int:

@@ -2,9 +2,6 @@
 
 import numpy as np
 
-from fastobj_predictor.algebra import invert, product, sandwich
-from fastobj_predictor.arrays import Array, Row
-from fastobj_predictor.compiled import f32, i64, kernel
 from fastobj_predictor.perception import decoder, samples
 from fastobj_predictor.perception.background import View
 from fastobj_predictor.perception.decoder import BEND, COLOUR, PARAMETERS, RADIUS, SHADING, SLOPE, SOFTNESS
@@ -20,6 +17,9 @@ from fastobj_predictor.perception.detection import (
     stds_of,
 )
 from fastobj_predictor.perception.normal_equations import SIZE, normal_equations
+from fastobj_predictor.support.algebra import invert, product, sandwich
+from fastobj_predictor.support.arrays import Array, Row
+from fastobj_predictor.support.compiled import f32, i64, kernel
 
 MOST_STEPS = 7
 SETTLED_PX = 0.06  # a step this small ends the fit

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fastobj_predictor.compiled import kernel
 from fastobj_predictor.perception.background import Background, View
 from fastobj_predictor.perception.detection import Detection, axis_of
 from fastobj_predictor.perception.levels import gain_and_noise
+from fastobj_predictor.support.compiled import kernel
 
 REPEAT_SHARE = 0.1  # of the new cells; compression changes a few even in a repeated image
 LEAST_NOISE = 1.0  # levels; a new image differs from the last by more than from their mean, and a repeated one by less

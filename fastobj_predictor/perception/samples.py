@@ -2,17 +2,12 @@
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import f32, i64, inlined, kernel
 from fastobj_predictor.perception import decoder
 from fastobj_predictor.perception.background import EXPLAINED, View
 from fastobj_predictor.perception.decoder import AT_X, AT_Y, COVERAGE, LINEAR, SHEET
-from fastobj_predictor.perception.detection import (
-    GAMMA,
-    Detection,
-    axis_of,
-    path_of,
-)
+from fastobj_predictor.perception.detection import GAMMA, Detection, axis_of, path_of
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import f32, i64, inlined, kernel
 
 # Rows after the decoder's: for each of three channels the background, the frame minus it, and levels per unit of light.
 BEHIND, CHANGE, WEIGHT = (decoder.SHEET_SIZE + 3 * SHEET * i for i in range(3))

@@ -2,14 +2,9 @@
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import kernel
-from fastobj_predictor.perception.detection import (
-    Detection,
-    axis_of,
-    background_of,
-    colour_of,
-)
+from fastobj_predictor.perception.detection import Detection, axis_of, background_of, colour_of
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import kernel
 
 LIGHT_LEFT = (0.2, 0.92)  # a shadow leaves this share of the light; a dark ball leaves less
 MOST_TINT = 0.13  # and about the same share in each channel

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from fastobj_predictor.arrays import Array, Image
+from fastobj_predictor.support.arrays import Array, Image
 
 
 def corner_shifts(homography: Array, image: Image) -> Array:

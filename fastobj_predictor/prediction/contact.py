@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import kernel
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.covariance import scatter, transform
 from fastobj_predictor.prediction.motion import dot
 from fastobj_predictor.prediction.scratch import scratch
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import kernel
 
 HOLLOW = 1.5  # a hollow ball's rim gains this much speed for each unit that its centre loses to friction
 MARK_REACH_M = 0.4  # how far around it a bounce, or a pass through, speaks for a surface

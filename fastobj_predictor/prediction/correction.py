@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import kernel
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.prediction.scratch import scratch
 from fastobj_predictor.prediction.state import DRAG, POSITION, SPIN, VELOCITY
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import kernel
 
 PART = "correction"
 FEATURES, WIDTH, LAYERS = 9, 16, 4

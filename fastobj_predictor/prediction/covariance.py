@@ -1,9 +1,9 @@
 """Products with a belief's covariance. The loops over STATES are written so that they vectorise."""
 
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import inlined, kernel
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.scratch import scratch
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import inlined, kernel
 
 
 @inlined

@@ -2,9 +2,6 @@
 
 import numpy as np
 
-from fastobj_predictor.algebra import assign
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import i64, kernel
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.correction import WIDTH
 from fastobj_predictor.prediction.covariance import scatter, shear
@@ -13,6 +10,9 @@ from fastobj_predictor.prediction.motion import acceleration, dot, glide, learne
 from fastobj_predictor.prediction.physics import BOUNCING, FORECASTING, advance, record
 from fastobj_predictor.prediction.scratch import scratch
 from fastobj_predictor.prediction.state import World
+from fastobj_predictor.support.algebra import assign
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import i64, kernel
 
 # A point of a path is a row.
 PIXEL, RADIUS, PIXEL_COV, PLACE, PLACE_COV, COLUMNS = 0, 2, 3, 6, 9, 18

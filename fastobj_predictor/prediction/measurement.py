@@ -6,21 +6,16 @@ streak's slope and bend. The seven measured numbers are the streak's mean, slope
 
 import numpy as np
 
-from fastobj_predictor.algebra import invert
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import i64, kernel
-from fastobj_predictor.perception.detection import (
-    Detection,
-    axis_of,
-    geometry_of,
-    stds_of,
-)
+from fastobj_predictor.perception.detection import Detection, axis_of, geometry_of, stds_of
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.covariance import combine, shear
 from fastobj_predictor.prediction.motion import acceleration, learned_for
 from fastobj_predictor.prediction.scratch import scratch
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.prediction.swing import swinging
+from fastobj_predictor.support.algebra import invert
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import i64, kernel
 
 MEAN, SLOPE, BEND, LOG_RADIUS, MEASURED = 0, 2, 4, 6, 7  # x and y of the first three
 CLEAN_MISFIT = 0.03  # noise and compression leave this much of a plain ball's streak unexplained

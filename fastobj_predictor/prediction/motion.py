@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import inlined, kernel
 from fastobj_predictor.prediction import correction
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.covariance import combine
 from fastobj_predictor.prediction.scratch import scratch
 from fastobj_predictor.prediction.swing import swinging
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import inlined, kernel
 
 LIFT = 2.0  # Magnus acceleration over drag x (spin x velocity); near 2 for table-tennis and tennis balls alike
 

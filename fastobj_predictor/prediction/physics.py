@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import kernel
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.contact import bounce, bounce_chance, plane_variance, variance_along
 from fastobj_predictor.prediction.motion import dot, glide, learned_for
 from fastobj_predictor.prediction.scratch import scratch
 from fastobj_predictor.prediction.state import World
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import kernel
 
 LONGEST_STEP_S = 0.045
 SHORTEST_STEP_S = 0.002

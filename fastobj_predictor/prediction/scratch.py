@@ -6,9 +6,9 @@ import numba
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import inlined
 from fastobj_predictor.prediction.state import BELIEF_ROWS, STATES
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import inlined
 
 
 @intrinsic

@@ -6,7 +6,7 @@ length and ball size, in which flight is still a parabola and floors are still p
 
 from typing import NamedTuple
 
-from fastobj_predictor.arrays import Array
+from fastobj_predictor.support.arrays import Array
 
 # The state of an object.
 POSITION, VELOCITY = 0, 3

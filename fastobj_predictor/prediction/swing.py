@@ -4,10 +4,10 @@ Gravity makes a ball faster at the bottom, where the string must pull more: by 3
 there. The hand that keeps it going adds a like term. Both are the vector SWAY, which the filter learns.
 """
 
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import kernel
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.scratch import scratch
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import kernel
 
 SLACK = 3.0  # m/s²; a pull much weaker than this has no direction
 

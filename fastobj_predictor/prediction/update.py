@@ -2,14 +2,7 @@
 
 import numpy as np
 
-from fastobj_predictor.algebra import assign
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import i64, kernel
-from fastobj_predictor.perception.detection import (
-    Detection,
-    axis_of,
-    geometry_of,
-)
+from fastobj_predictor.perception.detection import Detection, axis_of, geometry_of
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.contact import bounce, hit, plane_variance, variance_along
 from fastobj_predictor.prediction.covariance import shear
@@ -18,6 +11,9 @@ from fastobj_predictor.prediction.motion import dot
 from fastobj_predictor.prediction.physics import BOUNCING, THROUGH, advance
 from fastobj_predictor.prediction.scratch import scratch
 from fastobj_predictor.prediction.state import World
+from fastobj_predictor.support.algebra import assign
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import i64, kernel
 
 SMOOTH, BOUNCED, HIT, MISREAD = range(4)
 SURPRISE = 20.0  # a squared distance that seven Gaussian numbers pass once in 200 times

@@ -9,11 +9,11 @@ from geometry_msgs.msg import Pose, Vector3
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from fastobj_predictor.arrays import Array
+from fastobj_predictor.imagery.overlay import CHI2_90, Colour, colour_of
 from fastobj_predictor.io.wire import Header
-from fastobj_predictor.overlay import CHI2_90, Colour, colour_of
 from fastobj_predictor.result import Result, SurfacePatch, TrackedObject
 from fastobj_predictor.ros.messages import header_message, points
+from fastobj_predictor.support.arrays import Array
 
 LIFETIME_NS = 250_000_000  # outlasts a frame of any useful camera, so nothing flickers and nothing lingers
 TUBES = 4  # each takes about a millisecond to build, so only the most confident objects get one

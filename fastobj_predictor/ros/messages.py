@@ -11,13 +11,13 @@ from sensor_msgs.msg import CameraInfo, RegionOfInterest
 from sensor_msgs.msg import Image as ImageMessage
 from std_msgs.msg import Header as HeaderMessage
 
-from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.io.calibration import REGION, info_fields
 from fastobj_predictor.io.encodings import stamp_ns as nanoseconds
 from fastobj_predictor.io.wire import NS_PER_S, Header, stamp_after
 from fastobj_predictor.msg import PredictedPath, Predictions
 from fastobj_predictor.result import Forecast, Result, Status, TrackedObject
+from fastobj_predictor.support.arrays import Array, Image
 
 
 def time_message(stamp_ns: int) -> Time:

@@ -12,9 +12,9 @@ from rclpy.node import Node, PublisherEventCallbacks  # its home module differs 
 from sensor_msgs.msg import Image
 from visualization_msgs.msg import MarkerArray
 
-from fastobj_predictor import overlay
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
+from fastobj_predictor.imagery import overlay
 from fastobj_predictor.io import wire
 from fastobj_predictor.msg import Intercepts, Predictions, TrackedObjects
 from fastobj_predictor.pipeline import Pipeline

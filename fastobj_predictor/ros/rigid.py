@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from fastobj_predictor.arrays import Array
 from fastobj_predictor.result import Event, Result, TrackedObject
+from fastobj_predictor.support.arrays import Array
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.log import log
+from fastobj_predictor.support.log import log
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 KEPT_BYTES = 32 << 20  # the most that glibc allows; a 4K image fits

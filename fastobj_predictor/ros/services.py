@@ -9,8 +9,8 @@ from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.io.venue_file import load_venue
 from fastobj_predictor.pipeline import Pipeline
-from fastobj_predictor.prediction.venue_file import load_venue
 from fastobj_predictor.ros.diagnostics import Diagnostics
 from fastobj_predictor.srv import VenueFile
 

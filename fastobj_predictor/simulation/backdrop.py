@@ -5,7 +5,7 @@ import string
 import cv2
 import numpy as np
 
-from fastobj_predictor.arrays import Array, Image
+from fastobj_predictor.support.arrays import Array, Image
 
 
 def random_colour(rng: np.random.Generator) -> Array:

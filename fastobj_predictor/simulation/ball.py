@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array, Image
-from fastobj_predictor.compiled import inlined, kernel
 from fastobj_predictor.simulation.backdrop import random_colour
+from fastobj_predictor.support.arrays import Array, Image
+from fastobj_predictor.support.compiled import inlined, kernel
 
 GAMMA = 2.2
 SPORT_COLOURS = ((245, 245, 245), (50, 225, 210), (30, 130, 245), (230, 90, 40), (50, 40, 220), (110, 240, 150))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array, Image
-from fastobj_predictor.compiled import kernel
+from fastobj_predictor.support.arrays import Array, Image
+from fastobj_predictor.support.compiled import kernel
 
 # The columns of a limb's cloth: its two colours (BGR, 0 to 255), its radii at both ends in pixels, how much of the
 # second colour shows, and the pattern's cells to a pixel along and across it.

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.simulation import limbs
 from fastobj_predictor.simulation.backdrop import random_colour
+from fastobj_predictor.support.arrays import Array, Image
 
 _SUBPIXEL_BITS = 3
 _SKIN, _SHIRT, _TROUSERS, _SLEEVE, _SHIN, _SHOE, _HAIR, _BAT = _MATERIALS = range(8)

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.simulation.backdrop import random_backdrop, random_colour
+from fastobj_predictor.support.arrays import Array, Image
 
 SPRITE_PX = 256
 

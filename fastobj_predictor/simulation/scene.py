@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
-from fastobj_predictor.arrays import Array, Image
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.simulation import ball, throws
@@ -17,6 +16,7 @@ from fastobj_predictor.simulation.people import Person
 from fastobj_predictor.simulation.puppet import Puppet
 from fastobj_predictor.simulation.sensor import Sensor, SensorSpec
 from fastobj_predictor.simulation.stirring import Stirring
+from fastobj_predictor.support.arrays import Array, Image
 
 FOCAL_PER_WIDTH = 0.87  # a 60 degree lens
 FAINTEST_LEVELS = 8  # a streak that changes its pixels by less counts as not visible

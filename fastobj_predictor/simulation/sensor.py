@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from fastobj_predictor.arrays import Array, Image
+from fastobj_predictor.support.arrays import Array, Image
 
 DENOISED_LEVELS = 10  # a larger change is taken for motion
 

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from fastobj_predictor.arrays import Image
 from fastobj_predictor.simulation.backdrop import blotches, random_backdrop
+from fastobj_predictor.support.arrays import Image
 
 
 class Stirring:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.simulation import flight
+from fastobj_predictor.support.arrays import Array
 
 LONGEST_FLIGHT_S = 2.0
 NEAREST_M = 0.4  # a flight ends here, before it fills the picture

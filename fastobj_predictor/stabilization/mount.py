@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from fastobj_predictor.arrays import Array
+from fastobj_predictor.support.arrays import Array
 
 TOLERANCE_DEG = 1.0  # 5 cm at 3 m
 CHECK_FRAMES = 10  # between two checks, and before the first view is taken: a camera's first images are often black

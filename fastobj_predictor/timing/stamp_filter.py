@@ -6,8 +6,8 @@ process noise. Covariances are in units of a variance that each filter estimates
 
 import numpy as np
 
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.compiled import kernel
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import kernel
 
 _STATE = ("time", "period", "time_var", "shared_var", "period_var", "variance", "frames", "score")
 FILTER = np.dtype([(name, float) for name in ("jitter", "time_noise", "period_noise", *_STATE)])

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.io.model_folder import read_arrays
 from fastobj_predictor.io.output import opens_with, replacing
-from fastobj_predictor.model_folder import read_arrays
 
 FORMAT_VERSION = 1
 _is_checkpoint = opens_with(r"(?s)PK.{28}header\.npy")  # a zip file, by its first member

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from torch import Tensor, nn
 
-from fastobj_predictor.arrays import Array
-from fastobj_predictor.model import KIND
+from fastobj_predictor.io.model import KIND
 from fastobj_predictor.prediction import correction, motion
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.simulation import flight
+from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.training.task import VALIDATION_SEED, Task, save_weights
 
 EXAMPLES, VALIDATION_EXAMPLES, BATCH = 20_000, 2_000, 256

@@ -12,9 +12,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from fastobj_predictor.arrays import Array
 from fastobj_predictor.perception import crops
 from fastobj_predictor.perception.encoder import ENCODER, SCREEN, SIDES
+from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.training.encoder_data import CROP_SCALE, IS_OBJECT, SHUTTER, make_examples
 from fastobj_predictor.training.options import EncoderOptions
 from fastobj_predictor.training.task import VALIDATION_SEED, Task

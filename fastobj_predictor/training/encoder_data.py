@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from fastobj_predictor.arrays import Array
 from fastobj_predictor.perception import crops
 from fastobj_predictor.perception.background import Background, View
 from fastobj_predictor.perception.candidates import (
@@ -20,17 +19,14 @@ from fastobj_predictor.perception.candidates import (
     boxes_of,
     find_candidates,
 )
-from fastobj_predictor.perception.detection import (
-    DETECTIONS,
-    Detection,
-    legendre,
-)
+from fastobj_predictor.perception.detection import DETECTIONS, Detection, legendre
 from fastobj_predictor.perception.encoder import ENCODER, SCREEN, SIDES
 from fastobj_predictor.perception.reduce import read_only
 from fastobj_predictor.perception.samples import mark_explained
 from fastobj_predictor.simulation.scene import Scene, SceneSpec, Truth
 from fastobj_predictor.simulation.sensor import random_sensor
-from fastobj_predictor.workers import in_processes
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.workers import in_processes
 
 CLIP_FRAMES = 14
 SHARE = 2500  # examples from one seed, so that the number of processes does not matter

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fastobj_predictor.arrays import Array
+from fastobj_predictor.support.arrays import Array
 
 VALIDATION_SEED = 2**32  # beyond any seed that training takes
 WARM_UP = 0.03  # share of the run; Adam's first steps are taken on poor estimates of the gradient's size

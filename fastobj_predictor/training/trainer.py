@@ -20,10 +20,10 @@ from torch import distributed
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
-from fastobj_predictor.arrays import Array
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.io.model_folder import CARD, Part, digest, existing_parts, recorded_files, write_card
 from fastobj_predictor.io.output import check_file
-from fastobj_predictor.model_folder import CARD, Part, digest, existing_parts, recorded_files, write_card
+from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.training.checkpoint import load_checkpoint, save_checkpoint
 from fastobj_predictor.training.options import Options
 from fastobj_predictor.training.task import Task

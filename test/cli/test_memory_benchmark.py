@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from short_throw import fastobj
 
-from fastobj_predictor.cli import benchmark_memory
+from fastobj_predictor.benchmarks.command_times import run_command
+from fastobj_predictor.cli.benchmark import memory as benchmark_memory
 from fastobj_predictor.cli.main import parse
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.evaluation.command_times import run_command
 
 
 def test_a_commands_peak_leaves_out_the_memory_of_the_process_that_measures_it():

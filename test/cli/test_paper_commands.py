@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 from fastobj_predictor.cli.main import main
+from fastobj_predictor.io.model_folder import open_model
 from fastobj_predictor.io.source import open_source
-from fastobj_predictor.model_folder import open_model
-from fastobj_predictor.training import inbetween_task
+from fastobj_predictor.papers import inbetween_task
 
 
 def fastobj(*words):

@@ -4,7 +4,7 @@ from short_throw import fastobj, footage
 
 from fastobj_predictor import open_source
 from fastobj_predictor.io.video import VideoWriter
-from fastobj_predictor.simulation.paper_balls import ball_clips
+from fastobj_predictor.papers.paper_balls import ball_clips
 
 
 def recorded(path, images):

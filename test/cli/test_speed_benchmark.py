@@ -1,4 +1,4 @@
-from fastobj_predictor.evaluation.stage_times import Bench
+from fastobj_predictor.benchmarks.stage_times import Bench
 from fastobj_predictor.pipeline import STAGES
 from fastobj_predictor.simulation.scene import Scene, SceneSpec
 

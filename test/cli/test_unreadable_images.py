@@ -9,8 +9,8 @@ from fastobj_predictor.finetune.flights import follow
 from fastobj_predictor.finetune.recording import record
 from fastobj_predictor.io.source import open_source
 from fastobj_predictor.prediction.correction import no_correction
-from fastobj_predictor.prediction.venue import Venue
 from fastobj_predictor.settings import Settings
+from fastobj_predictor.venue.venue import Venue
 
 UNREADABLE = (0, 1, 4)
 

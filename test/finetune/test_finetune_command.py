@@ -7,16 +7,18 @@ import pytest
 import torch
 from short_throw import fastobj
 
-from fastobj_predictor.finetune import benchmark, encoder_fit, held_back, paper_tuner, prediction_fit
+from fastobj_predictor.benchmarks import finetune as benchmark
+from fastobj_predictor.finetune import encoder_fit, held_back, prediction_fit
 from fastobj_predictor.finetune.tuner import write_model
+from fastobj_predictor.io.model_folder import Part, digest, open_model, write_card
 from fastobj_predictor.io.video import VideoWriter
-from fastobj_predictor.model_folder import Part, digest, open_model, write_card
+from fastobj_predictor.papers import paper_tuner
 from fastobj_predictor.papers.future_networks import FutureNetworks
+from fastobj_predictor.papers.paper_balls import FTB
 from fastobj_predictor.papers.subtracted import Subtracted
 from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.prediction import correction
 from fastobj_predictor.settings import Settings
-from fastobj_predictor.simulation.paper_balls import FTB
 from fastobj_predictor.training.task import save_weights
 
 SPEC = replace(benchmark.VENUES["wind"], width=480, height=360, seed=3)

@@ -6,18 +6,19 @@ import numpy as np
 import pytest
 import torch
 
-from fastobj_predictor.finetune import benchmark, encoder_fit, prediction_fit
+from fastobj_predictor.benchmarks import finetune as benchmark
+from fastobj_predictor.finetune import encoder_fit, prediction_fit
 from fastobj_predictor.finetune.flights import free_arcs
 from fastobj_predictor.finetune.reconstruction import GEOMETRY, reconstruction_errors
 from fastobj_predictor.finetune.recording import record
 from fastobj_predictor.finetune.venue_fit import fit_venue
-from fastobj_predictor.model_folder import open_model
+from fastobj_predictor.io.model_folder import open_model
 from fastobj_predictor.perception import crops, encoder, network
 from fastobj_predictor.prediction import correction
 from fastobj_predictor.prediction import state as x
-from fastobj_predictor.prediction.venue import Venue
 from fastobj_predictor.settings import Settings
 from fastobj_predictor.simulation.scene import Scene
+from fastobj_predictor.venue.venue import Venue
 
 SPEC = replace(benchmark.VENUES["wind"], width=480, height=360, seed=3)
 SETTINGS, MODEL = Settings(ball="tennis"), open_model("default")

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from fastobj_predictor import Frame
+from fastobj_predictor.benchmarks.finetune import Simulated
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.finetune import excerpts
-from fastobj_predictor.finetune.benchmark import Simulated
 from fastobj_predictor.finetune.trial import BEFORE, choose
 
 

@@ -2,18 +2,18 @@
 
 from types import SimpleNamespace
 
+import flights
 import numpy as np
 import pytest
-from prediction import flights
 
 from fastobj_predictor.gaps.links import crossings
 from fastobj_predictor.gaps.moments import lost_frames
+from fastobj_predictor.gaps.recorder import Recorder
 from fastobj_predictor.gaps.sampler import BOUNCE, DIRECT, HIT, sample_paths
 from fastobj_predictor.gaps.turning import swerves
-from fastobj_predictor.optics import Optics
 from fastobj_predictor.pipeline import Shot
-from fastobj_predictor.recorder import Recorder
 from fastobj_predictor.result import Result, Status
+from fastobj_predictor.stabilization.optics import Optics
 from fastobj_predictor.timing.clock import Clock
 
 PERIOD = flights.PERIOD

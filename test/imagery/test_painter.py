@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from fastobj_predictor.frame import Frame
-from fastobj_predictor.imagery.look import Look
+from fastobj_predictor.imagery.appearance import Look
 from fastobj_predictor.imagery.painter import Painter
 from fastobj_predictor.result import Forecast, Result, Status, TrackedObject
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.evaluation.future_errors import picture_errors, position_errors
+from fastobj_predictor.papers.future_errors import picture_errors, position_errors
 from fastobj_predictor.papers.future_model import PaperModel
-from fastobj_predictor.simulation.paper_balls import DATA_SETS, FDB, ball_clips, blurred_frames
+from fastobj_predictor.papers.paper_balls import DATA_SETS, FDB, ball_clips, blurred_frames
 
 
 @pytest.fixture(scope="module")

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 import torch
 
-from fastobj_predictor.evaluation.sprite_benchmark import MODEL, marks, measure
+from fastobj_predictor.benchmarks.sprites import MODEL, marks, measure
+from fastobj_predictor.papers.digits import clip_makers
 from fastobj_predictor.papers.inbetween_model import InbetweenModel
 from fastobj_predictor.papers.inbetween_networks import Generator, Layers
 from fastobj_predictor.papers.inbetween_transforms import Motion, Outline
 from fastobj_predictor.papers.matching import propose, shifted
 from fastobj_predictor.papers.tensors import to_tensor
-from fastobj_predictor.simulation.digits import clip_makers
 
 
 def squares(*placed):

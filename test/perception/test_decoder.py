@@ -2,11 +2,7 @@ import numpy as np
 import pytest
 
 from fastobj_predictor.perception import decoder
-from fastobj_predictor.perception.detection import (
-    Detection,
-    legendre,
-    path_of,
-)
+from fastobj_predictor.perception.detection import Detection, legendre, path_of
 from fastobj_predictor.simulation.ball import Look, paint
 
 

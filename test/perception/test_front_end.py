@@ -5,17 +5,12 @@ import pytest
 from fastobj_predictor.perception import candidates as c
 from fastobj_predictor.perception import crops
 from fastobj_predictor.perception.background import Background
-from fastobj_predictor.perception.detection import (
-    DETECTIONS,
-    Detection,
-    legendre,
-    unpacked,
-)
-from fastobj_predictor.perception.homography import fit_homography
+from fastobj_predictor.perception.detection import DETECTIONS, Detection, legendre, unpacked
 from fastobj_predictor.perception.levels import gain_and_noise
 from fastobj_predictor.perception.reduce import read_only, shrink
 from fastobj_predictor.perception.refine import MOST_STEPS, refine
 from fastobj_predictor.simulation.ball import Look, paint
+from fastobj_predictor.stabilization.homography import fit_homography
 
 ORANGE = np.array([30.0, 130, 245])
 

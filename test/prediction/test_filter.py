@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 import torch
 
-from fastobj_predictor.algebra import invert
 from fastobj_predictor.prediction import correction
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.covariance import shear, transform
 from fastobj_predictor.prediction.measurement import expect
 from fastobj_predictor.prediction.physics import BOUNCING, advance
-from fastobj_predictor.prediction.surface import Surface
 from fastobj_predictor.prediction.swing import swinging
+from fastobj_predictor.support.algebra import invert
 from fastobj_predictor.training.correction import CorrectionNetwork
+from fastobj_predictor.venue.surface import Surface
 
 FLOOR = Surface(np.array([0, -1.0, 0]), np.array([0, 0.5, 3]), stated=True, tilt_std=1e-4, point_std=1e-4)
 WORLD = x.World(

@@ -10,7 +10,7 @@ collect_ignore_glob = [] if find_spec("rclpy") and find_spec("fastobj_predictor.
 
 @pytest.fixture
 def rig():
-    from fastobj_predictor.ros.harness.rig import Rig
+    from fastobj_predictor.benchmarks.ros.rig import Rig
 
     with Rig() as rig:
         yield rig
@@ -31,7 +31,7 @@ def clip(scene):
 def running():
     from node_bench import Bench
 
-    from fastobj_predictor.ros.harness.rig import Rig
+    from fastobj_predictor.benchmarks.ros.rig import Rig
 
     with Rig() as rig:
         yield Bench(rig)

@@ -5,9 +5,9 @@ from fastobj_predictor.msg import Predictions, TrackedObjects
 from sensor_msgs.msg import CameraInfo
 from std_srvs.srv import Trigger
 
+from fastobj_predictor.benchmarks.ros.feed import FRAME_ID, Feed
 from fastobj_predictor.io.wire import Header
 from fastobj_predictor.ros import messages
-from fastobj_predictor.ros.harness.feed import FRAME_ID, Feed
 
 NODE = "perception_node"
 EPOCH_NS = 1_700_000_000_123_456_789

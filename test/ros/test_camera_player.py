@@ -10,12 +10,12 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image
 
 from fastobj_predictor import Pipeline, Settings
+from fastobj_predictor.benchmarks.ros.rig import START_S
 from fastobj_predictor.cli.main import main
 from fastobj_predictor.io.bag_writer import write_frames
 from fastobj_predictor.io.encodings import stamp_ns
 from fastobj_predictor.io.source import open_source
 from fastobj_predictor.io.video import VideoWriter
-from fastobj_predictor.ros.harness.rig import START_S
 
 
 def test_a_looping_bag_under_sim_time_gives_the_offline_tracks(rig, scene, clip, tmp_path):

@@ -8,8 +8,8 @@ import numpy as np
 from geometry_msgs.msg import PointStamped
 from ros_samples import xyz
 
+from fastobj_predictor.benchmarks.ros.feed import Feed
 from fastobj_predictor.io.encodings import stamp_ns
-from fastobj_predictor.ros.harness.feed import Feed
 from fastobj_predictor.simulation.scene import Scene
 
 PLANE_X = 0.5

@@ -5,11 +5,11 @@ from fastobj_predictor.msg import Predictions
 from sensor_msgs.msg import Image
 
 from fastobj_predictor import Frame, Pipeline
+from fastobj_predictor.benchmarks.ros.feed import Feed
+from fastobj_predictor.benchmarks.ros.rig import START_S
 from fastobj_predictor.imagery.painter import Painter
 from fastobj_predictor.io import wire
 from fastobj_predictor.io.encodings import Decoder, stamp_ns
-from fastobj_predictor.ros.harness.feed import Feed
-from fastobj_predictor.ros.harness.rig import START_S
 
 NODE = "future_frames_node"
 

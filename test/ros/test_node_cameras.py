@@ -17,10 +17,10 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image, RegionOfInterest
 from short_throw import tracked
 from video_packets import packets
 
+from fastobj_predictor.benchmarks.ros.feed import FRAME_ID
+from fastobj_predictor.benchmarks.ros.rig import START_S
 from fastobj_predictor.io.wire import Header
 from fastobj_predictor.ros import messages
-from fastobj_predictor.ros.harness.feed import FRAME_ID
-from fastobj_predictor.ros.harness.rig import START_S
 
 
 def info_message(fields):

@@ -12,12 +12,12 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from fastobj_predictor.msg import TrackedObjects
 from sensor_msgs.msg import CompressedImage
 
+from fastobj_predictor.benchmarks.ros import empty_node
+from fastobj_predictor.benchmarks.ros.feed import Feed
+from fastobj_predictor.benchmarks.ros.rig import START_S
+from fastobj_predictor.io.model_folder import SHIPPED
 from fastobj_predictor.io.wire import Header
-from fastobj_predictor.model_folder import SHIPPED
 from fastobj_predictor.ros import messages
-from fastobj_predictor.ros.harness import empty_node
-from fastobj_predictor.ros.harness.feed import Feed
-from fastobj_predictor.ros.harness.rig import START_S
 
 
 @pytest.mark.parametrize(("content", "words"), [(b"cut short", "encoder.npz is damaged"), (None, "has no encoder.npz")])

@@ -6,11 +6,11 @@ from rclpy.time import Time
 from ros_samples import random_result, xyz
 from scipy.spatial.transform import Rotation
 
+from fastobj_predictor.benchmarks.ros.feed import FRAME_ID, Feed
 from fastobj_predictor.io.encodings import stamp_ns
 from fastobj_predictor.io.wire import Header
 from fastobj_predictor.ros import messages
 from fastobj_predictor.ros.diagnostics import Diagnostics
-from fastobj_predictor.ros.harness.feed import FRAME_ID, Feed
 from fastobj_predictor.ros.target_frame import TargetFrame
 
 tf2_ros = pytest.importorskip("tf2_ros")

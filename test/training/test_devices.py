@@ -5,11 +5,11 @@ import pytest
 import torch
 
 from fastobj_predictor.cli.main import main
-from fastobj_predictor.model_folder import open_model
+from fastobj_predictor.io.model_folder import open_model
 from fastobj_predictor.papers.future_model import PaperModel
 from fastobj_predictor.papers.inbetween_model import InbetweenModel
-from fastobj_predictor.simulation.paper_balls import ball_clips
-from fastobj_predictor.simulation.sprites import shapes_clip
+from fastobj_predictor.papers.paper_balls import ball_clips
+from fastobj_predictor.papers.sprites import shapes_clip
 from fastobj_predictor.training import encoder_data
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")

@@ -11,7 +11,7 @@ import torch
 from line_task import LineTask
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.model_folder import open_model
+from fastobj_predictor.io.model_folder import open_model
 from fastobj_predictor.training.options import Options
 from fastobj_predictor.training.trainer import train
 

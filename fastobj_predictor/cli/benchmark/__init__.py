@@ -1,0 +1,1 @@
+"""`fastobj benchmark KIND`."""

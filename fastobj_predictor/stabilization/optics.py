@@ -1,0 +1,128 @@
+"""Between the real picture and that of a steady pinhole camera, in which tracks are kept."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from fastobj_predictor.camera import Camera
+from fastobj_predictor.perception.detection import GEOMETRY, Detection
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import kernel
+
+DRIFT_MEMORY_S = 1.0
+_PROBES = np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]])
+
+
+class Drift:
+    """How the picture of a turning camera has been moving, and so how it will: a first-order autoregression."""
+
+    def __init__(self) -> None:
+        self.velocity = np.zeros(2)  # px/s
+        self.moving = False
+        self._place: Array | None = None
+        self._power = self._kept = 0.0  # running means of velocity², and of its product with the one before
+
+    def follow(self, optics: "Optics", middle: Array, seconds: float) -> None:
+        """Note where the steady picture's middle is in this frame."""
+        if optics.view is None and optics.anchor is None and not self.moving:
+            self._place = optics.to_frame(middle) if self._place is None else self._place
+            return
+        place = optics.to_frame(middle)
+        velocity = np.zeros(2) if self._place is None else (place - self._place) / seconds
+        rate = min(seconds / DRIFT_MEMORY_S, 0.5)
+        self._power += rate * (float(velocity @ velocity + self.velocity @ self.velocity) / 2 - self._power)
+        self._kept += rate * (float(velocity @ self.velocity) - self._kept)
+        self._place, self.velocity, self._seconds, self.moving = place, velocity, seconds, self._power > 1
+
+    def ahead(self, times: Array) -> tuple[Array, Array]:
+        """The picture's shifts (N, 2) at these times from now, and their variance on each axis."""
+        # A hand's shake is smooth from frame to frame and still turns back soon, so little of it is trusted to last.
+        fading = math.sqrt(max(1 - self._kept / self._power, 1e-6) * 2) / self._seconds
+        return _drifted(times, self.velocity, self._power, fading)
+
+
+@kernel
+def _drifted(times: Array, velocity: Array, power: float, fading: float) -> tuple[Array, Array]:
+    shifts, variances = np.empty((len(times), 2)), np.empty(len(times))
+    for i, t in enumerate(times):
+        lasting = (1 - np.exp(-fading * t)) / fading
+        shifts[i, 0], shifts[i, 1] = lasting * velocity[0], lasting * velocity[1]
+        variances[i] = power / 2 * (t**2 - lasting**2) / (1 + fading * t / 2)
+    return shifts, variances
+
+
+@dataclass(frozen=True)
+class Optics:
+    """The lens's distortion, and how far the camera has turned."""
+
+    camera: Camera | None = None
+    anchor: Array | None = None  # the homography from the steady picture to the background's
+    view: Array | None = None  # and from the background's to this frame's
+    drift: Drift | None = None
+
+    @property
+    def plain(self) -> bool:
+        """Whether the two pictures are the same."""
+        turned = self.anchor is not None or self.view is not None or (self.drift and self.drift.moving)
+        return not (turned or (self.camera and self.camera.distorted))
+
+    def to_steady(self, pixels: Array) -> Array:
+        """From the background's picture."""
+        pixels = self.camera.undistort(pixels) if self.camera else pixels
+        return pixels if self.anchor is None else _mapped(pixels, cv2.invert(self.anchor)[1])
+
+    def to_background(self, pixels: Array) -> Array:
+        pixels = pixels if self.anchor is None else _mapped(pixels, self.anchor)
+        return self.camera.distort(pixels) if self.camera else pixels
+
+    def to_frame(self, pixels: Array) -> Array:
+        pixels = self.to_background(pixels)
+        return pixels if self.view is None else _mapped(pixels, self.view)
+
+    def rotation(self) -> Array | None:
+        """From the steady optical frame to this frame's, if the camera has turned."""
+        if self.camera is None or (self.anchor is None and self.view is None):
+            return None
+        camera, (view, anchor) = self.camera, (np.eye(3) if h is None else h for h in (self.view, self.anchor))
+        matrix = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
+        u, _, vt = np.linalg.svd(np.linalg.solve(matrix, view @ anchor @ matrix))
+        return np.asarray(u @ vt)
+
+    def carry(self, detections: list[Detection], steady: bool) -> list[Detection]:
+        """Detections taken into the steady picture, or out of it into the background's."""
+        if self.plain or not detections:
+            return detections
+        places = np.array([detection[:2] for detection in detections])
+        parts = linearised(self.to_steady if steady else self.to_background, places)
+        return list(map(_carried, detections, *(part.tolist() for part in parts)))
+
+
+def linearised(mapping: Callable[[Array], Array], pixels: Array) -> tuple[Array, Array, Array]:
+    """Where (N, 2) pixels go, the (N, 2, 2) derivatives there, and by how much a radius grows."""
+    return _differences(mapping(pixels[:, None] + _PROBES))
+
+
+@kernel
+def _differences(probes: Array) -> tuple[Array, Array, Array]:
+    pixels, slopes, scales = np.empty((len(probes), 2)), np.empty((len(probes), 2, 2)), np.empty(len(probes))
+    for i in range(len(probes)):
+        for c in range(2):
+            pixels[i, c] = at = probes[i, 0, c]
+            slopes[i, c, 0], slopes[i, c, 1] = probes[i, 1, c] - at, probes[i, 2, c] - at
+        scales[i] = np.sqrt(abs(slopes[i, 0, 0] * slopes[i, 1, 1] - slopes[i, 0, 1] * slopes[i, 1, 0]))
+    return pixels, slopes, scales
+
+
+def _carried(old: Detection, place: list[float], jacobian: list[list[float]], scale: float) -> Detection:
+    (x, y), ((a, b), (c, d)), dx, dy = place, jacobian, old.centre_x - old.x, old.centre_y - old.y
+    slope = a * old.slope_x + b * old.slope_y, c * old.slope_x + d * old.slope_y
+    bend = a * old.bend_x + b * old.bend_y, c * old.bend_x + d * old.bend_y
+    new = Detection._make((x, y, *slope, *bend, scale * old.radius, *old[GEOMETRY:]))
+    return new._replace(centre_x=x + a * dx + b * dy, centre_y=y + c * dx + d * dy)
+
+
+def _mapped(pixels: Array, homography: Array) -> Array:
+    return cv2.perspectiveTransform(pixels.reshape(1, -1, 2), homography).reshape(pixels.shape)

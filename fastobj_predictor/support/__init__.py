@@ -1,0 +1,1 @@
+"""What every stage stands on: arrays, small algebra, compilation, logging and workers."""

@@ -1,0 +1,76 @@
+"""What the camera and the forecasts themselves turn out to be like, learned as the tracker runs."""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from fastobj_predictor.perception.detection import Detection, axis_of
+from fastobj_predictor.prediction import forecast
+from fastobj_predictor.prediction import state as x
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import kernel
+
+USUAL_SURPRISE = 5.0  # a little under the median of seven squared Gaussians, to err on the side of doubt
+COVERAGE, COVERAGE_CHI2 = 0.9, 4.605
+GUESSED_SHUTTER = 0.6  # exposure over frame time
+WIDENING_RATE = 0.12
+# Forecasts that have not yet been checked in a place get this much of the filter's variance, by their kind of motion.
+FIRST_WIDENING = (2.0, 3.0, 3.0)
+
+
+class Habits:
+    """The exposure, how much sightings scatter, and how wide forecasts must be to hold the truth."""
+
+    def __init__(self) -> None:
+        self._exposures: deque[float] = deque(maxlen=41)
+        self.exposure: float | None = None
+        self.shutter_guess = GUESSED_SHUTTER  # as the encoder last read it; it serves until the exposure is known
+        self.jitter = 1.0
+        self.widening, self._checks = list(FIRST_WIDENING), [0] * x.KINDS
+
+    @property
+    def exposure_doubt(self) -> float:
+        """The relative standard deviation of the exposure."""
+        return 0.015 + 0.12 / len(self._exposures) if self._exposures else 0.6
+
+    def learn_exposure(self, first: Detection, second: Detection, seconds: float) -> None:
+        """The exposure is streak length over speed."""
+        if (shutter := _shutter(first, second)) >= 0:
+            self._exposures.append(shutter * seconds)
+            self.exposure = sorted(self._exposures)[len(self._exposures) // 2]
+
+    def learn_scatter(self, surprise: float) -> None:
+        """Steer the median surprise to what honest error bars would give."""
+        self.jitter = min(max(self.jitter * (1.03 if surprise > USUAL_SURPRISE else 1 / 1.03), 0.45), 4.0)
+
+    def learn_coverage(self, kind: int, point: Array, streak: Detection) -> None:
+        """Adaptive conformal inference: in the long run, a forecast's 90 % ellipse holds 90 % of later sightings."""
+        self._checks[kind] += 1
+        rate = max(WIDENING_RATE, 1 / math.sqrt(self._checks[kind] + 3))
+        self.widening[kind] = min(
+            max(self.widening[kind] * math.exp(rate * (COVERAGE - _holds(point, streak))), 0.1), 100.0
+        )
+
+
+@kernel
+def _shutter(first: Detection, second: Detection) -> float:
+    """The share of the way between two streaks that they cover. Negative if that way is too short or crooked."""
+    dx, dy, radius = second.x - first.x, second.y - first.y, second.radius
+    travel, lengths, along = np.hypot(dx, dy), 1e-9, 0.0
+    for streak in (first, second):
+        lengths, along = lengths + axis_of(streak)[2], along + abs(streak.slope_x * dx + streak.slope_y * dy)
+    straightness = along / (lengths * travel + 1e-9)
+    if travel <= 1.5 * radius or (straightness <= 0.8 and lengths >= radius):
+        return -1.0
+    # On an arc, the way travelled is longer than its chord.
+    return float(min(lengths / (travel * (1 + (1 - straightness) / 3 * (lengths > radius))), 1.0))
+
+
+@kernel
+def _holds(point: Array, streak: Detection) -> bool:
+    """Whether a forecast point's ellipse holds a sighting."""
+    dx, dy = streak.centre_x - point[forecast.PIXEL], streak.centre_y - point[forecast.PIXEL + 1]
+    blur = 2 * streak.along_std * streak.across_std  # the sighting is not quite the truth either
+    xx, xy, yy = point[forecast.PIXEL_COV] + blur, point[forecast.PIXEL_COV + 1], point[forecast.PIXEL_COV + 2] + blur
+    return bool(dx * dx * yy - 2 * dx * dy * xy + dy * dy * xx <= COVERAGE_CHI2 * (xx * yy - xy * xy))

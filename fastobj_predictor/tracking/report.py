@@ -1,0 +1,135 @@
+"""Turns tracks into what users get: states and forecasts in the real picture, with metres only where they are known."""
+
+import functools
+import math
+
+import numpy as np
+
+from fastobj_predictor.perception.detection import GAMMA
+from fastobj_predictor.prediction import forecast as f
+from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction.measurement import NEAREST_M
+from fastobj_predictor.result import Event, Forecast, SurfacePatch, TrackedObject
+from fastobj_predictor.stabilization.optics import Optics
+from fastobj_predictor.stabilization.reprojection import as_seen
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import kernel
+from fastobj_predictor.tracking.track import Track
+from fastobj_predictor.tracking.tracker import Tracker
+
+MOST_POINTS = 1000  # in a forecast; only a horizon of more frames than this has steps longer than a frame
+PATCH_MARGIN_M = 0.3  # a surface is drawn this far beyond the bounces on it
+_NO_PLANE = np.empty(0)
+
+
+def report(tracker: Tracker, optics: Optics, now: float, period: float, late: float = 0.0) -> tuple[TrackedObject, ...]:
+    """Every credible track at the image's time `now`. Forecasts count from its stamp, which is `late` after that."""
+    tracks = [track for track in tracker.tracks if track.id and track.credible]
+    if not tracks:
+        return ()
+    settings = tracker.settings
+    if len(tracks) > settings.max_objects:
+        tracks = sorted(tracks, key=lambda track: track.misses)[: settings.max_objects]
+    times = _times(settings.horizon, period)
+    plane = _unit_plane(settings.plane) if settings.plane and tracker.venue.metric else _NO_PLANE
+    turn = optics.rotation()
+    if len(plane) and turn is not None:
+        plane = np.append(plane[:3] @ turn, plane[3])
+    objects = [found for track in tracks if (found := _describe(tracker, track, now, now + late, times, plane))]
+    return tuple(objects if optics.plain else (as_seen(found, optics, turn) for found in objects))
+
+
+@functools.lru_cache(4)
+def _times(horizon: float, period: float) -> Array:
+    step = max(period, horizon / MOST_POINTS)
+    return step * np.arange(1, math.ceil(horizon / step - 1e-6) + 1)
+
+
+@functools.lru_cache(1)
+def _unit_plane(plane: tuple[float, ...]) -> Array:
+    return np.asarray(np.array(plane) / np.linalg.norm(plane[:3]))
+
+
+def _describe(
+    tracker: Tracker, track: Track, exposed: float, stamp: float, times: Array, plane: Array
+) -> TrackedObject | None:
+    world, belief, metric = tracker.world, track.belief, tracker.venue.metric
+    last = track.streak
+    middle = tracker.row_time(last.y, exposed + tracker.settings.stamp_offset)
+    now, point, streak = f.describe(belief, middle - track.born, world)
+    path, events = f.roll_out(belief, stamp - track.born, times, plane, tracker.habits.widening[track.best], world)
+    if not len(path):  # the filter has lost it
+        return None
+    if not track.misses:
+        checked = min(round(f.CHECKED_AT_S / times.item(0)) or 1, len(times)) - 1
+        track.promises.append((stamp + times.item(checked), track.best, path[checked].copy()))
+    px, py, radius, vx, vy = point.tolist()
+    positions, spreads = (
+        (path[:, f.PLACE : f.PLACE_COV], path[:, f.PLACE_COV :].reshape(-1, 3, 3)) if metric else (None, None)
+    )
+    return TrackedObject(
+        id=track.id,
+        x=px,
+        y=py,
+        vx=vx,
+        vy=vy,
+        radius=radius,
+        confidence=math.exp(-2 * max(middle - track.seen_at, 0) * bool(track.misses))
+        / (1 + math.exp(-track.evidence / 2)),
+        seen=not track.misses,
+        streak=streak,
+        colour=np.array(
+            [255 * min(max(light, 0.0), 1.0) ** (1 / GAMMA) for light in (last.blue, last.green, last.red)]
+        ),
+        position=now[x.MEAN, :3] if metric else None,
+        velocity=now[x.MEAN, 3:6] if metric else None,
+        covariance=now[:6, :6] if metric else None,
+        future=Forecast(
+            times.copy(), path[:, : f.RADIUS], path[:, f.PIXEL_COV : f.PLACE], path[:, f.RADIUS], positions, spreads
+        ),
+        intercept=_event(events[f.INTERCEPT], world.lens, metric) if len(plane) else None,
+        bounce=_event(events[f.BOUNCE], world.lens, metric),
+    )
+
+
+def _event(row: Array, lens: Array, metric: bool) -> Event | None:
+    time, time_std = row.item(x.TIME), row.item(x.TIME_STD)
+    if not time >= 0:
+        return None
+    place = row[x.PLACE : x.ARRIVAL]
+    px, py = pixels_of(place, lens).tolist()
+    if not metric:
+        return Event(time, time_std, px, py, None, None, None)
+    return Event(time, time_std, px, py, place, row[x.ARRIVAL : x.PLACE_COV], row[x.PLACE_COV :].reshape(3, 3))
+
+
+def pixels_of(points: Array, lens: Array) -> Array:
+    """Of (..., 3) places."""
+    return _projected(np.ascontiguousarray(points).reshape(-1, 3), lens).reshape(*points.shape[:-1], 2)
+
+
+@kernel
+def _projected(points: Array, lens: Array) -> Array:
+    pixels = np.empty((len(points), 2))
+    for i in range(len(points)):
+        for c in range(2):
+            pixels[i, c] = points[i, c] / max(points[i, 2], NEAREST_M) * lens[c] + lens[2 + c]
+    return pixels
+
+
+def patches(tracker: Tracker, optics: Optics) -> list[SurfacePatch]:
+    """A rectangle of each surface that forecasts use, around the places where balls have met it."""
+    found, turn, lens = [], optics.rotation(), tracker.lens
+    for surface in tracker.surfaces:
+        plane = surface.plane()[0]
+        normal, hits = plane[:3], surface.marks[surface.marks[:, 3] > 0, :3]
+        first = np.cross(normal, (0, 0, 1) if abs(normal[2]) < 0.9 else (0, 1, 0))
+        axes = np.array([first, np.cross(normal, first)]) / np.linalg.norm(first)
+        spots = (hits if len(hits) else np.array([[-1, -1, 2], [1, 1, 4]])) @ axes.T
+        (left, near), (right, far) = spots.min(0) - PATCH_MARGIN_M, spots.max(0) + PATCH_MARGIN_M
+        corners = (
+            np.array([[left, near], [right, near], [right, far], [left, far]]) @ axes + (plane[3] - lens[4]) * normal
+        )
+        metres = (corners if turn is None else corners @ turn.T) if tracker.venue.metric else None
+        found.append(SurfacePatch(optics.to_frame(pixels_of(corners, lens)), metres, surface.restitution))
+    return found

@@ -1,0 +1,245 @@
+"""Keeps the tracks: matches streaks to them, ends them, and passes on what they teach."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from fastobj_predictor.perception.detection import DETECTIONS, Detection, with_stds
+from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction import update
+from fastobj_predictor.prediction.state import World
+from fastobj_predictor.settings import Settings
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.timing.period import DEFAULT_PERIOD_S
+from fastobj_predictor.tracking import association
+from fastobj_predictor.tracking.online_calibration import Habits
+from fastobj_predictor.tracking.track import RESTING_S, Track, shorter_as_partial, vague
+from fastobj_predictor.venue.surface import Contact
+from fastobj_predictor.venue.venue import Venue
+
+HIDDEN_S = 0.6  # how long an object that is not seen is kept
+LOB_S = 2.5  # time above the picture does not count, up to this long: what goes up will come down
+MOST_PARTIALS = 2  # in a row
+UNPROVEN_MISSES = 2  # frames for which a track that was never reported is kept
+LESSON_SIGHTINGS = (6, 45)  # a flight teaches the venue when it ends with at least the first, or reaches the second
+NEW_STREAK_LOG_DENSITY = -5.0  # of the slope, bend and radius of an unrelated object, on the filter's scale
+
+Scenery = Callable[[Detection, Detection, int], bool]
+"""Whether a move from one detection to another, in so many frames, is only due to the camera."""
+
+
+class Input(NamedTuple):
+    """One image, as the tracker was given it."""
+
+    now: float
+    period: float
+    detections: Sequence[Detection]
+    drift: tuple[float, float] | None
+    scenery: list[tuple[float, float]]  # the places of detections that moved only because the camera did
+
+
+@dataclass
+class Memory:
+    """What outlasts a tracker, when a cut or a jump of the clock ends it."""
+
+    venue: Venue = field(default_factory=Venue)
+    habits: Habits = field(default_factory=Habits)
+    ids: Iterator[int] = field(default_factory=lambda: itertools.count(1))
+
+
+class Tracker:
+    """Works in the pixels of a steady pinhole camera, whose lens the venue has adopted."""
+
+    def __init__(self, settings: Settings, size: tuple[int, int], memory: Memory, correction: Array) -> None:
+        self.settings, self.size, self.correction = settings, size, correction
+        self.venue, self.habits, self._ids = memory.venue, memory.habits, memory.ids
+        self.lens, self._log_area = self.venue.lens_in_pixels(size), math.log(size[0] * size[1])
+        self.tracks: list[Track] = []
+        self.input: Input | None = None
+        """Of the last update, so that it can be run again offline."""
+        self._take_stock()
+        self.look_ahead(0.0, DEFAULT_PERIOD_S)
+
+    def _take_stock(self) -> None:
+        """Rebuild what the filter knows of the venue."""
+        self.venue.level_surfaces()
+        self.surfaces = [surface for surface in self.venue.surfaces if surface.trusted]
+        self._rows = np.reshape([surface.row() for surface in self.surfaces], (-1, x.SURFACE_COLUMNS))
+        self._planes = list(zip(self.surfaces, self._rows[:, :4].tolist()))
+        floor = any(surface.normal @ self.venue.down < -0.8 for surface in self.surfaces)
+        self._priors, self._lowest, self._stale = self.venue.priors(), np.inf if floor else self.venue.lowest, False
+
+    def _world(self) -> World:
+        habits = self.habits
+        half = max(habits.exposure or habits.shutter_guess * self._period, 0.02 * self._period) / 2
+        return World(self.lens, half, habits.exposure_doubt, habits.jitter, self._lowest, self._rows, self.correction)
+
+    @property
+    def overfull(self) -> bool:
+        """Whether it follows more objects than may be reported."""
+        most = self.settings.max_objects
+        return len(self.tracks) > most and sum(bool(track.id) and track.credible for track in self.tracks) > most
+
+    def row_time(self, row: float, now: float) -> float:
+        """When a row of the picture is at mid-exposure, if the middle row is at `now`."""
+        readout = self.settings.readout
+        return now + readout * min(max(row / self.size[1] - 0.5, -0.5), 0.5) if readout else now
+
+    def look_ahead(self, now: float, period: float) -> list[Detection]:
+        """Begin a frame. Returns the detections that are predicted well enough to be looked for directly."""
+        self._period, (width, height) = period, self.size
+        self._expected: dict[Track, tuple[Detection, Array]] = {}
+        world = self.world = self._world()
+        predicted = []
+        for track in self.tracks:
+            if track.sightings > 1:
+                streak = track.streak
+                for _ in range(2 if self.settings.readout else 1):  # its time depends on its row
+                    end = self.row_time(streak.y, now) + world.half_exposure - track.born
+                    streak, covariance = self._expected[track] = association.predict(
+                        track.belief, end, track.streak, world
+                    )
+                sure = covariance.item(0, 0) + covariance.item(1, 1) < (1.5 * streak.radius + 3) ** 2
+                if sure and track.evidence > 0 and 0 < streak.x < width and 0 < streak.y < height:
+                    predicted.append(streak)
+        return predicted
+
+    def update(
+        self,
+        detections: Sequence[Detection],
+        now: float,
+        drift: tuple[float, float] | None = None,
+        scenery: Scenery | None = None,
+    ) -> None:
+        """Take in the frame's detections. `drift` is how fast a turning camera moves the whole picture, in px/s."""
+        given = self.input = Input(now, self._period, detections, drift, [])
+        chosen = self._match(detections, now)
+        for track, index in zip(self.tracks, chosen):
+            if index >= 0:
+                self._continue(track, detections[index], given, scenery)
+                continue
+            track.misses += 1
+            if track.misses == 1 and track.sightings > 1:
+                due = self._expected[track][0]
+                track.left = min(due.x, due.y, self.size[0] - due.x, self.size[1] - due.y) <= due.radius
+        self.tracks = [track for track in self.tracks if self._keep(track, now)]
+        for index, streak in enumerate(detections):
+            if index not in chosen and streak.logit > 0 and len(self.tracks) < 3 * self.settings.max_objects:
+                self.habits.shutter_guess = min(max(streak.shutter, 0.1), 1.0)
+                self.tracks.append(Track(streak, self.row_time(streak.y, now), self._priors))
+        if self._stale:
+            self._take_stock()
+            self.world = self._world()
+
+    def _match(self, detections: Sequence[Detection], now: float) -> list[int]:
+        if not detections or not self.tracks:
+            return [-1] * len(self.tracks)
+        streaks, world = np.array(detections, DETECTIONS), self.world
+        scores = np.empty((len(self.tracks), len(streaks)))
+        for row, track in enumerate(self.tracks):
+            seconds = max(now - track.seen_at, self._period / 4)
+            if track.sightings == 1:
+                prior = self._log_area - 2 * track.misses
+                scores[row] = association.pair_scores(track.streak, seconds, streaks, prior, world)
+                continue
+            # What has left the picture for good cannot have turned back unseen.
+            seconds = np.inf if track.left and track.misses > 2 else seconds
+            prior = self._log_area - 0.5 * min(track.misses, 4) - (0 if track.id else 1.5)
+            scores[row] = association.track_scores(
+                *self._expected[track], track.streak, seconds, streaks, prior, world.half_exposure
+            )
+        return list(association.match(scores).tolist())
+
+    def _less_drift(self, streak: Detection, way: tuple[float, float], drift: tuple[float, float]) -> Detection:
+        """The camera's own turning lengthens or shortens a streak, depending on which `way` time runs along it."""
+        lead = math.copysign(self.world.half_exposure, streak.slope_x * way[0] + streak.slope_y * way[1])
+        return streak._replace(slope_x=streak.slope_x - lead * drift[0], slope_y=streak.slope_y - lead * drift[1])
+
+    def _continue(self, track: Track, streak: Detection, given: Input, scenery: Scenery | None) -> None:
+        habits, middle = self.habits, max(self.row_time(streak.y, given.now), track.seen_at + 1e-4)
+        if given.drift is not None:
+            way = streak.x - track.streak.x, streak.y - track.streak.y
+            streak = self._less_drift(streak, way, given.drift)
+            track.streak = self._less_drift(track.streak, way, given.drift) if track.sightings == 1 else track.streak
+        partial = False
+        if track.sightings == 1:
+            track.streak, streak = shorter_as_partial(track.streak, streak)
+        # If streak after streak seems partial, it is the track that is wrong.
+        elif track.partials < MOST_PARTIALS and (stds := association.stds_if_partial(streak, *self._expected[track])):
+            partial, streak = True, with_stds(streak, stds)
+        track.partials = track.partials + 1 if partial else 0
+        if not track.misses and not partial and min(streak.logit, track.streak.logit) > 2:
+            habits.learn_exposure(track.streak, streak, middle - track.seen_at)
+            self.world = self._world()
+        last, missed = track.streak, track.misses
+        surprise, contact = track.see(streak, middle, partial, self.world)
+        if track.credible and not track.id and scenery and scenery(last, streak, missed + 1):
+            track.evidence = 0.0
+            given.scenery.append((streak.x, streak.y))
+        if not track.credible:
+            return
+        track.id = track.id or self._lost_id(streak, middle) or next(self._ids)
+        if track.sightings > 3 and not partial:
+            habits.learn_scatter(surprise)
+        while track.promises and track.promises[0][0] < middle + self._period / 4:
+            due, kind, point = track.promises.popleft()
+            if due > middle - self._period / 4 and not vague(streak):
+                habits.learn_coverage(kind, point, streak)
+        self._teach(track, contact, track.sightings >= LESSON_SIGHTINGS[1])
+        self._watch_surfaces(track)
+
+    def _lost_id(self, streak: Detection, time: float) -> int:
+        """The id of a hidden object that has come out as this new one, after a bounce or a hit that was not seen."""
+        best, heir_to = NEW_STREAK_LOG_DENSITY - self._log_area, None
+        for track in self.tracks:
+            if track.id and track.misses and not track.left and time - track.seen_at < HIDDEN_S:
+                until = time + self.world.half_exposure - track.born
+                likelihood = update.update(track.beliefs.copy(), track.best, streak, until, self.world)[2]
+                if (score := likelihood + association.likeness(track.streak, streak)) > best:
+                    best, heir_to = score, track
+        if heir_to is None:
+            return 0
+        ident, heir_to.id = heir_to.id, 0
+        return ident
+
+    def _watch_surfaces(self, track: Track) -> None:
+        """Notice a ball that has gone through a surface."""
+        if not self.surfaces or track.sightings < 4 or not self.settings.learn_venue:
+            return
+        px, py, pz = point = track.belief[x.MEAN, :3].tolist()
+        for surface, (nx, ny, nz, offset) in self._planes:
+            height = nx * px + ny * py + nz * pz - offset
+            if height > 0:
+                track.above.add(surface)
+            elif surface in track.above and height < -0.06 * abs(offset) - 0.02 * pz:
+                track.above.remove(surface)
+                self.venue.learn_passage(surface, point - height * np.array([nx, ny, nz]))
+                self._stale = True
+
+    def _teach(self, track: Track, contact: Contact | None, finished: bool) -> None:
+        if not self.settings.learn_venue:
+            return
+        if contact is not None:
+            self.venue.learn_contact(contact)
+            self._stale = True
+        if finished and not track.taught and track.sightings >= LESSON_SIGHTINGS[0]:
+            self.venue.learn_flight(track.lesson())
+            self.venue.state(self.settings)
+            track.taught = self._stale = True
+
+    def _keep(self, track: Track, now: float) -> bool:
+        if not track.misses:
+            return now - track.moved_at < RESTING_S
+        if not track.id or track.sightings < 3 or not track.credible:
+            return track.misses <= UNPROVEN_MISSES
+        if track.misses == 3:
+            self._teach(track, track.measure_bounce(track.beliefs, self.world), True)
+        due = self._expected[track][0]
+        passed = due.radius > 0.5 * self.size[1]  # it has reached the camera
+        if due.y < 0 and -0.25 < due.x / self.size[0] < 1.25:
+            track.overhead_at = min(now, track.seen_at + LOB_S)
+        return not passed and now - max(track.seen_at, track.overhead_at) < HIDDEN_S

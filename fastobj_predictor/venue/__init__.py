@@ -1,0 +1,1 @@
+"""What is learned of a place: gravity, drag and surfaces."""

@@ -1,0 +1,233 @@
+"""The venue: gravity, drag and surfaces, learned across flights so that each new flight starts with them."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from fastobj_predictor.camera import Camera
+from fastobj_predictor.prediction import state as x
+from fastobj_predictor.settings import Settings
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.venue.surface import Contact, Surface
+
+STANDARD_GRAVITY = 9.81
+GUESSED_LENS = (0.87, 0.87, 0.0, 0.0, 0.033)  # a 60 degree lens and a tennis ball
+MOST_SURFACES = 16
+LEVEL_COSINE = 0.8  # friction tilts a kick this far from the normal of a floor
+FLIGHT_SPREAD = np.array([0.03, 0.03, 0.03, 0.002, 0.004])  # how gravity, drag and apparent size vary by flight
+LESSON_DOUBT = np.array([0.2, 0.15, 0.4, 0.01, 0.02])  # a linearised filter is surer of these than it should be
+AIR_DOUBT = 0.4  # the share of the air's push that may be misjudged
+DRIFT = np.array([0.02, 0.02, 0.02, 0.001, 0.001])  # how far the venue's own may move between two flights
+STRIKES = 3  # this many flights in a row that fit another venue far better replace it
+
+
+class Flight(NamedTuple):
+    """One track, as far as it bears on the venue."""
+
+    prior: Array  # the belief of free flight that it started from
+    launch: Array  # and that before its first bounce
+    beliefs: Array  # all of its last ones
+    best: int
+    size_std: float  # of the log of how much too large it was read
+
+
+@dataclass
+class Venue:
+    """Everything in it is in the units of `lens`: fx, fy and the centre's offset in picture widths, and the radius."""
+
+    lens: Array = field(default_factory=lambda: np.array(GUESSED_LENS))
+    metric: bool = False
+    flights: int = 0
+    mean: Array = field(default_factory=lambda: np.array([0, 10.0, 0, 0.05, 0]))  # state.SHARED
+    covariance: Array = field(default_factory=lambda: np.diag([2, 9, 2.5, 0.07, 1e-4]) ** 2)
+    depth_speed_std: float = 2.0  # m/s
+    spin_std: float = 1.0  # m/s at the rim
+    wind: Array = field(default_factory=lambda: np.zeros(3))  # m/s; only fine-tuning finds it
+    lowest: float = 0.0
+    surfaces: list[Surface] = field(default_factory=list)
+    strikes: int = 0
+
+    @property
+    def down(self) -> Array:
+        """The direction of gravity."""
+        return np.asarray(self.mean[:3] / (np.linalg.norm(self.mean[:3]) + 1e-9))
+
+    def adopt(self, settings: Settings, camera: Camera | None, size: tuple[int, int]) -> None:
+        """Take a camera and what is stated. What they leave open is guessed as before."""
+        lens = self.lens.copy()
+        if camera:
+            lens[:4] = (np.array([camera.fx, camera.fy, camera.cx, camera.cy]) - _middle(size)) / max(size)
+        lens[4] = settings.radius_m or lens[4]
+        self.use_lens(lens, bool(camera and settings.radius_m))
+        self.state(settings)
+
+    def lens_in_pixels(self, size: tuple[int, int]) -> Array:
+        """fx, fy, cx and cy in an image of this width and height, and the object's radius."""
+        return np.append(self.lens[:4] * max(size) + _middle(size), self.lens[4])
+
+    def use_lens(self, lens: Array, metric: bool) -> None:
+        """Express what is known in the units of another calibration, or of another ball size."""
+        old, new = (np.array([[k[0], 0, k[2]], [0, k[1], k[3]], [0, 0, 1]]) / (k[0] * k[4]) for k in (self.lens, lens))
+        change = np.linalg.solve(new, old)
+        if not self.flights:
+            fresh = Venue()
+            self.mean, self.covariance = fresh.mean, fresh.covariance
+            if metric:
+                self.mean[1], self.covariance = STANDARD_GRAVITY, np.diag([1.5, 0.4, 2.5, 0.07, 0.015]) ** 2
+        else:
+            whole = np.diag([1, 1, 1, 1 / change[0, 0], 1])
+            whole[:3, :3] = change
+            self.mean, self.covariance = whole @ self.mean, whole @ self.covariance @ whole.T
+            self.covariance[4, 4] += 0.025**2 * (metric and not self.metric)
+        for surface in self.surfaces:
+            surface.move(change)
+        self.lowest, self.wind = self.lowest * change[1, 1], change @ self.wind
+        self.lens, self.metric = lens, metric
+
+    def state(self, settings: Settings) -> None:
+        """Take what the user has stated. Lengths count only where there are metres."""
+        if settings.gravity:
+            down = np.array(settings.gravity) / np.linalg.norm(settings.gravity)
+            strength = STANDARD_GRAVITY if self.metric else np.linalg.norm(self.mean[:3])
+            doubt = 0.0 if self.metric else np.trace(self.covariance[:3, :3])
+            self.mean[:3], self.covariance[:3], self.covariance[:, :3] = strength * down, 0, 0
+            self.covariance[:3, :3] = doubt * np.outer(down, down) + (0.01 if self.metric else 0.3) ** 2 * np.eye(3)
+        self.surfaces = [surface for surface in self.surfaces if not surface.stated]
+        if not self.metric:
+            return
+        if settings.drag >= 0:
+            self.mean[3], self.covariance[3], self.covariance[:, 3] = settings.drag, 0, 0
+            self.covariance[3, 3] = 1e-8
+        for *direction, offset, restitution, friction in np.reshape(settings.surfaces, (-1, 6)):
+            # Balls are on the camera's side of a surface.
+            normal, offset = np.array(direction) / np.linalg.norm(direction), offset / np.linalg.norm(direction)
+            normal, offset = (-normal, -offset) if offset > 0 else (normal, offset)
+            material = {"restitution": restitution, "friction": friction, "restitution_std": 0.03, "friction_std": 0.05}
+            point = normal * (offset + self.lens[4])
+            self.surfaces.append(Surface(normal, point, False, 1e-3, 0.003, bite=friction, stated=True, **material))
+
+    def priors(self) -> Array:
+        """A belief of each kind, about an object that has not been seen yet."""
+        beliefs = np.zeros((x.KINDS, x.BELIEF_ROWS, x.STATES))
+        beliefs[:, x.NOTES, x.KIND] = range(x.KINDS)
+        stds = np.zeros((x.KINDS, x.STATES))
+        stds[:, x.VELOCITY + 2] = self.depth_speed_std, self.depth_speed_std if self.flights else 0.3, 0.3
+        stds[x.FLIGHT, x.SPIN : x.SPIN + 3] = self.spin_std
+        stds[x.LOOSE, x.SHARED], stds[x.SWING, x.SHARED] = (7, 12, 0.7, 0.1, 0.01), (150, 150, 5, 0, 0.01)
+        stds[x.SWING, x.SWAY : x.SWAY + 3], stds[x.SWING, x.SPRING] = (20, 20, 2), 450
+        beliefs[:, range(x.STATES), range(x.STATES)] = stds**2
+        beliefs[x.FLIGHT, x.SHARED, x.SHARED] = self.covariance + np.diag(FLIGHT_SPREAD**2)
+        beliefs[:, x.MEAN, x.SHARED] = self.mean * np.array([[1] * 5, [1] * 5, [0, 0, 0, 0, 1]])
+        beliefs[x.SWING, x.MEAN, x.SPRING] = 250
+        beliefs[x.FLIGHT, x.NOTES, x.WIND : x.WIND + 3] = self.wind
+        return beliefs
+
+    def learn_flight(self, flight: Flight) -> None:
+        """Take in what one track has shown: its posterior, less the prior that it started from."""
+        beliefs, best = flight.beliefs, flight.best
+        lead = beliefs[best, x.NOTES, x.SCORE] - beliefs[x.FLIGHT, x.NOTES, x.SCORE]
+        gravity = beliefs[x.LOOSE, x.MEAN, x.GRAVITY : x.GRAVITY + 3]
+        # A carried or rolling object says nothing about flight.
+        falling = np.linalg.norm(gravity) > (0.6 if self.metric else 0.1) * STANDARD_GRAVITY
+        if best == x.SWING or not falling:
+            return
+        if lead > 6:
+            self.strikes += 1
+            if self.strikes >= min(STRIKES, self.flights + 1):
+                self.mean[:3], self.strikes, self.flights, self.wind = gravity, 0, 0, np.zeros(3)
+                self.covariance += np.diag([*[0.3 * np.linalg.norm(gravity)] * 3, 0.06, 0]) ** 2
+            return
+        belief, prior, launch = beliefs[x.FLIGHT], flight.prior, flight.launch
+        # Size is judged by how fast the ball seems to fall, which air pushing on a spinning ball falsifies.
+        air = self.mean[3] * (launch[x.MEAN, x.VELOCITY : x.GRAVITY] ** 2).sum() / np.linalg.norm(self.mean[:3])
+        doubt = LESSON_DOUBT**2 + [0, 0, 0, 0, flight.size_std**2 + (AIR_DOUBT * air) ** 2]
+        axes, values, variances = _as_measurement(prior, belief)
+        size, covariance = self.mean[4], self.covariance + np.diag((DRIFT * [1, 1, 1, 1, self.metric]) ** 2)
+        surprise, shared = values - axes @ self.mean, covariance @ axes.T
+        inverse = np.linalg.inv(axes @ shared + (axes * doubt) @ axes.T + np.diag(variances))
+        # A flight that is far out of line was probably misread, and is trusted less.
+        gain = shared @ inverse / max(surprise @ inverse @ surprise / 8, 1.0)
+        self.mean, covariance = self.mean + gain @ surprise, covariance - gain @ shared.T
+        self.covariance = (covariance + covariance.T) / 2
+        self.mean[3] = max(self.mean[3], 0.0)
+        if self.metric:
+            self._hold_gravity()
+            for surface in self.surfaces:  # they were placed by the size that balls were thought to have
+                surface.move(np.eye(3) * (1.0 if surface.stated else np.exp(self.mean[4] - size)))
+        self.flights, self.strikes, rate = self.flights + 1, 0, max(1 / (self.flights + 2), 0.15)
+        squares = launch[x.MEAN] ** 2 + launch.diagonal()
+        self.depth_speed_std = _blend(self.depth_speed_std, squares[x.VELOCITY + 2], rate, 0.3)
+        self.spin_std = _blend(self.spin_std, squares[x.SPIN : x.SPIN + 3].mean(), rate, 0.2)
+        self.lowest = max(self.lowest, float(self.down @ belief[x.MEAN, :3]))
+
+    def _hold_gravity(self) -> None:
+        """In metres its strength is known, which ties down depth too. That is a measurement along its direction."""
+        direction = np.append(self.down, [0, 0])
+        shared = self.covariance @ direction
+        sideways = np.trace(self.covariance[:3, :3]) - direction @ shared
+        total = direction @ shared + 0.03**2 + (sideways / STANDARD_GRAVITY) ** 2
+        self.mean = self.mean + shared * (STANDARD_GRAVITY - direction @ self.mean) / total
+        self.covariance = self.covariance - np.outer(shared, shared) / total
+
+    def learn_contact(self, contact: Contact) -> None:
+        """Add a bounce to the surface that it was on, or begin a new one."""
+        kick, speed = contact.after - contact.before, np.linalg.norm(contact.before)
+        if np.linalg.norm(kick) < 0.15 * speed + 0.3 or contact.before @ kick >= 0:
+            return
+        misfits = {surface: surface.misfit(contact) for surface in self.surfaces}
+        fitting = [surface for surface, misfit in misfits.items() if misfit < 4]
+        known = max(fitting, key=lambda surface: (surface.stated, surface.bounces), default=None)
+        # Two surfaces that explain the same bounce are one.
+        self.surfaces = [one for one in self.surfaces if one is known or one.stated or misfits[one] > 3]
+        if known is None:
+            normal = kick / np.linalg.norm(kick)
+            level, upright = -(normal @ contact.down) > LEVEL_COSINE, abs(normal @ contact.down) < 0.4
+            normal = -contact.down if level else normal - upright * (normal @ contact.down) * contact.down
+            normal = normal / np.linalg.norm(normal)
+            # Only a bat sends a ball back faster than it came.
+            if not 0 < normal @ contact.after < -1.05 * (normal @ contact.before):
+                return
+            known = Surface(normal, contact.point, bool(level), 0.1 if level else 0.2)
+            learned = [surface for surface in self.surfaces if not surface.stated]
+            if len(learned) >= MOST_SURFACES:
+                self.surfaces.remove(min(learned, key=lambda surface: surface.bounces))
+            self.surfaces.append(known)
+        if not known.stated:
+            known.add(contact)
+
+    def learn_passage(self, surface: Surface, point: Array) -> None:
+        """Note that a ball went through a surface."""
+        if surface in self.surfaces and not surface.stated:
+            surface.mark(point, -1.0)
+            if surface.gone:
+                self.surfaces.remove(surface)
+
+    def level_surfaces(self) -> None:
+        """Turn floors and tables to the gravity that is now believed."""
+        if not self.flights:
+            return
+        down, covariance = self.down, self.covariance[:3, :3]
+        tilt = np.sqrt(max(np.trace(covariance) - down @ covariance @ down, 0)) / np.linalg.norm(self.mean[:3])
+        for surface in self.surfaces:
+            if surface.level and surface.normal @ down < -LEVEL_COSINE:
+                # With a guessed focal length, right angles are not quite right.
+                surface.normal, surface.tilt_std = -down, float(np.hypot(tilt, 0.005 if self.metric else 0.06))
+
+
+def _middle(size: tuple[int, int]) -> Array:
+    return np.array([0, 0, (size[0] - 1) / 2, (size[1] - 1) / 2])
+
+
+def _as_measurement(prior: Array, posterior: Array) -> tuple[Array, Array, Array]:
+    """The independent measurements `axes @ shared = values`, with variances, that turn one belief into the other."""
+    whiten = np.linalg.inv(np.linalg.cholesky(prior[x.SHARED, x.SHARED]))
+    left, turn = np.linalg.eigh(whiten @ posterior[x.SHARED, x.SHARED] @ whiten.T)
+    informed = (left > 0) & (left < 0.97)
+    axes, left = turn.T[informed] @ whiten, left[informed]
+    before, after = axes @ prior[x.MEAN, x.SHARED], axes @ posterior[x.MEAN, x.SHARED]
+    return axes, before + (after - before) / (1 - left), left / (1 - left)
+
+
+def _blend(std: float, square: float, rate: float, least: float) -> float:
+    return max(float(np.sqrt(std**2 + rate * (square - std**2))), least)
