@@ -27,7 +27,7 @@ _SYNONYMS |= dict.fromkeys(("equidistant", "equi", "fisheye", "kannalabrandt"), 
 
 @dataclass(frozen=True)
 class Camera:
-    """Intrinsics in pixels of the picture as delivered, with pixel centres at integers."""
+    """Intrinsics in pixels of the image as delivered, with pixel centres at integers."""
 
     width: int
     height: int
@@ -89,9 +89,9 @@ class Camera:
         return self.model == "equidistant" or any(self.distortion)
 
     def distort(self, pixels: Array) -> Array:
-        """Where (..., 2) pixels of the ideal pinhole appear in the real picture.
+        """Where (..., 2) pixels of the ideal pinhole appear in the real image.
 
-        Well outside the picture the lens is continued at a constant scale, so that a path never folds back into view.
+        Well outside the image the lens is continued at a constant scale, so that a path never folds back into view.
         """
         if not self.distorted:
             return np.asarray(pixels, float)
@@ -100,7 +100,7 @@ class Camera:
         return self._in_pixels(ideal * np.interp(np.abs(ideal), ideal_radii, scales) + self._tangential(ideal))
 
     def undistort(self, pixels: Array) -> Array:
-        """Where (..., 2) pixels of the real picture appear in an ideal pinhole with the same fx, fy, cx and cy."""
+        """Where (..., 2) pixels of the real image appear in an ideal pinhole with the same fx, fy, cx and cy."""
         if not self.distorted:
             return np.asarray(pixels, float)
         _, real_radii, scales, decentring = self._lens

@@ -29,12 +29,12 @@ class Frame:
 def check_size(width: int, height: int) -> None:
     """Refuse an image that is too small or too large."""
     if not MIN_SIDE_PX <= min(width, height) <= max(width, height) <= MAX_SIDE_PX:
-        raise InputError(f"a picture's sides must be from {MIN_SIDE_PX} to {MAX_SIDE_PX} px, not {width}x{height}")
+        raise InputError(f"an image's sides must be from {MIN_SIDE_PX} to {MAX_SIDE_PX} px, not {width}x{height}")
 
 
 def bgr(image: Image) -> Image:
     """A mono image with three channels, or a BGR one as it is."""
     if getattr(image, "dtype", None) != np.uint8 or image.ndim < 2 or image.shape[2:] not in ((), (1,), (3,)):
-        raise InputError("a picture must be a uint8 array, of shape (height, width, 3) for BGR or (height, width)")
+        raise InputError("an image must be a uint8 array, of shape (height, width, 3) for BGR or (height, width)")
     check_size(*image.shape[1::-1])
     return image if image.shape[2:] == (3,) else np.asarray(cv2.cvtColor(image, cv2.COLOR_GRAY2BGR), np.uint8)

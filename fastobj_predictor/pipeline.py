@@ -24,7 +24,7 @@ from fastobj_predictor.settings import Settings
 from fastobj_predictor.stabilization.ego_motion import moves_with_scenery, turns_with_camera
 from fastobj_predictor.stabilization.mount import MountMonitor
 from fastobj_predictor.stabilization.optics import Drift, Optics
-from fastobj_predictor.stabilization.stabilizer import Steadier
+from fastobj_predictor.stabilization.stabilizer import Stabilizer
 from fastobj_predictor.support.arrays import Image
 from fastobj_predictor.support.log import log
 from fastobj_predictor.timing.clock import MOST_REPEATS, Clock
@@ -45,7 +45,7 @@ class Shot:
     background: Background
     tracker: Tracker
     optics: Optics
-    steadier: Steadier = field(default_factory=Steadier)
+    stabilizer: Stabilizer = field(default_factory=Stabilizer)
     drift: Drift = field(default_factory=Drift)
     detections: list[Detection] = field(default_factory=list)  # of the last image that was searched
 
@@ -63,7 +63,7 @@ class Pipeline:
         warm_up(Pipeline, self.settings)
 
     def process(self, frame: Frame, may_keep: bool = False) -> Result:
-        """Find the objects in the next frame. The caller may reuse the picture's memory afterwards.
+        """Find the objects in the next frame. The caller may reuse the image's memory afterwards.
 
         `may_keep` promises that it will not, which saves a copy in a busy scene.
         """
@@ -71,7 +71,7 @@ class Pipeline:
         status = clock.tick(int(frame.stamp_ns))
         if status is Status.DROPPED:
             return self._result(frame, status, marks)
-        if shot is None or status is Status.RESET or image.shape != shot.background.behind.shape:
+        if shot is None or status is Status.RESET or image.shape != shot.background.image.shape:
             self._begin(image)
             return self._result(frame, Status.RESET if shot else Status.PROCESSED, marks)
 
@@ -128,10 +128,10 @@ class Pipeline:
 
     def _subtract_background(self, shot: Shot, image: Image) -> View | None:
         """The stabilized image beside its background, or None after a cut."""
-        view = shot.background.subtract(shot.steadier.steady(image, shot.background))
-        if shot.background.cut or shot.steadier.lost:
+        view = shot.background.subtract(shot.stabilizer.stabilize(image, shot.background))
+        if shot.background.cut or shot.stabilizer.lost:
             return None
-        shot.optics = Optics(self.camera, shot.steadier.anchor, shot.steadier.view, shot.drift)
+        shot.optics = Optics(self.camera, shot.stabilizer.anchor, shot.stabilizer.view, shot.drift)
         shot.drift.follow(shot.optics, shot.tracker.lens[2:4], self.clock.step)
         if self._stated:
             moved = self._mount.moved(view.small[1], self.venue.lens[0])
@@ -160,18 +160,18 @@ class Pipeline:
 
     def _track(self, shot: Shot, view: View) -> None:
         def is_scenery(last: Detection, new: Detection, frames: int) -> bool:
-            last, new = shot.optics.carry([last, new], steady=False)
+            last, new = shot.optics.carry([last, new], stabilized=False)
             step = np.array([new.x - last.x, new.y - last.y]) / frames
             return turns_with_camera(step, shot.drift.velocity * self.clock.step) or moves_with_scenery(view, new, step)
 
         now, drift = self.clock.now + self.settings.stamp_offset, shot.drift.velocity.tolist()
-        detections = shot.optics.carry(shot.detections, steady=True)
+        detections = shot.optics.carry(shot.detections, stabilized=True)
         shot.tracker.update(detections, now, (drift[0], drift[1]) if shot.drift.moving else None, is_scenery)
 
     def _predict(self, shot: Shot, exposed: float) -> list[Detection]:
         """Bring the tracks to this frame, if that was its time. Returns the detections that they expect."""
         predicted = shot.tracker.look_ahead(exposed + self.settings.stamp_offset, self.clock.period)
-        return shot.optics.carry(predicted, steady=False)
+        return shot.optics.carry(predicted, stabilized=False)
 
     def _miss(self, shot: Shot, exposed: float) -> float:
         """How far those would be from the detections."""
@@ -179,7 +179,7 @@ class Pipeline:
         return sum(gaps) / len(gaps) if gaps else math.inf
 
     def _begin(self, image: Image) -> None:
-        """Start afresh from this picture."""
+        """Start afresh from this image."""
         settings, size = self.settings, (image.shape[1], image.shape[0])
         self.venue.adopt(settings, self.camera, size)
         tracker = Tracker(settings, size, self._memory, self._model.correction_for(self.venue.lens))
@@ -203,8 +203,10 @@ class Pipeline:
         self.settings, self.camera = settings, camera
         if self.shot:
             self.shot.tracker.settings = settings
-        encode, screen = (self._model.encoder, self._model.screen) if settings.encoder else (blob_streaks, None)
-        self.detector = Detector(encode, settings.refine, settings.max_objects, screen)
+        encode, preclassifier = (
+            (self._model.encoder, self._model.preclassifier) if settings.encoder else (blob_streaks, None)
+        )
+        self.detector = Detector(encode, settings.refine, settings.max_objects, preclassifier)
 
     def _warn(self, kind: str, text: str) -> None:
         """An empty text ends the warning."""
@@ -214,7 +216,7 @@ class Pipeline:
         self.warnings |= {kind: text} if text else {}
 
     def _checked(self, image: Image) -> Image:
-        """The picture as contiguous, read-only BGR: the one layout that the stages are compiled for."""
+        """The image as contiguous, read-only BGR: the one layout that the stages are compiled for."""
         image, camera = bgr(image), self.camera
         if camera and (size := image.shape[1::-1]) != (camera.width, camera.height):
             raise InputError(f"the calibration is for {camera.width}x{camera.height}, not {size[0]}x{size[1]}")
@@ -226,5 +228,5 @@ class Pipeline:
         self._troubled = status in (Status.RESET, Status.OVERLOADED)
         marks += [time.perf_counter()] * (len(STAGES) + 1 - len(marks))
         stage_ms = {name: 1e3 * (end - start) for name, start, end in zip(STAGES, marks, marks[1:])}
-        exposure = self._memory.habits.exposure
+        exposure = self._memory.calibration.exposure
         return Result(frame.stamp_ns, status, objects, exposure, 1e3 * (marks[-1] - marks[0]), stage_ms)

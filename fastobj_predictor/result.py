@@ -1,6 +1,6 @@
 """What comes out of the pipeline, for one frame.
 
-Pixels are those of the upright full-size picture, with pixel centres at integers. Metres are in the
+Pixels are those of the upright full-size image, with pixel centres at integers. Metres are in the
 camera's optical frame, and are None unless the camera and the object's size are both known.
 """
 
@@ -14,9 +14,9 @@ class Status(enum.Enum):
     """What the pipeline did with a frame."""
 
     PROCESSED = "processed"
-    REPEATED = "repeated"  # the same picture again: no new evidence, tracks go on
+    REPEATED = "repeated"  # the same image again: no new evidence, tracks go on
     DROPPED = "dropped"  # stamped at or slightly before the last one: ignored, no objects
-    RESET = "reset"  # a jump in time, a new picture size or a scene cut: tracks start afresh
+    RESET = "reset"  # a jump in time, a new image size or a scene cut: tracks start afresh
     OVERLOADED = "overloaded"  # more was moving than can be examined: objects may be missing
 
 
@@ -56,7 +56,7 @@ class TrackedObject:
     vy: float
     radius: float  # px
     confidence: float  # 0 to 1
-    seen: bool  # False while it is hidden or outside the picture
+    seen: bool  # False while it is hidden or outside the image
     streak: Array  # (M, 2) its centre at equal steps through the exposure, in time order
     colour: Array  # (3,) BGR, 0 to 255, as it would look without blur
     position: Array | None  # (3,) m
@@ -71,7 +71,7 @@ class TrackedObject:
 class SurfacePatch:
     """The part of a learned or stated surface that is worth drawing."""
 
-    pixels: Array  # (4, 2) corners in the picture
+    pixels: Array  # (4, 2) corners in the image
     corners: Array | None  # (4, 3) m
     restitution: float
 
@@ -90,4 +90,4 @@ class Result:
 
 @dataclass(frozen=True)
 class InferredObject(TrackedObject):
-    """An object between two of its sightings, placed with hindsight. It is not `seen`, and has no forecast."""
+    """An object between two of its detections, placed with hindsight. It is not `seen`, and has no forecast."""

@@ -1,7 +1,7 @@
 # A moment on an object's forecast path: the crossing of the plane, or a bounce.
 
 uint32 id                      # the object's
-bool seen                      # false if the object is hidden or outside the picture at present
+bool seen                      # false if the object is hidden or outside the image at present
 float64 confidence             # that it is an object, 0 to 1
 builtin_interfaces/Time stamp  # when it happens, on the camera's clock
 float64 t                      # the same, in s after the image's stamp

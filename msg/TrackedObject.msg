@@ -7,7 +7,7 @@ float64 vx          # px/s
 float64 vy
 float64 radius      # px
 float64 confidence  # 0 to 1
-bool seen           # false while it is hidden or outside the picture
+bool seen           # false while it is hidden or outside the image
 
 # In the camera's optical frame. All zero unless the enclosing message has `metric` set.
 geometry_msgs/Point position    # m

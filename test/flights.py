@@ -1,4 +1,4 @@
-"""Feeds the tracker with streaks made from true paths, without pictures."""
+"""Feeds the tracker with streaks made from true paths, without images."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Encodes a BGR picture as ROS drivers do, from the encodings' definitions and not with the code under test."""
+"""Encodes a BGR image as ROS drivers do, from the encodings' definitions and not with the code under test."""
 
 import re
 from types import SimpleNamespace
@@ -55,7 +55,7 @@ def image_message(bgr, encoding, padding=0, big_endian=False, bits=16):
     return SimpleNamespace(encoding=encoding, width=width, height=height, step=step, is_bigendian=big_endian, data=data)
 
 
-def smooth_picture(width=64, height=48):
+def smooth_image(width=64, height=48):
     """Colour ramps that differ in every channel, gentle enough to survive shared chroma and mosaics."""
     y, x = np.mgrid[:height, :width] / np.reshape([height - 1, width - 1], (2, 1, 1))
     return np.dstack([30 + 90 * x, 220 - 80 * y, 90 + 50 * x + 50 * y]).round().astype(np.uint8)

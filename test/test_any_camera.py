@@ -30,7 +30,7 @@ def run(frames, settings=None, camera=None):
     return [pipeline.process(frame) for frame in frames]
 
 
-def sightings(results):
+def detections(results):
     return {index: found for index, result in enumerate(results) for found in result.objects if found.seen}
 
 
@@ -56,8 +56,8 @@ def numbers(value):
 )
 def test_encodings_give_the_tracks_of_bgr8(encoding, layout):
     decoder, frames = Decoder(), footage()[0][8:23]
-    expected = sightings(run(frames))
-    found = sightings(
+    expected = detections(run(frames))
+    found = detections(
         run(Frame(decoder.decode(image_message(f.image, encoding, **layout)), f.stamp_ns) for f in frames)
     )
     both = expected.keys() & found.keys()
@@ -76,7 +76,7 @@ def test_velocities_stay_right_when_a_random_fifth_of_the_frames_is_lost(seed):
         for truth in (truth for truth in truths if truth.visible):
             near = [o for o in result.objects if math.dist((o.x, o.y), (truth.x, truth.y)) < truth.radius + 3]
             miss = min((math.dist((o.vx, o.vy), (truth.vx, truth.vy)) for o in near), default=math.inf)
-            errors += [miss / math.hypot(truth.vx, truth.vy)] * (truth.id in known)  # from the second sighting on
+            errors += [miss / math.hypot(truth.vx, truth.vy)] * (truth.id in known)  # from the second detection on
             known.add(truth.id)
     assert len(errors) > 80
     assert np.mean(np.array(errors) < 0.1) >= 0.85
@@ -86,14 +86,14 @@ def test_stale_stamps_are_dropped_and_a_loop_starts_afresh():
     frames, truths = footage()
     results = run([*frames[:20], frames[19], frames[18], *frames[20:]])
     assert [result.status for result in results[20:22]] == [Status.DROPPED] * 2
-    assert [f.x for f in sightings(results).values()] == [f.x for f in sightings(run(frames)).values()]
+    assert [f.x for f in detections(results).values()] == [f.x for f in detections(run(frames)).values()]
     looped = run([*(Frame(f.image, f.stamp_ns + 60 * 10**9) for f in frames), *frames])[len(frames) :]
     assert looped[0].status is Status.RESET
     assert score(looped, map(from_truth, truths))["figures"]["recall"] > 0.85
 
 
 @pytest.mark.parametrize(("taken", "shown"), [(25, 30), (24, 30), (25, 60), (30, 60), (29, 30)])
-def test_a_picture_shown_twice_is_no_stop_and_keeps_the_velocity(taken, shown):
+def test_a_image_shown_twice_is_no_stop_and_keeps_the_velocity(taken, shown):
     clip = list(Scene(SceneSpec(480, 360, fps=taken)).frames(2 * taken))
     ticks = [clip[tick * taken // shown] for tick in range(2 * shown)]
     results = run(Frame(frame.image, tick * 10**9 // shown) for tick, (frame, _) in enumerate(ticks))
@@ -119,18 +119,18 @@ def test_flicker_and_a_light_switched_on_bring_no_objects():
 def test_stamp_offset_moves_forecasts_to_true_time():
     frames, truths = footage()
     settings = Settings(stamp_offset=-0.04)  # stamped one frame after mid-exposure
-    index, found = list(sightings(run(frames, settings)).items())[4]
+    index, found = list(detections(run(frames, settings)).items())[4]
     (later,) = truths[index + 3]
     forecast = [np.interp(0.08, found.future.t, column) for column in found.future.pixels.T]
     assert math.dist(forecast, (later.x, later.y)) < 0.2 * math.hypot(later.vx, later.vy) * 0.04
 
 
-def test_distortion_is_honoured_in_metres_and_pixels_stay_the_pictures_own():
+def test_distortion_is_honoured_in_metres_and_pixels_stay_the_images_own():
     frames, settings = footage()[0], Settings(object_radius=SCENE.object_radius)
     lens = dataclasses.replace(SCENE.camera, distortion=(-0.3, 0.08))
     sources = lens.undistort(np.dstack(np.meshgrid(np.arange(lens.width), np.arange(lens.height)))).astype(np.float32)
     bent = [Frame(cv2.remap(f.image, sources, None, cv2.INTER_CUBIC), f.stamp_ns) for f in frames]
-    ideal, real = sightings(run(frames, settings, SCENE.camera)), sightings(run(bent, settings, lens))
+    ideal, real = detections(run(frames, settings, SCENE.camera)), detections(run(bent, settings, lens))
     pairs = [(ideal[index], real[index]) for index in sorted(ideal.keys() & real.keys())]
     assert len(pairs) > 10
     assert max(math.dist(lens.distort(np.array([a.x, a.y])), (b.x, b.y)) for a, b in pairs) < 1.5
@@ -142,10 +142,10 @@ def test_readout_corrects_a_rolling_shutter():
     speed, readout, (height, _, _) = 600.0, 0.035, SCENE.backdrop.shape
     frames = [Frame(SCENE.backdrop.copy(), index * PERIOD_NS) for index in range(16)]
     for index, frame in enumerate(frames[4:]):
-        # The row at which the shutter meets a ball that rolls down the picture.
+        # The row at which the shutter meets a ball that rolls down the image.
         row = (30 + speed * (index * 0.04 - readout / 2)) / (1 - speed * readout / height)
         cv2.circle(frame.image, (200 * 16, round(row * 16)), 7 * 16, (60, 230, 240), -1, cv2.LINE_AA, 4)
-    told, untold = (list(sightings(run(frames, Settings(readout=value))).values())[-1].vy for value in (readout, 0))
+    told, untold = (list(detections(run(frames, Settings(readout=value))).values())[-1].vy for value in (readout, 0))
     assert told == pytest.approx(speed, rel=0.02)
     assert untold > 1.04 * speed
 
@@ -159,7 +159,7 @@ def random_steps(rng, count):
 
 
 def random_camera(rng, width, height):
-    """A usual one, or one with any focal length, oblong pixels, its centre off the picture and a lens that folds."""
+    """A usual one, or one with any focal length, oblong pixels, its centre off the image and a lens that folds."""
     lenses = [("plumb_bob", ()), ("plumb_bob", (-0.3, 0.1, 0.01)), ("equidistant", ())]
     if rng.random() < 0.5:
         focal = width * rng.uniform(0.3, 3)
@@ -205,10 +205,10 @@ def test_no_size_encoding_stride_or_stamp_brings_an_exception_or_a_nan(seed):
     pipeline, decoder, stamp_ns, results = Pipeline(settings, camera), Decoder(), int(rng.choice([0, 2 * 10**18])), []
     for frame, step in zip(footage()[0], random_steps(rng, 30)):
         stamp_ns, size = max(stamp_ns + step, 0), (64, 48) if rng.random() < 0.03 else (width, height)
-        picture = cv2.resize(frame.image, size, interpolation=cv2.INTER_AREA)
+        canvas = cv2.resize(frame.image, size, interpolation=cv2.INTER_AREA)
         if rng.random() < 0.06:
-            picture = rng.integers(0, rng.choice([1, 256]), picture.shape, np.uint8)  # black, or pure noise
-        image = decoder.decode(image_message(picture, encoding, int(rng.integers(9)), rng.random() < 0.5))
+            canvas = rng.integers(0, rng.choice([1, 256]), canvas.shape, np.uint8)  # black, or pure noise
+        image = decoder.decode(image_message(canvas, encoding, int(rng.integers(9)), rng.random() < 0.5))
         try:
             results.append(result := pipeline.process(Frame(image, stamp_ns)))
         except InputError:

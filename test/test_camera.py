@@ -46,7 +46,7 @@ def test_undistorting_and_distorting_returns_each_pixel(model, shape):
 
 
 @pytest.mark.parametrize("model", LENSES)
-def test_a_path_that_leaves_the_picture_never_folds_back(model):
+def test_a_path_that_leaves_the_image_never_folds_back(model):
     outwards = np.array([322, 236]) + np.linspace(0, 20000, 2000)[:, None] * (0.8, 0.6)
     assert (np.diff(np.linalg.norm(camera(model).distort(outwards) - (322, 236), axis=1)) > 0).all()
 

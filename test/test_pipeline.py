@@ -1,4 +1,4 @@
-"""The whole pipeline on simulated pictures, against the simulator's truth."""
+"""The whole pipeline on simulated images, against the simulator's truth."""
 
 import subprocess
 import sys
@@ -12,7 +12,7 @@ from fastobj_predictor.evaluation.labels import from_truth
 from fastobj_predictor.evaluation.scoring import score
 from fastobj_predictor.perception.explain import TRUSTED_FRAMES
 from fastobj_predictor.result import Status
-from fastobj_predictor.simulation.ball import Look
+from fastobj_predictor.simulation.ball import Paint
 from fastobj_predictor.simulation.scene import Scene, SceneSpec
 from fastobj_predictor.simulation.sensor import SensorSpec
 
@@ -60,7 +60,7 @@ def test_people_in_a_bare_room_are_not_taken_for_a_moving_camera(seed):
 
 
 def test_a_large_patterned_ball_is_not_taken_for_a_person():
-    panels = Look(np.full(3, 235.0), np.array([120.0, 30, 20]), marked=0.4, stripes=4, spin=8)
+    panels = Paint(np.full(3, 235.0), np.array([120.0, 30, 20]), marked=0.4, stripes=4, spin=8)
     scene, pipeline = Scene(SceneSpec(seed=1, look=panels)), Pipeline()
     scene.object_radius = 0.11  # a football
     results, labels = zip(*((pipeline.process(frame), from_truth(truths)) for frame, truths in scene.frames(70)))
@@ -82,8 +82,8 @@ def test_a_known_ball_is_followed_without_the_encoder_but_not_for_ever():
 def test_a_long_pan_is_followed_and_gives_no_objects(speed):
     room, pipeline = Scene(SceneSpec(2400, 480, seed=3, varied=True)).backdrop, Pipeline()
     for i in range(40):
-        picture = cv2.warpAffine(room, np.array([[1.0, 0, -speed * max(i - 8, 0)], [0, 1, 0]]), (640, 480))
-        result = pipeline.process(Frame(picture, i * 33_000_000))
+        image = cv2.warpAffine(room, np.array([[1.0, 0, -speed * max(i - 8, 0)], [0, 1, 0]]), (640, 480))
+        result = pipeline.process(Frame(image, i * 33_000_000))
         assert result.status is Status.PROCESSED and not result.objects
     assert pipeline.shot.optics.to_frame(np.array([[320.0, 240]]))[0] == pytest.approx([320 - 31 * speed, 240], abs=1)
 
@@ -91,7 +91,7 @@ def test_a_long_pan_is_followed_and_gives_no_objects(speed):
 @pytest.mark.parametrize("speed", [6, 20])
 def test_marks_on_a_wall_too_bare_to_follow_are_no_objects(speed):
     wall, pipeline = np.full((480, 1200, 3), 150, np.uint8), Pipeline()
-    wall[380:, 500:600] = 40  # too little for the steadier
+    wall[380:, 500:600] = 40  # too little for the stabilizer
     for place in ((420, 100), (600, 200)):
         cv2.circle(wall, place, 5, (255, 255, 255), -1, cv2.LINE_AA)
     for i in range(24):
@@ -103,8 +103,8 @@ def test_a_spot_that_turns_with_the_camera_is_no_object():
     room, pipeline = Scene(SceneSpec(1200, 480, seed=4, varied=True)).backdrop, Pipeline()
     for i in range(30):
         left = 20 * max(i - 8, 0)
-        picture = cv2.circle(room[:, left : left + 640].copy(), (200, 400), 6, (255, 255, 255), -1, cv2.LINE_AA)
-        assert not pipeline.process(Frame(picture, i * 33_000_000)).objects
+        image = cv2.circle(room[:, left : left + 640].copy(), (200, 400), 6, (255, 255, 255), -1, cv2.LINE_AA)
+        assert not pipeline.process(Frame(image, i * 33_000_000)).objects
 
 
 def test_nothing_is_compiled_once_it_is_warm():
@@ -151,8 +151,8 @@ def test_the_same_frames_give_the_same_objects():
 def test_a_scene_cut_is_a_reset_without_false_objects():
     pipeline = Pipeline()
     room = [frame.image for frame, _ in Scene(SceneSpec(objects=0)).frames(8)]
-    pictures = [*room, *(picture[::-1] for picture in room)]
-    results = [pipeline.process(Frame(picture, i * 33_000_000)) for i, picture in enumerate(pictures)]
+    images = [*room, *(image[::-1] for image in room)]
+    results = [pipeline.process(Frame(image, i * 33_000_000)) for i, image in enumerate(images)]
     assert results[8].status is Status.RESET
     assert not any(result.objects for result in results)
 
@@ -163,8 +163,8 @@ def test_a_scene_cut_is_a_reset_without_false_objects():
 def test_noise_and_confetti_say_that_they_are_too_much(shape, flakes):
     rng, pipeline = np.random.default_rng(0), Pipeline()
     for i in range(12):
-        picture = np.kron(rng.random(shape) < flakes, np.full((6, 6), 200)) if flakes else rng.integers(256, size=shape)
-        result = pipeline.process(Frame(picture.astype(np.uint8), i * 33_000_000))
+        image = np.kron(rng.random(shape) < flakes, np.full((6, 6), 200)) if flakes else rng.integers(256, size=shape)
+        result = pipeline.process(Frame(image.astype(np.uint8), i * 33_000_000))
         assert i < 2 or result.status is Status.OVERLOADED
     assert len(result.objects) <= pipeline.settings.max_objects
 
@@ -172,7 +172,7 @@ def test_noise_and_confetti_say_that_they_are_too_much(shape, flakes):
 @pytest.mark.parametrize(
     "image", [np.zeros((99, 99), np.float32), np.zeros((99, 99, 4), np.uint8), np.zeros((4, 99), np.uint8), None]
 )
-def test_a_wrong_picture_is_refused(image):
+def test_a_wrong_image_is_refused(image):
     with pytest.raises(InputError, match="picture"):
         Pipeline().process(Frame(image, 0))
 

@@ -17,13 +17,13 @@ from fastobj_predictor.papers.future_model import PaperModel
 from fastobj_predictor.papers.subtracted import Subtracted
 from fastobj_predictor.perception.decoder import LINEAR, to_levels
 from fastobj_predictor.simulation.backdrop import random_backdrop
-from fastobj_predictor.simulation.ball import Look
+from fastobj_predictor.simulation.ball import Paint
 from fastobj_predictor.simulation.scene import Scene, SceneSpec
 from fastobj_predictor.simulation.sensor import Sensor, SensorSpec
 from fastobj_predictor.support.arrays import Array
 
 # A light beach ball, pink with green panels. Training has neither wind nor one-sided spin.
-_BEACH = SceneSpec(drag=0.1, look=Look(np.array([200.0, 120, 250]), np.array([90.0, 230, 120]), 0.4, 5, 0.5, spin=25))
+_BEACH = SceneSpec(drag=0.1, look=Paint(np.array([200.0, 120, 250]), np.array([90.0, 230, 120]), 0.4, 5, 0.5, spin=25))
 VENUES = {"wind": replace(_BEACH, wind=(6.0, 0.0, 0.0)), "spin": replace(_BEACH, topspin=200.0), "calm": _BEACH}
 
 # For the paper's model: FTB's throws with a yellower, heavier and duller ball, in front of something.

@@ -37,7 +37,7 @@ Views = dict[str, Image]
 class Cut:
     """One object in one cut."""
 
-    figures: dict[str, dict[str, float]]  # by method, `sample_errors` where the pictures differ
+    figures: dict[str, dict[str, float]]  # by method, `sample_errors` where the images differ
     pixels: int  # how many those are
     bounces: bool | None  # truly; None if the labels do not say
     ways: Sequence[str]  # in the samples

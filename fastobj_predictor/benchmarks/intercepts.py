@@ -15,7 +15,7 @@ from fastobj_predictor.support.arrays import Array
 
 TIMES_LEFT_S = np.arange(0.05, 0.61, 0.05)
 FITTED_LABELS = 5  # a parabola through this many true positions gives the true crossing
-REACH_S = 0.15  # and it is trusted this far beyond them, since a ball often leaves the picture just before
+REACH_S = 0.15  # and it is trusted this far beyond them, since a ball often leaves the image just before
 
 
 def intercept_errors(frames: Iterable[tuple[Result, Sequence[Label]]], plane: Sequence[float]) -> Array:
@@ -26,12 +26,12 @@ def intercept_errors(frames: Iterable[tuple[Result, Sequence[Label]]], plane: Se
         for label in labels:
             if label.position is not None:
                 paths[label.id].append((now, *label.position))
-        for sighting in detections.add(index, 0.0, labels, result.objects):
-            event = sighting.report and sighting.report.intercept
-            if sighting.scored and event and event.position is not None:
-                told[sighting.id].append((now, now + event.t, *event.position))
-            elif sighting.scored:
-                told[sighting.id].append((now, *[np.inf] * 4))
+        for detection in detections.add(index, 0.0, labels, result.objects):
+            event = detection.report and detection.report.intercept
+            if detection.scored and event and event.position is not None:
+                told[detection.id].append((now, now + event.t, *event.position))
+            elif detection.scored:
+                told[detection.id].append((now, *[np.inf] * 4))
     errors = []
     for ident, guesses in told.items():
         if (crossing := _crossing(np.array(paths[ident]), np.array(plane))) is not None:

@@ -10,7 +10,7 @@ import numpy as np
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.imagery.future import Future
 from fastobj_predictor.io.model_folder import read_arrays
-from fastobj_predictor.papers.future_errors import future_errors, picture_errors, position_errors
+from fastobj_predictor.papers.future_errors import future_errors, image_errors, position_errors
 from fastobj_predictor.papers.paper_balls import DATA_SETS, FDB, SUB_STEPS, Room, ball_clips
 from fastobj_predictor.support.arrays import Array, Image
 
@@ -41,7 +41,7 @@ def run(model: Continue, clips: Clips, room: Room) -> Run:
 def black(clips: Clips) -> Run:
     """The forecast that nothing is there."""
     nothing = np.zeros_like(clips["frames"][:, 2:])
-    return Run(picture_errors(nothing, clips["frames"][:, 2:]), None, nothing[0])
+    return Run(image_errors(nothing, clips["frames"][:, 2:]), None, nothing[0])
 
 
 def path_errors(model: Continue, count: int, shutter: float | None = None) -> tuple[Array, float]:

@@ -1,4 +1,4 @@
-"""The page of `fastobj benchmark paper`: its tables, its plot and its picture strip."""
+"""The page of `fastobj benchmark paper`: its tables, its plot and its image strip."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -36,12 +36,12 @@ The paper is *Future-Frame Prediction for Fast-Moving Objects with Motion Blur*.
 clip comes out: 18 frames of one to three drifting balls (FDB), or 8 of a thrown ball (FTB). Each set has {clips}
 clips here. "Ours" is `--model fdb` or `ftb`: see [Future frames](future-frames.md). {budget}
 
-PE is the mean squared position error per axis in px², with FDB's bounces unfolded. SSE and SSIM are of grey pictures
+PE is the mean squared position error per axis in px², with FDB's bounces unfolded. SSE and SSIM are of grey images
 from 0 to 1. Times are of one CPU thread and include everything from the two frames to the drawn ones.
 
 ## Where the data differs from theirs
 
-- The published figures are of the authors' own renderings. No row here was measured on those very pictures.
+- The published figures are of the authors' own renderings. No row here was measured on those very images.
 - The paper gives PE no unit. Here it is px², the stricter reading.
 - The simulator has FDB's size, walls, speeds, 16 sub-steps and shutters, but a ball of its own, with a smooth edge.
   `--model fdb` was fitted to the authors' ball, and their model was trained here on the simulator's.
@@ -72,7 +72,7 @@ unit.
 
 {division}
 
-## Pictures
+## Images
 
 The first clip of each set: the two frames that go in, then {steps} predicted ones up to the last. Each set's rows are
 {rows}.
@@ -82,7 +82,7 @@ The first clip of each set: the two frames that go in, then {steps} predicted on
 _AUTHORS = """
 ## On the authors' paths
 
-Their own paths, shutters and ball, blurred again by their rule. The plot and the pictures show these.
+Their own paths, shutters and ball, blurred again by their rule. The plot and the images show these.
 
 {}
 """

@@ -45,7 +45,7 @@ def marks(figures: Figures, open_ended: bool) -> tuple[str, float, float]:
     return "a cross-fade", figures[MODEL]["best"] / figures[FADE]["best"], MOST_OF_FADE
 
 
-def picture_rows(model: InbetweenModel, clip: Clip, seed: int) -> Image:
+def image_rows(model: InbetweenModel, clip: Clip, seed: int) -> Image:
     """RGB (rows, frames, H, W, 3): the truth, the best sample, the first two, the cross-fade and optical flow."""
     guesses = _guesses(model, clip, seed)
     best = min(guesses[MODEL], key=lambda sample: sample_errors(sample[None], clip.frames[1:-1])["one"])

@@ -42,7 +42,7 @@ class Bench:
         self._results = min((self._run() for _ in range(PASSES)), key=lambda run: sum(one.latency_ms for one in run))
 
     def stages(self) -> dict[str, float]:
-        """The pipeline beside the floor, one pass over the picture's bytes, and the recipe, which only finds blobs."""
+        """The pipeline beside the floor, one pass over the image's bytes, and the recipe, which only finds blobs."""
         kept, knn = [self._results[i] for i in self._counted], cv2.createBackgroundSubtractorKNN(detectShadows=False)
         median, p99 = np.percentile([result.latency_ms for result in kept], [50, 99])
 
@@ -90,7 +90,7 @@ class Bench:
             "JSON line": self._timed(lambda result: json.dumps(to_record(0, result)), self._results),
             "messages": self._timed(lambda result: [pack(HEADER, result, True) for pack in packers], self._results),
             **{name: self._timed(work, self._results) for name, work in others.items()},
-            "annotated picture": self._timed(lambda pair: overlay.draw(pair[0].image, pair[1]), pairs),
+            "annotated image": self._timed(lambda pair: overlay.draw(pair[0].image, pair[1]), pairs),
             "future frame": self._timed(paint, pairs),
         }
 

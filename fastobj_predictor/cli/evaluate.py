@@ -19,7 +19,7 @@ PAGE_OPENING = r"<!doctype html>\n(.*\n){4}.*default-src 'none'; img-src data:.*
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("inputs", type=Path, nargs="+", metavar="INPUT", help="Videos, folders of pictures or bags.")
+    add("inputs", type=Path, nargs="+", metavar="INPUT", help="Videos, folders of images or bags.")
     add("--out", type=Path, required=True, metavar="FOLDER", help="Where evaluation.json and report.html go.")
     truth = parser.add_mutually_exclusive_group().add_argument
     truth("--labels", type=Path, action="append", metavar="F.csv", help="A label file. Give it once for each INPUT.")
@@ -83,7 +83,7 @@ def run(args: argparse.Namespace) -> int:
         ]
         title = summary["input"] + (f", {summary['variant']}" if args.compare else "")
         values = ", ".join(f"{name} {shown(name, summary['figures'][name])}" for name in names)
-        print(f"{title}, against {'labels' if summary['labels'] else 'later sightings'}: {values}")
+        print(f"{title}, against {'labels' if summary['labels'] else 'later detections'}: {values}")
     print(f"Report: {args.out / 'report.html'}")
     missed = [check for check in checks if not check["holds"]]
     for check in missed:

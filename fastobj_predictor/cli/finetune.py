@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=Path,
         metavar="INPUT",
-        help="Videos, folders of pictures or bags, from one fixed camera.",
+        help="Videos, folders of images or bags, from one fixed camera.",
     )
     parser.add_argument("--out", type=Path, required=True, metavar="MODEL", help="The folder to write, for --model.")
     options.add_source(parser)
@@ -42,7 +42,7 @@ def _own_files(folder: Path) -> list[str]:
     from fastobj_predictor.io.model_folder import CARD, recorded_files
     from fastobj_predictor.io.output import opens_with
 
-    is_report = opens_with(r'\{\n  "format_version": 1,\n  "sightings": \{\n    "fitted": ')
+    is_report = opens_with(r'\{\n  "format_version": 1,\n  "detections": \{\n    "fitted": ')
     earlier = (folder / CARD).is_file() and (folder / REPORT).is_file() and is_report(folder / REPORT)
     return [REPORT, *recorded_files(folder)] if earlier else []
 
@@ -71,10 +71,10 @@ def run(args: argparse.Namespace) -> None:
         errors = {one: {k: v for k, v in own.items() if math.isfinite(v)} for one, own in trial.errors.items()}
         command = shlex.join(["fastobj", "finetune", *(path.name for path in args.inputs)])
         write_model(folder, tuner.base, trial.files[trial.chosen], command, errors[trial.chosen])
-        sightings = {"fitted": tuner.fitted, "held_back": tuner.held_back}
-        report = {"format_version": FORMAT_VERSION, "sightings": sightings, "chosen": trial.chosen, "errors": errors}
+        detections = {"fitted": tuner.fitted, "held_back": tuner.held_back}
+        report = {"format_version": FORMAT_VERSION, "sightings": detections, "chosen": trial.chosen, "errors": errors}
         (folder / REPORT).write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
-    title = f"Errors on {tuner.held_back} sightings that were held back, after fitting to {tuner.fitted}"
+    title = f"Errors on {tuner.held_back} detections that were held back, after fitting to {tuner.fitted}"
     print_table(title, table(trial.errors, trial.chosen))
     if trial.chosen == BEFORE:
         print(f"\nNothing did better, so {args.out} is the model {settings.model} unchanged.")

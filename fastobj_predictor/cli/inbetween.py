@@ -24,16 +24,16 @@ RATE_FRAMES = 16  # at the start of a video, by which its rate is judged: the me
 class Sampling(Checked):
     """How much to infer."""
 
-    frames: int = setting(3, "How many frames lie between two pictures.", limits=(1, MOST_FRAMES))
+    frames: int = setting(3, "How many frames lie between two images.", limits=(1, MOST_FRAMES))
     samples: int = setting(8, "How many sequences to infer.", limits=(1, 64))
     seed: int = setting(0, "Chooses the samples.", limits=(0, 2**32 - 1))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "start", type=Path, metavar="INPUT", help="A video, a folder of pictures or a bag; or the picture before a gap."
+        "start", type=Path, metavar="INPUT", help="A video, a folder of images or a bag; or the image before a gap."
     )
-    parser.add_argument("end", type=Path, nargs="?", metavar="END", help="The picture after the gap.")
+    parser.add_argument("end", type=Path, nargs="?", metavar="END", help="The image after the gap.")
     parser.add_argument(
         "--missing",
         metavar="FIRST:STOP",
@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model",
         metavar="NAME",
-        help="For two pictures: shapes, mnist, or a folder from `fastobj train inbetween`, in place of the pipeline. "
+        help="For two images: shapes, mnist, or a folder from `fastobj train inbetween`, in place of the pipeline. "
         "For a recording: the pipeline's model.",
     )
     parser.add_argument(
@@ -64,11 +64,11 @@ def run(args: argparse.Namespace) -> None:
     sampling, settings = Sampling(**given), options.settings_from(args, skip=["model"] if args.end else [])
     options.check_distinct([args.start, args.end, args.camera_info, args.settings], [args.out])
     if args.end and (args.missing is not None or args.topic):
-        raise InputError("--missing and --topic are for a recording, not for two pictures")
+        raise InputError("--missing and --topic are for a recording, not for two images")
     if not args.end and "frames" in given:
-        raise InputError("--frames is for two pictures; a recording takes --missing FIRST:STOP")
+        raise InputError("--frames is for two images; a recording takes --missing FIRST:STOP")
     if args.end:
-        _two_pictures(args, sampling, settings)
+        _two_images(args, sampling, settings)
     elif args.missing is not None:
         _missing(args, sampling, settings)
     elif given.get("samples", 1) > 1 or args.out.suffix.lower() == ".npz":
@@ -77,17 +77,17 @@ def run(args: argparse.Namespace) -> None:
         _repair(args, settings)
 
 
-def _two_pictures(args: argparse.Namespace, sampling: Sampling, settings: Settings) -> None:
+def _two_images(args: argparse.Namespace, sampling: Sampling, settings: Settings) -> None:
     import numpy as np
 
     from fastobj_predictor.frame import bgr
     from fastobj_predictor.io.calibration import read_camera
     from fastobj_predictor.io.clips import check_grid, check_output, write_clips
     from fastobj_predictor.io.frames import DEFAULT_FPS
-    from fastobj_predictor.io.image_folder import read_picture
+    from fastobj_predictor.io.image_folder import read_image
 
     check_output(args.out, "inbetween")
-    start, end = bgr(read_picture(args.start)), bgr(read_picture(args.end))
+    start, end = bgr(read_image(args.start)), bgr(read_image(args.end))
     check_grid(args.out, sampling.samples, sampling.frames + 2, start.shape)
     if args.model is None:
         from fastobj_predictor.papers.two_frames.gap import between
@@ -149,7 +149,7 @@ def _repair(args: argparse.Namespace, settings: Settings) -> None:
     source, made = options.source_from(args, args.start, settings), Counter[bool]()
     stamps = [frame.stamp_ns for frame in itertools.islice(source, RATE_FRAMES)]
     if len(stamps) < 2:
-        raise InputError(f"{args.start} has only one frame: give a recording, or the picture after the gap too")
+        raise InputError(f"{args.start} has only one frame: give a recording, or the image after the gap too")
     fps = 1e9 / frame_period(stamps, math.inf)
     with VideoWriter(args.out, max(fps, source.fps), command="inbetween") as video:
         for frame, inferred in repaired(steps(Pipeline(settings, source.camera), source)):

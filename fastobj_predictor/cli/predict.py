@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "input",
         type=Path,
         metavar="INPUT",
-        help="A video, a folder of pictures, a bag, or an .npz whose `frames` are (clips, 2 or more, H, W, RGB).",
+        help="A video, a folder of images, a bag, or an .npz whose `frames` are (clips, 2 or more, H, W, RGB).",
     )
     parser.add_argument("--frames", type=int, required=True, metavar="N", help="How many frames ahead.")
     parser.add_argument(
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         required=True,
         metavar="F",
         help="An .mp4 or .gif of truth and forecast side by side. Or the frames that follow each clip, or the end of a "
-        "recording: an .npz with positions, a .png grid or a folder of pictures.",
+        "recording: an .npz with positions, a .png grid or a folder of images.",
     )
     options.add_fields(parser, FutureOptions, skip=["lookahead"])
     options.add_source(parser)
@@ -144,7 +144,7 @@ def _write_video(args: argparse.Namespace, settings: Settings, source: "Source")
         count = 0
         for count, (stamp_ns, truth, forecast) in enumerate(_pairs(args, settings, source), 1):  # noqa: B007
             both = np.hstack([truth, forecast])
-            if truth.shape[1] >= 200:  # words would hide a smaller picture
+            if truth.shape[1] >= 200:  # words would hide a smaller image
                 overlay.caption(both, "truth", 0, 0)
                 overlay.caption(both, f"forecast, {args.frames} frames ahead", truth.shape[1] + 8, 0)
             video.write(both, stamp_ns)

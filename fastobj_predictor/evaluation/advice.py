@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-_ENOUGH = 30  # sightings or forecasts; fewer support no advice
+_ENOUGH = 30  # detections or forecasts; fewer support no advice
 _RADIUS_PX = (4.0, 60.0)  # depth comes from the radius, so a small one is vague; the upper end is the stated limit
 _LONGEST_STREAK = 10.0  # diameters: contrast falls in proportion, and the stated limit is 15
 _FEWEST_PER_FLIGHT = 8  # drag and spin show only over several frames
@@ -17,7 +17,7 @@ def advise(summary: dict[str, Any]) -> Iterator[str]:
     yield from _on_frames(summary["figures"], summary["footage"])
     if summary["footage"]["sightings"] < _ENOUGH:
         yield (
-            f"Only {summary['footage']['sightings']} sightings were made, too few to judge the camera by. "
+            f"Only {summary['footage']['detections']} detections were made, too few to judge the camera by. "
             "If more flew, see what was found with `fastobj track --video`."
         )
     else:
@@ -28,7 +28,7 @@ def _on_frames(figures: dict[str, Any], footage: dict[str, Any]) -> Iterator[str
     causes = {
         "missing_frames": "are missing between the stamps. Record compressed images, or to a faster disk.",
         "dropped_frames": "were unreadable, or stamped no later than the one before. Check the driver's clock.",
-        "repeated_frames": "repeat the picture before. Record at the camera's own rate.",
+        "repeated_frames": "repeat the image before. Record at the camera's own rate.",
         "overloaded_frames": "had more motion than can be examined. Steady the camera, or narrow its view.",
     }
     for name, cause in causes.items():

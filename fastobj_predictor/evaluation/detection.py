@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from fastobj_predictor.evaluation.forecasts import Sighting, quantile
+from fastobj_predictor.evaluation.forecasts import Reference, quantile
 from fastobj_predictor.evaluation.labels import Label
 from fastobj_predictor.result import TrackedObject
 
@@ -26,35 +26,35 @@ class Detections:
 
     def add(
         self, index: int, period: float, labels: Sequence[Label], objects: Sequence[TrackedObject]
-    ) -> list[Sighting]:
+    ) -> list[Reference]:
         """Take one frame, and return its visible labels, each with the report that matches it."""
         visible = [(label, complex(*label.pixel)) for label in labels if label.visible and label.pixel]
         seen = [found for found in objects if found.seen]
         cost = np.reshape([_cost(*pair, found) for pair in visible for found in seen], (len(visible), len(seen)))
         pairs = {i: seen[j] for i, j in zip(*linear_sum_assignment(cost)) if cost[i, j] < _NO_MATCH}
-        warm, sightings = index >= WARM_UP_FRAMES, []
+        warm, detections = index >= WARM_UP_FRAMES, []
         for i, (label, pixel) in enumerate(visible):
-            owed = warm and label.id in self._last_report  # nothing is owed at an object's first sighting
-            sightings.append(Sighting(label.id, pixel, label.position, pairs.get(i), owed))
+            owed = warm and label.id in self._last_report  # nothing is owed at an object's first detection
+            detections.append(Reference(label.id, pixel, label.position, pairs.get(i), owed))
             self._last_report.setdefault(label.id, None)
             if warm:
-                self._count(sightings[-1])
+                self._count(detections[-1])
         if warm:
             matched = {found.id for found in pairs.values()}
             self._false += sum(found.id not in matched and not _excused(found, labels, period) for found in seen)
-        return sightings
+        return detections
 
-    def _count(self, sighting: Sighting) -> None:
-        report = sighting.report
+    def _count(self, detection: Reference) -> None:
+        report = detection.report
         if report:
-            self._px.append(abs(complex(report.x, report.y) - sighting.pixel))
-            self._switches += self._last_report[sighting.id] not in (None, report.id)
-            self._last_report[sighting.id] = report.id
-        if sighting.scored:
+            self._px.append(abs(complex(report.x, report.y) - detection.pixel))
+            self._switches += self._last_report[detection.id] not in (None, report.id)
+            self._last_report[detection.id] = report.id
+        if detection.scored:
             self._owed, self._found = self._owed + 1, self._found + (report is not None)
-            if sighting.position is not None:
+            if detection.position is not None:
                 place = report.position if report else None
-                self._cm.append(math.inf if place is None else 100 * math.dist(place, sighting.position))
+                self._cm.append(math.inf if place is None else 100 * math.dist(place, detection.position))
 
     def summary(self) -> dict[str, float | None]:
         """The figures, with None for one that has no data."""

@@ -16,7 +16,7 @@ FIGURES = {
     "kalman_far_px": ("The constant-velocity filter's, 0.3 s ahead", "{:.1f} px"),
     "far_cm": ("Median forecast error 0.3 s ahead, in space", "{:.1f} cm"),
     "cover90": ("Positions 0.3 s ahead inside the 90 % ellipse", "{:.1%}"),
-    "recall": ("Labelled objects found, from their second sighting on", "{:.1%}"),
+    "recall": ("Labelled objects found, from their second detection on", "{:.1%}"),
     "precision": ("Reports that match a label", "{:.1%}"),
     "false": ("Reports that match no label", "{}"),
     "id_switches": ("Changes of id on one labelled object", "{}"),
@@ -28,7 +28,7 @@ FIGURES = {
     "frames": ("Frames recorded", "{}"),
     "missing_frames": ("Frames missing between the stamps", "{}"),
     "dropped_frames": ("Frames unreadable, or stamped no later than the one before", "{}"),
-    "repeated_frames": ("Frames that repeat the picture before", "{}"),
+    "repeated_frames": ("Frames that repeat the image before", "{}"),
     "reset_frames": ("Fresh starts: a jump in time, a new size or a cut", "{}"),
     "overloaded_frames": ("Frames with more motion than can be examined", "{}"),
 }

@@ -19,7 +19,7 @@ _ACCELERATION_RADII_S2, _POSITION_PX = 300.0, 1.0
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Reference:
     """Where an object really was, and what the pipeline said of it in that frame, if anything."""
 
     id: int
@@ -52,8 +52,8 @@ class _Kalman:
         q = (_ACCELERATION_RADII_S2 * found.radius * dt) ** 2
         pp, pv, vv = pp + dt * (2 * pv + dt * (vv + q / 4)), pv + dt * (vv + q / 2), vv + q
         self.place += self.velocity * dt
-        surprise, spread = complex(found.x, found.y) - self.place, pp + _POSITION_PX**2
-        self.place, self.velocity = self.place + pp / spread * surprise, self.velocity + pv / spread * surprise
+        innovation, spread = complex(found.x, found.y) - self.place, pp + _POSITION_PX**2
+        self.place, self.velocity = self.place + pp / spread * innovation, self.velocity + pv / spread * innovation
         self._cov = pp * (1 - pp / spread), pv * (1 - pp / spread), vv - pv * pv / spread
 
 
@@ -84,17 +84,17 @@ class ForecastErrors:
         """Drop the forecasts that wait, after a jump in time."""
         self._histories.clear()
 
-    def add(self, seconds: float, period: float, sightings: Iterable[Sighting]) -> list[Miss]:
+    def add(self, seconds: float, period: float, detections: Iterable[Reference]) -> list[Miss]:
         """Take one frame. A forecast is held against the frame nearest to each horizon, at that frame's own time."""
         misses, reach = [], self._horizons[-1] + period
-        for sighting in sightings:
-            history, report = self._histories.setdefault(sighting.id, _History()), sighting.report
+        for detection in detections:
+            history, report = self._histories.setdefault(detection.id, _History()), detection.report
             history.seconds = seconds
             for waiting in history.waiting:
                 ahead = seconds - waiting.seconds
                 while waiting.due and waiting.due[0] <= ahead + _NEAREST * period:
                     horizon = waiting.due.popleft()
-                    if horizon > ahead - _NEAREST * period and (miss := self._hold(waiting, horizon, ahead, sighting)):
+                    if horizon > ahead - _NEAREST * period and (miss := self._hold(waiting, horizon, ahead, detection)):
                         misses.append(miss)
             while history.waiting and not history.waiting[0].due:
                 history.waiting.popleft()
@@ -102,14 +102,14 @@ class ForecastErrors:
                 history.kalman.update(seconds, report)
             elif report:
                 history.kalman = _Kalman(seconds, report)
-            if sighting.scored:
+            if detection.scored:
                 line = (history.kalman.place, history.kalman.velocity) if history.kalman else (0j, 0j)
                 history.waiting.append(_Waiting(seconds, report, line, deque(self._horizons)))
                 self._made += 1
         self._histories = {key: h for key, h in self._histories.items() if seconds - h.seconds <= reach}
         return misses
 
-    def _hold(self, waiting: _Waiting, horizon: float, ahead: float, later: Sighting) -> Miss | None:
+    def _hold(self, waiting: _Waiting, horizon: float, ahead: float, later: Reference) -> Miss | None:
         report, values = waiting.report, self._values
         if report is None or not len(report.future.t):
             for name in ("px", "kalman", *(() if later.position is None else ("cm",))):

@@ -15,7 +15,7 @@ AROUND = 2.0  # radii from an object's path
 MEDIAN_FRAMES = 15
 
 
-class Moment(NamedTuple):
+class ScoredForecast(NamedTuple):
     """One scored forecast."""
 
     errors: dict[str, float]  # squared levels, summed over the region
@@ -23,14 +23,14 @@ class Moment(NamedTuple):
     views: tuple[Image, Image, Image]  # the present, the forecast and the truth, cut to the region
 
 
-def median_picture(frames: Iterable[Frame], count: int) -> Image:
+def median_image(frames: Iterable[Frame], count: int) -> Image:
     """Of a few of `count` frames, spread through them."""
     step = count // MEDIAN_FRAMES + 1
     chosen = [bgr(frame.image) for index, frame in enumerate(frames) if index % step == 0]
     return np.asarray(np.median([image for image in chosen if image.shape == chosen[0].shape], axis=0), np.uint8)
 
 
-def moments(outcomes: Iterable[Outcome], labels: LabelFile, median: Image) -> Iterator[Moment]:
+def moments(outcomes: Iterable[Outcome], labels: LabelFile, median: Image) -> Iterator[ScoredForecast]:
     """Every forecast of an object that is labelled then, the frame before, and when it is due: found or not.
 
     The region is where the object is, where it will be, and whatever else the forecast has changed.
@@ -53,7 +53,7 @@ def moments(outcomes: Iterable[Outcome], labels: LabelFile, median: Image) -> It
         if len(x):
             errors = {name: float(((guess[region] - wanted) ** 2).sum() / 3) for name, guess in guesses.items()}
             box = np.s_[y.min() : y.max() + 1, x.min() : x.max() + 1]
-            yield Moment(errors, len(x), (outcome.present[box], outcome.forecast[box], truth[box]))
+            yield ScoredForecast(errors, len(x), (outcome.present[box], outcome.forecast[box], truth[box]))
 
 
 def _places(labels: LabelFile, index: int) -> dict[int, Array]:

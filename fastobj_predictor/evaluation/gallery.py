@@ -1,4 +1,4 @@
-"""The report's pictures: each flight on its frame, and the worst forecasts."""
+"""The report's images: each flight on its frame, and the worst forecasts."""
 
 import heapq
 from collections.abc import Iterable
@@ -15,21 +15,21 @@ from fastobj_predictor.support.arrays import Array, Image
 MOST_FLIGHTS = 400  # about ten minutes of throws, and 8 MB of report
 WORST_MOMENTS = 8
 _SIDE_PX = 400
-_FEWEST_SIGHTINGS = 3
-_MOST_SIGHTINGS = 300  # something that never leaves, like a ball on a string, gets a new picture after so many
+_FEWEST_DETECTIONS = 3
+_MOST_DETECTIONS = 300  # something that never leaves, like a ball on a string, gets a new image after so many
 _FORECAST_EVERY_S = 0.2
 _TRUE, _FORECAST = (255, 255, 255), overlay.colour_of(0)
 
 
 @dataclass(frozen=True)
-class Picture:
-    """A thumbnail, and the moment and object that it shows."""
+class Thumbnail:
+    """A JPEG, and the moment and object that it shows."""
 
     jpeg: bytes
     frame: int
     seconds: float
     id: int
-    value: float  # a flight's sightings, or a forecast's error in px
+    value: float  # a flight's detections, or a forecast's error in px
 
 
 @dataclass
@@ -44,13 +44,13 @@ class _Flight:
 
 
 class Gallery:
-    """Keeps a bounded number of small pictures while the frames go by."""
+    """Keeps a bounded number of small images while the frames go by."""
 
     def __init__(self, horizon: float) -> None:
         self._horizon = horizon
         self._open: dict[int, _Flight] = {}
-        self._flights: list[Picture] = []
-        self._worst: dict[int, Picture] = {}  # by object, so that one bad flight does not fill the list
+        self._flights: list[Thumbnail] = []
+        self._worst: dict[int, Thumbnail] = {}  # by object, so that one bad flight does not fill the list
 
     def add(self, index: int, seconds: float, image: Image, result: Result, misses: Iterable[Miss]) -> None:
         """Take one frame, and the forecasts that fell due in it."""
@@ -65,29 +65,29 @@ class Gallery:
                     ahead = found.future.pixels[found.future.t <= self._horizon + 1e-3]
                     flight.forecasts.append(np.vstack([flight.places[-1], ahead]))
                     flight.forecast_s = seconds
-                if len(flight.places) == _MOST_SIGHTINGS:
+                if len(flight.places) == _MOST_DETECTIONS:
                     self._close(found.id)
         for miss in misses:
             if miss.horizon == self._horizon:
                 self._consider(index, seconds, image, miss)
 
-    def finish(self) -> tuple[list[Picture], list[Picture]]:
+    def finish(self) -> tuple[list[Thumbnail], list[Thumbnail]]:
         """The flights in order, and the worst moments from the worst down."""
         for identity in list(self._open):
             self._close(identity)
-        flights = sorted(self._flights, key=lambda picture: picture.frame)[:MOST_FLIGHTS]
-        return flights, sorted(self._worst.values(), key=lambda picture: -picture.value)
+        flights = sorted(self._flights, key=lambda image: image.frame)[:MOST_FLIGHTS]
+        return flights, sorted(self._worst.values(), key=lambda image: -image.value)
 
     def _close(self, identity: int) -> None:
         flight = self._open.pop(identity)
-        if len(flight.places) >= _FEWEST_SIGHTINGS:
+        if len(flight.places) >= _FEWEST_DETECTIONS:
             overlay.lines(flight.image, [path * flight.scale for path in flight.forecasts], _FORECAST)
             dots = [overlay.ring(place * flight.scale, radius=1.0)[::8] for place in flight.places]
             overlay.lines(flight.image, dots, _TRUE, closed=True)
-            self._flights.append(Picture(_jpeg(flight.image), flight.frame, flight.seconds, identity, len(dots)))
+            self._flights.append(Thumbnail(_jpeg(flight.image), flight.frame, flight.seconds, identity, len(dots)))
 
     def _consider(self, index: int, seconds: float, image: Image, miss: Miss) -> None:
-        report, errors = miss.report, [picture.value for picture in self._worst.values()]
+        report, errors = miss.report, [worst.value for worst in self._worst.values()]
         least = min(errors) if len(errors) == WORST_MOMENTS else 0.0
         if miss.error_px <= (self._worst[report.id].value if report.id in self._worst else least):
             return
@@ -97,7 +97,7 @@ class Gallery:
         path = np.vstack([np.vstack([(report.x, report.y), before]) * scale, guess])
         overlay.lines(small, [path, overlay.ring(guess, radius=4)], _FORECAST)
         overlay.lines(small, [overlay.ring(truth, radius=report.radius * scale + 5)], _TRUE, closed=True)
-        self._worst[report.id] = Picture(_jpeg(small), index, seconds, report.id, miss.error_px)
+        self._worst[report.id] = Thumbnail(_jpeg(small), index, seconds, report.id, miss.error_px)
         self._worst = dict(heapq.nlargest(WORST_MOMENTS, self._worst.items(), key=lambda item: item[1].value))
 
 

@@ -70,7 +70,7 @@ def write_truth(file: TextIO, index: int, truths: Iterable["Truth"]) -> None:
 
 
 def read_labels(path: str | Path, names: Sequence[str] = ()) -> LabelFile:
-    """Read either kind of label file. `names` are a folder's pictures in order, for labels that name files."""
+    """Read either kind of label file. `names` are a folder's images in order, for labels that name files."""
     table = Table(Path(path), lambda found: {"frame", "x", "y"} <= {_ALIASES.get(c, c) for c in found}, _EXPECTED)
     columns, numbers = _columns(table), {name: index for index, name in enumerate(names)}
     tracknet = "visibility" in columns
@@ -103,7 +103,7 @@ def _columns(table: Table) -> list[str]:
 def _frame(cell: str, numbers: Mapping[str, int], table: Table) -> int:
     if named := re.search(r"[^/\\]*?(\d*)\.[A-Za-z]+$", cell):
         if numbers and named[0] not in numbers:
-            raise InputError(f"the folder has no picture {named[0]}")
+            raise InputError(f"the folder has no image {named[0]}")
         return numbers[named[0]] if numbers else to_integer(named[1], f"the number in {cell}")
     if (index := to_integer(table.number(cell, "frame"), "frame")) < 0:
         raise InputError(f"frames count from 0, so there is no frame {index}")
@@ -138,7 +138,7 @@ def _tracknet_label(row: dict[str, str], table: Table) -> Label | None:
         return UNLABELLED[0] if visibility else None
     x, y = (table.number(row.get(name, ""), name) for name in "xy")
     if 0 < x < 1 and 0 < y < 1:
-        raise InputError(f"x and y are {x} and {y}, which look like shares of the picture; give pixels")
+        raise InputError(f"x and y are {x} and {y}, which look like shares of the image; give pixels")
     return Label(0, True, (x, y))
 
 

@@ -18,7 +18,7 @@ from fastobj_predictor.evaluation.runs import Run
 VERSION = 1
 MEASURES = (
     "against_sightings holds each forecast against where the pipeline itself later saw the object, so it misses "
-    "objects that were never found or were lost, and any bias in the sightings. against_labels has true errors. "
+    "objects that were never found or were lost, and any bias in the detections. against_labels has true errors. "
     "figures are against labels where a run has them."
 )
 

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.evaluation.advice import advise
-from fastobj_predictor.evaluation.gallery import Gallery, Picture
+from fastobj_predictor.evaluation.gallery import Gallery, Thumbnail
 from fastobj_predictor.evaluation.labels import Label, LabelFile, read_labels
 from fastobj_predictor.evaluation.poses import PoseLabels
 from fastobj_predictor.evaluation.scoring import FAR_S, HORIZONS_S, Scorer
@@ -40,11 +40,11 @@ class Job:
 
 @dataclass(frozen=True)
 class Run:
-    """What a job gave: plain values for the JSON, and pictures for the report."""
+    """What a job gave: plain values for the JSON, and images for the report."""
 
     summary: dict[str, Any]
-    flights: list[Picture]
-    worst: list[Picture]
+    flights: list[Thumbnail]
+    worst: list[Thumbnail]
 
 
 def evaluate_all(jobs: Sequence[Job], processes: int) -> list[Run]:

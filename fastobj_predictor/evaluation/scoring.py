@@ -1,4 +1,4 @@
-"""Scores a stream of results, with or without labels. It needs no pictures and keeps no results."""
+"""Scores a stream of results, with or without labels. It needs no images and keeps no results."""
 
 import itertools
 from array import array
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fastobj_predictor.evaluation.detection import Detections
-from fastobj_predictor.evaluation.forecasts import ForecastErrors, Miss, Sighting, quantile
+from fastobj_predictor.evaluation.forecasts import ForecastErrors, Miss, Reference, quantile
 from fastobj_predictor.evaluation.labels import Label
 from fastobj_predictor.result import Result, Status
 from fastobj_predictor.settings import Settings
@@ -31,7 +31,7 @@ class Scorer:
         self._detections: Detections | None = None
         self._statuses: Counter[Status] = Counter()
         self._steps, self._latencies, self._radii, self._streaks = (array("f") for _ in range(4))
-        self._sightings: Counter[int] = Counter()
+        self._lengths: Counter[int] = Counter()
         self._first_ns: int | None = None
         self._last_ns, self._exposure_s, self._metric = 0, 0.0, False
 
@@ -52,14 +52,14 @@ class Scorer:
         period = frame_period(itertools.accumulate(self._steps[-_RECENT_STEPS:], initial=0.0), 0.0)
         self._latencies.append(result.latency_ms)
         self._exposure_s = result.exposure_s or self._exposure_s
-        # A repeated picture says nothing new about where an object is.
+        # A repeated image says nothing new about where an object is.
         seen = [found for found in result.objects if found.seen and result.status is not Status.REPEATED]
         for found in seen:
-            self._sightings[found.id] += 1
+            self._lengths[found.id] += 1
             self._radii.append(found.radius)
             self._streaks.append(np.linalg.norm(np.diff(found.streak, axis=0), axis=1).sum() / (2 * found.radius))
             self._metric |= found.position is not None
-        misses = self._seen.add(seconds, period, (Sighting(f.id, complex(f.x, f.y), f.position, f) for f in seen))
+        misses = self._seen.add(seconds, period, (Reference(f.id, complex(f.x, f.y), f.position, f) for f in seen))
         if labels is None:
             return misses
         self._detections = self._detections or Detections()
@@ -81,7 +81,7 @@ class Scorer:
             "kalman_near_px": near.get("kalman_px"),
             "kalman_far_px": far.get("kalman_px"),
             "cover90": far.get("coverage", {}).get("0.9"),
-            "flights": len(self._sightings),
+            "flights": len(self._lengths),
             "ms_p50": quantile(self._latencies, 0.5),
             "ms_p99": quantile(self._latencies, 0.99),
             "frames": self._statuses.total(),
@@ -95,7 +95,7 @@ class Scorer:
             "exposure_s": self._exposure_s or None,
             "metric": self._metric,
             "sightings": len(self._radii),
-            "sightings_per_flight": quantile(list(self._sightings.values()), 0.5),
+            "sightings_per_flight": quantile(list(self._lengths.values()), 0.5),
             "radius_px": quantile(self._radii, 0.5),
             "streak_diameters": quantile(self._streaks, 0.9),
         }

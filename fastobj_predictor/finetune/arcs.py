@@ -1,6 +1,6 @@
 """An arc of free flight as a linear problem: how its forecasts' errors change with the prediction network's push.
 
-A push changes a forecast twice: it bends the path ahead, and it changes what the sightings so far say of velocity and
+A push changes a forecast twice: it bends the path ahead, and it changes what the detections so far say of velocity and
 spin. Without the second, the filter's own guess of spin would hide most of a wind from the network.
 """
 
@@ -14,13 +14,13 @@ from fastobj_predictor.finetune.flights import Step
 from fastobj_predictor.prediction import correction
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.measurement import BEND, LOG_RADIUS, MEASURED, SLOPE, expect, noise_of
-from fastobj_predictor.prediction.motion import acceleration, glide, learned_for
+from fastobj_predictor.prediction.motion import acceleration, learned_for, propagate
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.timing.period import frame_period
 from fastobj_predictor.venue.venue import Venue
 
-POINTS = 14  # sightings in one problem; a longer arc is cut into several
-POINT_S = 1 / 30  # a faster camera's sightings are thinned to about this interval
+POINTS = 14  # detections in one problem; a longer arc is cut into several
+POINT_S = 1 / 30  # a faster camera's detections are thinned to about this interval
 LEAST_POINTS = 4
 FITS = 2  # Gauss-Newton steps, from the filter's own last state
 WIND, AIR = 5, 8  # the venue's numbers that bend a flight: state.SHARED, then the wind
@@ -28,26 +28,26 @@ BOUNCE_SPIN_STD = 1.0  # m/s at the rim, beyond the filter's own doubt, which re
 _BROKEN = 1e12  # no number of a sound fit comes near this
 _SPIN = slice(x.SPIN, x.SPIN + 3)
 _FREE = np.r_[: x.GRAVITY, _SPIN]  # what differs from one flight to the next
-_DOUBT = np.array([1, 1, 1, 10, 10, 0.5])  # m and m/s: sightings say all but the speed in depth
+_PRIOR_STD = np.array([1, 1, 1, 10, 10, 0.5])  # m and m/s: detections say all but the speed in depth
 
 
 class Arc(NamedTuple):
-    """Padded to POINTS sightings. A miss is a foreseen streak's MEASURED numbers, less the seen one's."""
+    """Padded to POINTS detections. A miss is a predicted streak's MEASURED numbers, less the seen one's."""
 
     seconds: Array  # (POINTS,), repeating the last
     radii: Array  # (POINTS,) px
     features: Array  # (POINTS, FEATURES), along the path that fits the whole arc
-    push: Array  # (POINTS, 3), which that path was drawn with
+    accel: Array  # (POINTS, 3), which that path was drawn with
     misses: Array  # (POINTS x MEASURED,), of that path with the spin that was expected beforehand
-    by_push: Array  # (POINTS x MEASURED, POINTS x 3)
+    by_accel: Array  # (POINTS x MEASURED, POINTS x 3)
     by_state: Array  # (POINTS x MEASURED, 9)
-    gains: Array  # (POINTS, 9, POINTS x MEASURED): the state that the misses up to each sighting call for
+    gains: Array  # (POINTS, 9, POINTS x MEASURED): the state that the misses up to each detection call for
     ways: Array  # (POINTS, MEASURED): -1 for a slope that was read against time, else 1
     squares: Array  # (AIR + 1, AIR + 1): the best path's weighted squared error, as a form in (change of the air, 1)
 
 
 def _pieces(steps: Sequence[Step]) -> list[Sequence[Step]]:
-    """An arc as problems of at most POINTS sightings, which overlap by half."""
+    """An arc as problems of at most POINTS detections, which overlap by half."""
     stride = max(round(POINT_S / frame_period(step.clock for step in steps)), 1)
     steps = steps[::stride]
     starts = range(0, max(len(steps) - POINTS // 2, 1), POINTS // 2)
@@ -64,16 +64,16 @@ def linearised(arcs: Sequence[Sequence[Step]], venue: Venue) -> list[tuple[Seque
 
 
 def _problem(steps: Sequence[Step], first: Step, venue: Venue) -> Arc:
-    """About the path that fits these sightings best. Their arc began with `first`."""
-    count, last, bounced = len(steps), steps[-1].belief.copy(), first.turned_at > -np.inf
-    last[x.MEAN, x.SHARED], last[x.MEAN, x.KICK :] = venue.mean, 0
-    last[x.NOTES, x.WIND : x.WIND + 3], spin = venue.wind, bounced * first.belief[x.MEAN, _SPIN]
-    prior = np.diag(np.append(_DOUBT**-2.0, np.zeros(3)))
-    prior[-3:, -3:] = np.linalg.inv(first.belief[_SPIN, _SPIN] + bounced * BOUNCE_SPIN_STD**2 * np.eye(3))
-    weights = np.array([np.linalg.inv(noise_of(step.example.steady, step.world)) for step in steps])
+    """About the path that fits these detections best. Their arc began with `first`."""
+    count, last, bounced = len(steps), steps[-1].estimate.copy(), first.turned_at > -np.inf
+    last[x.MEAN, x.SHARED], last[x.MEAN, x.DELTA_V :] = venue.mean, 0
+    last[x.METADATA, x.WIND : x.WIND + 3], spin = venue.wind, bounced * first.estimate[x.MEAN, _SPIN]
+    prior = np.diag(np.append(_PRIOR_STD**-2.0, np.zeros(3)))
+    prior[-3:, -3:] = np.linalg.inv(first.estimate[_SPIN, _SPIN] + bounced * BOUNCE_SPIN_STD**2 * np.eye(3))
+    weights = np.array([np.linalg.inv(noise_of(step.example.stabilized, step.world)) for step in steps])
     for _ in range(FITS):
         inputs, misses, ways, derivatives = _traced(steps, last)
-        by_state, by_air, by_push = np.split(derivatives, [len(_FREE), len(_FREE) + AIR], 2)
+        by_state, by_air, by_accel = np.split(derivatives, [len(_FREE), len(_FREE) + AIR], 2)
         misses = misses + by_state[..., -3:] @ (spin - last[x.MEAN, _SPIN])
         pulls = by_state.transpose(0, 2, 1) @ weights
         covariances = np.linalg.inv(prior + (pulls @ by_state).cumsum(0))
@@ -86,11 +86,11 @@ def _problem(steps: Sequence[Step], first: Step, venue: Venue) -> Arc:
     spare, ends = POINTS - count, np.minimum(np.arange(POINTS), count - 1)
     return Arc(
         np.array([step.clock for step in steps])[ends],
-        np.array([step.example.steady.radius for step in steps])[ends],
+        np.array([step.example.stabilized.radius for step in steps])[ends],
         inputs[ends, : correction.FEATURES],
         inputs[ends, correction.FEATURES :],
         misses[ends].ravel(),
-        np.pad(by_push[ends], ((0, 0), (0, 0), (0, 3 * spare))).reshape(POINTS * MEASURED, -1),
+        np.pad(by_accel[ends], ((0, 0), (0, 0), (0, 3 * spare))).reshape(POINTS * MEASURED, -1),
         by_state[ends].reshape(POINTS * MEASURED, -1),
         np.pad(gains[ends], ((0, 0), (0, 0), (0, spare), (0, 0))).reshape(POINTS, len(_FREE), -1),
         ways[ends],
@@ -99,28 +99,28 @@ def _problem(steps: Sequence[Step], first: Step, venue: Venue) -> Arc:
 
 
 def _traced(steps: Sequence[Step], last: Array) -> tuple[Array, Array, Array, Array]:
-    """Back in time from the last belief: the network's features and push, the misses, the ways and the derivatives.
+    """Back in time from the last estimate: the network's features and push, the misses, the ways and the derivatives.
 
-    Those are by the last _FREE numbers, then by the AIR, then by the push that leads up to each sighting.
+    Those are by the last _FREE numbers, then by the AIR, then by the push that leads up to each detection.
     """
-    count, belief, free = len(steps), last.copy(), len(_FREE)
+    count, estimate, free = len(steps), last.copy(), len(_FREE)
     inputs, (misses, ways) = np.empty((count, correction.FEATURES + 3)), np.ones((2, count, MEASURED))
-    slopes, moved = np.zeros((3, x.STATES)), np.zeros((x.STATES, free + AIR + 3 * count))
+    jacobian, moved = np.zeros((3, x.STATES)), np.zeros((x.STATES, free + AIR + 3 * count))
     moved[np.r_[_FREE, x.SHARED], range(free + WIND)] = 1
     derivatives = np.empty((count, MEASURED, moved.shape[1]))
     for k, step in reversed(list(enumerate(steps))):
-        seconds, learned = step.clock - belief[x.NOTES, x.CLOCK], learned_for(belief, step.world.correction)
-        acceleration(belief[x.MEAN], belief[x.NOTES], learned, slopes)
-        push = slopes @ moved + np.eye(3, moved.shape[1], free + AIR + 3 * (k + 1))
-        push[:, free + WIND : free + AIR] -= slopes[:, x.VELOCITY : x.GRAVITY]
-        moved[: x.VELOCITY] += (moved[x.VELOCITY : x.GRAVITY] + push * seconds / 2) * seconds
-        moved[x.VELOCITY : x.GRAVITY] += push * seconds
-        glide(belief, seconds, learned, np.zeros(3))
-        inputs[k, :-3] = correction.features(belief[x.MEAN])[: correction.FEATURES]
-        inputs[k, -3:] = learned_for(belief, step.world.correction)[correction.PUSH : correction.OUTPUTS]
-        (foreseen, by_state), seen = expect(belief, step.world), np.array(step.example.steady[:MEASURED])
+        seconds, learned = step.clock - estimate[x.METADATA, x.CLOCK], learned_for(estimate, step.world.correction)
+        acceleration(estimate[x.MEAN], estimate[x.METADATA], learned, jacobian)
+        accel = jacobian @ moved + np.eye(3, moved.shape[1], free + AIR + 3 * (k + 1))
+        accel[:, free + WIND : free + AIR] -= jacobian[:, x.VELOCITY : x.GRAVITY]
+        moved[: x.VELOCITY] += (moved[x.VELOCITY : x.GRAVITY] + accel * seconds / 2) * seconds
+        moved[x.VELOCITY : x.GRAVITY] += accel * seconds
+        propagate(estimate, seconds, learned, np.zeros(3))
+        inputs[k, :-3] = correction.features(estimate[x.MEAN])[: correction.FEATURES]
+        inputs[k, -3:] = learned_for(estimate, step.world.correction)[correction.ACCELERATION : correction.OUTPUTS]
+        (predicted, by_state), seen = expect(estimate, step.world), np.array(step.example.stabilized[:MEASURED])
         slope = slice(SLOPE, BEND)
-        ways[k, slope] = -1 if foreseen[slope] @ seen[slope] < 0 else 1
-        misses[k] = foreseen - ways[k] * np.append(seen[:LOG_RADIUS], np.log(seen[LOG_RADIUS]))
+        ways[k, slope] = -1 if predicted[slope] @ seen[slope] < 0 else 1
+        misses[k] = predicted - ways[k] * np.append(seen[:LOG_RADIUS], np.log(seen[LOG_RADIUS]))
         derivatives[k] = by_state @ moved
     return inputs, misses, ways, derivatives

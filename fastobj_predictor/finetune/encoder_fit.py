@@ -42,8 +42,8 @@ def fit_encoder(weights: Mapping[str, Array], examples: Sequence[Example]) -> di
 
 def _inputs(frozen: Mapping[str, Array], width: int, examples: Sequence[Example]) -> Tensor:
     """What the frozen layers hand to the heads."""
-    layers = network.pack(frozen, SIDES[ENCODER], crops.CHANNELS, crops.FACTS, width)
-    rows = [network.run(layers, seen.crop[None].astype(np.float32), seen.facts[None]) for seen in examples]
+    layers = network.pack(frozen, SIDES[ENCODER], crops.CHANNELS, crops.FEATURES, width)
+    rows = [network.run(layers, seen.crop[None].astype(np.float32), seen.features[None]) for seen in examples]
     return torch.from_numpy(np.vstack(rows)).relu()
 
 
@@ -56,11 +56,11 @@ def _fit(weights: list[Tensor], inputs: Tensor, examples: Sequence[Example]) -> 
     boxes, units = np.array([seen.box for seen in examples]), np.eye(GEOMETRY + 1, crops.OUTPUTS, -1, np.float32)
     probes = np.stack([_geometry(boxes, unit) for unit in units], 1)
     probes[..., RADIUS] = np.log(probes[..., RADIUS])
-    origins, slopes = torch.tensor(probes[:, 0]).float(), torch.tensor(probes[:, 1:] - probes[:, :1]).float()
+    origins, jacobian = torch.tensor(probes[:, 0]).float(), torch.tensor(probes[:, 1:] - probes[:, :1]).float()
 
     def loss(rows: Array) -> Tensor:
         outputs = linear(linear(inputs[rows], *weights[:2]).relu(), *weights[2:])
-        path, log_radius = (origins[rows] + (outputs[:, None] @ slopes[rows])[:, 0]).split(RADIUS, 1)
+        path, log_radius = (origins[rows] + (outputs[:, None] @ jacobian[rows])[:, 0]).split(RADIUS, 1)
         return reconstruction_errors(torch.cat([path, log_radius.exp()], 1), [examples[i].patch for i in rows]).mean()
 
     descend(weights, loss, len(examples), BATCH, STEPS, RATE)

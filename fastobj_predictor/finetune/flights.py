@@ -23,14 +23,14 @@ class Step(NamedTuple):
     """One detection of an object, and the filter's state after it."""
 
     example: Example
-    belief: Array  # of free flight, the only kind that the prediction network acts on
+    estimate: Array  # of free flight, the only kind that the prediction network acts on
     world: World
     turned_at: float  # when it last bounced or was hit
 
     @property
     def clock(self) -> float:
         """The end of its exposure, in seconds since the track began."""
-        return float(self.belief[x.NOTES, x.CLOCK])
+        return float(self.estimate[x.METADATA, x.CLOCK])
 
 
 def follow(
@@ -41,7 +41,7 @@ def follow(
     venue, found = retrack(filter(None, (record.update for record in records)), settings, venue, correction)
     flights = defaultdict(list)
     for record, detections in zip(records, found):
-        examples = {example.steady[:2]: example for example in record.examples}
+        examples = {example.stabilized[:2]: example for example in record.examples}
         for detection in detections:
             if example := examples.get(detection.streak[:2]):
                 flights[detection.trail].append((example, detection))
@@ -58,7 +58,7 @@ def free_arcs(records: Sequence[Record], settings: Settings, venue: Venue, corre
 
 def _steps(flight: Flight) -> list[Step]:
     return [
-        Step(example, one.beliefs[x.FLIGHT].copy(), one.world, one.beliefs[one.best, x.NOTES, x.KICK_TIME])
+        Step(example, one.estimates[x.FLIGHT].copy(), one.world, one.estimates[one.best, x.METADATA, x.IMPACT_TIME])
         for example, one in flight
-        if one.beliefs is not None
+        if one.estimates is not None
     ]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from fastobj_predictor.evaluation.future_frames import median_picture, moments
+from fastobj_predictor.evaluation.future_frames import median_image, moments
 from fastobj_predictor.evaluation.labels import Label, LabelFile
 from fastobj_predictor.evaluation.scoring import FAR_S, NEAR_S, Scorer
 from fastobj_predictor.finetune.excerpts import copies
@@ -19,7 +19,7 @@ from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.settings import Settings
 
 NEAR, FAR, MISSED = f"px at {NEAR_S} s", f"px at {FAR_S} s", "Missed"
-PICTURE_S = 0.2  # the middle of the eight frames that the paper predicts
+IMAGE_S = 0.2  # the middle of the eight frames that the paper predicts
 
 
 class Labelled(NamedTuple):
@@ -50,11 +50,11 @@ def _errors(figures: dict[str, float | None]) -> Errors:
     return {name: math.inf if error is None else error for name, error in errors.items()}
 
 
-def picture_errors(models: Sequence[Path], settings: Settings, footage: Sequence[Labelled]) -> list[Errors]:
+def image_errors(models: Sequence[Path], settings: Settings, footage: Sequence[Labelled]) -> list[Errors]:
     """The paper's SSE of a predicted frame, with levels from 0 to 1, where the objects are, were and are drawn."""
     sums: list[list[float]] = [[] for _ in models]
     for source, labels in footage:
-        frames, median = max(round(PICTURE_S * source.fps), 1), median_picture(source, len(labels))
+        frames, median = max(round(IMAGE_S * source.fps), 1), median_image(source, len(labels))
         for model, own in zip(models, sums):
             replayed = replayed_for(source, replace(settings, model=str(model)), frames)
             drawn = outcomes(replayed, frames, source.fps, FutureOptions())

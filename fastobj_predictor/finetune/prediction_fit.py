@@ -1,4 +1,4 @@
-"""L_NP and L_NR: the prediction network learns the push that makes forecasts meet the next velocities and pictures."""
+"""L_NP and L_NR: the prediction network learns the push that makes forecasts meet the next velocities and images."""
 
 from collections.abc import Collection, Mapping, Sequence
 from types import SimpleNamespace
@@ -24,7 +24,7 @@ DEPTH_WEIGHT = 3.0  # a radius that is 1 % off counts as a place that is 0.03 ra
 # Inputs are blurred, so that the network learns the venue and not each flight by heart. The last two are the filter's
 # own guesses of spin and drag, which it must not come to rely on.
 BLUR = torch.tensor([0.02] * 3 + [0.1] * 3 + [0.02, 0.3, 0.1])
-PUSH_PENALTY, GAIN_PENALTY = 1e-3, 3.0
+ACCELERATION_PENALTY, GAIN_PENALTY = 1e-3, 3.0
 
 
 def fit_prediction(
@@ -36,22 +36,24 @@ def fit_prediction(
         return dict(weights)
     columns = zip(Arc._fields, zip(*(arc for _, arc in problems)))
     data = SimpleNamespace(**{name: torch.tensor(np.array(column)).float() for name, column in columns})
-    # A forecast is made from each sighting but the first and the last.
+    # A forecast is made from each detection but the first and the last.
     starts = np.array([(i, k) for i, (piece, _) in enumerate(problems) for k in range(1, len(piece) - 1)])
     network, general = _network(weights), _network(weights)
 
     def loss(rows: Array) -> Tensor:
         which, known = starts[rows].T
         features = data.features[which] + BLUR * torch.randn(len(rows), 1, correction.FEATURES)
-        gains, push = network(features).tensor_split([correction.PUSH], 2)
-        misses = data.misses[which, :, None] + data.by_push[which] @ (push - data.push[which]).view(len(rows), -1, 1)
+        gains, accel = network(features).tensor_split([correction.ACCELERATION], 2)
+        misses = data.misses[which, :, None] + data.by_accel[which] @ (accel - data.accel[which]).view(len(rows), -1, 1)
         misses = (misses + data.by_state[which] @ (data.gains[which, known] @ misses)).view(len(rows), POINTS, -1)
-        total = PUSH_PENALTY * push.square().mean()
-        total = total + GAIN_PENALTY * (gains - general(features)[..., : correction.PUSH].detach()).square().mean()
+        total = ACCELERATION_PENALTY * accel.square().mean()
+        total = (
+            total + GAIN_PENALTY * (gains - general(features)[..., : correction.ACCELERATION].detach()).square().mean()
+        )
         if "NP" in losses:
             total = total + _velocity_loss(misses, data.radii[which], data.seconds[which], known)
         if "NR" in losses:
-            total = total + _picture_loss(misses * data.ways[which], [problems[i][0] for i in which], known)
+            total = total + _image_loss(misses * data.ways[which], [problems[i][0] for i in which], known)
         return total
 
     descend(network.parameters(), loss, len(starts), BATCH, STEPS, RATE)
@@ -59,7 +61,7 @@ def fit_prediction(
 
 
 def _velocity_loss(misses: Tensor, radii: Tensor, clocks: Tensor, known: Array) -> Tensor:
-    """L_NP, of every velocity after the sighting `known`. The encoder's is the travel from one streak to the next."""
+    """L_NP, of every velocity after the detection `known`. The encoder's is the travel from one streak to the next."""
     places = torch.cat([misses[..., :SLOPE] / radii[..., None], DEPTH_WEIGHT * misses[..., LOG_RADIUS:]], 2)
     seconds = clocks.diff(dim=1)
     errors = places.diff(dim=1) / seconds[..., None].clamp(min=1e-6)
@@ -67,7 +69,7 @@ def _velocity_loss(misses: Tensor, radii: Tensor, clocks: Tensor, known: Array) 
     return (errors.square().sum(2) / USUAL_ERROR**2).log1p()[ahead].mean()
 
 
-def _picture_loss(misses: Tensor, arcs: Sequence[Sequence[Step]], known: Array) -> Tensor:
+def _image_loss(misses: Tensor, arcs: Sequence[Sequence[Step]], known: Array) -> Tensor:
     """L_NR, of one of the next few frames."""
     rows = np.arange(len(arcs))
     shown = np.minimum(known + 1 + rows % REDRAWN, [len(arc) - 1 for arc in arcs])

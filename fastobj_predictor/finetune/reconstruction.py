@@ -9,14 +9,14 @@ from torch import Tensor
 
 from fastobj_predictor.perception import decoder, samples
 from fastobj_predictor.perception.background import View
-from fastobj_predictor.perception.decoder import PARAMETERS, SHEET
+from fastobj_predictor.perception.decoder import CAPACITY, PARAMETERS
 from fastobj_predictor.perception.detection import DETECTIONS, GEOMETRY, Detection
 from fastobj_predictor.perception.normal_equations import SIZE, normal_equations
 from fastobj_predictor.support.arrays import Array
 
-# The rows of the decoder's sheet that hold its input.
-_POINTS = [decoder.AT_X // SHEET, decoder.AT_Y // SHEET]
-_LIGHT = slice(samples.BEHIND // SHEET, samples.SIZE // SHEET)
+# The rows of the decoder's buffer that hold its input.
+_POINTS = [decoder.AT_X // CAPACITY, decoder.AT_Y // CAPACITY]
+_LIGHT = slice(samples.BACKGROUND // CAPACITY, samples.SIZE // CAPACITY)
 
 
 class Patch(NamedTuple):
@@ -29,9 +29,9 @@ class Patch(NamedTuple):
 
 def cut_patch(view: View, streaks: Sequence[Detection], which: int) -> Patch:
     """With the frame's other streaks drawn into its background."""
-    sheet = np.empty(SIZE, np.float32)
-    count, _ = samples.gather(view, np.array(streaks, DETECTIONS), which, sheet)
-    rows = sheet.reshape(-1, SHEET)[:, :count]
+    buffer = np.empty(SIZE, np.float32)
+    count, _ = samples.gather(view, np.array(streaks, DETECTIONS), which, buffer)
+    rows = buffer.reshape(-1, CAPACITY)[:, :count]
     return Patch(rows[_POINTS], rows[_LIGHT].astype(np.float16), decoder.parameters_of(streaks[which])[GEOMETRY:])
 
 
@@ -46,18 +46,18 @@ def reconstruction_errors(geometry: Tensor, patches: Sequence[Patch]) -> Tensor:
 class _Reconstruction(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, geometry: Tensor, patches: Sequence[Patch]) -> Tensor:
-        sheet, matrix, pull = np.empty(SIZE, np.float32), np.empty((PARAMETERS, PARAMETERS)), np.empty(PARAMETERS)
-        errors, slopes = np.empty(len(patches)), np.empty((len(patches), GEOMETRY))
+        buffer, matrix, pull = np.empty(SIZE, np.float32), np.empty((PARAMETERS, PARAMETERS)), np.empty(PARAMETERS)
+        errors, jacobian = np.empty(len(patches)), np.empty((len(patches), GEOMETRY))
         for i, (row, patch) in enumerate(zip(geometry.detach().double().numpy(), patches, strict=True)):
             numbers, count = np.concatenate([row, patch.look]), patch.points.shape[1]
-            rows = sheet.reshape(-1, SHEET)[:, :count]
+            rows = buffer.reshape(-1, CAPACITY)[:, :count]
             rows[_POINTS], rows[_LIGHT] = patch.points, patch.light
-            decoder.sweep(sheet, count, decoder.ARC, numbers)
-            _, left, whole = normal_equations(sheet, count, numbers, np.inf, matrix, pull)
-            errors[i], slopes[i] = left / (whole + 1), -2 * pull[:GEOMETRY] / (whole + 1)
-        context.slopes = geometry.new_tensor(slopes)
+            decoder.sweep(buffer, count, decoder.ARC, numbers)
+            _, left, whole = normal_equations(buffer, count, numbers, np.inf, matrix, pull)
+            errors[i], jacobian[i] = left / (whole + 1), -2 * pull[:GEOMETRY] / (whole + 1)
+        context.jacobian = geometry.new_tensor(jacobian)
         return geometry.new_tensor(errors)
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        return gradients[0][:, None] * context.slopes, None
+        return gradients[0][:, None] * context.jacobian, None

@@ -11,7 +11,7 @@ from fastobj_predictor.io.frames import Source
 from fastobj_predictor.io.replay import replay
 from fastobj_predictor.perception import crops
 from fastobj_predictor.perception.detection import Detection, unpacked
-from fastobj_predictor.perception.detector import Look
+from fastobj_predictor.perception.detector import EncoderCall
 from fastobj_predictor.perception.encoder import ENCODER, SIDES
 from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.result import Status
@@ -24,11 +24,11 @@ class Example:
     """One streak, with the pixels that it was read from."""
 
     streak: Detection  # in the image
-    steady: Detection  # as the tracker takes it
+    stabilized: Detection  # as the tracker takes it
     patch: Patch
     box: Array  # the candidate that the encoder found it in, with that one's crop and facts
     crop: Array
-    facts: Array
+    features: Array
 
 
 @dataclass(frozen=True)
@@ -40,14 +40,14 @@ class Record:
     update: Update | None  # of the tracker
 
 
-def _examples(streaks: list[Detection], update: Update, looks: Sequence[Look]) -> Iterator[Example]:
+def _examples(streaks: list[Detection], update: Update, looks: Sequence[EncoderCall]) -> Iterator[Example]:
     shown = [(look.view, box) for look in looks for box in look.boxes]
     answers = np.array([answer[:2] for look in looks for answer in unpacked(look.streaks)])
-    for index, steady in enumerate(update.input.detections):
+    for index, stabilized in enumerate(update.input.detections):
         view, box = shown[np.linalg.norm(answers - streaks[index][:2], axis=1).argmin()]
-        (crop,), (facts,) = crops.cut_crops(view, box[None], SIDES[ENCODER])
+        (crop,), (features,) = crops.cut_crops(view, box[None], SIDES[ENCODER])
         patch = cut_patch(view, streaks, index)
-        yield Example(streaks[index], steady, patch, box.copy(), crop.astype(np.float16), facts)
+        yield Example(streaks[index], stabilized, patch, box.copy(), crop.astype(np.float16), features)
 
 
 def record(sources: Sequence[Source], settings: Settings) -> Iterator[tuple[int, Record]]:

@@ -24,7 +24,7 @@ class Tuner(abc.ABC):
     """A model and some footage, which has been read and cut into a part to fit and a part to hold back."""
 
     base: ModelFolder
-    fitted: int  # sightings
+    fitted: int  # detections
     held_back: int
     slack: ClassVar[Mapping[str, float]] = {}
     """Errors that are only watched, and how far each may rise. The rest must not rise at all."""

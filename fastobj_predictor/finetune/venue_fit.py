@@ -19,7 +19,7 @@ ROUNDS, STEPS = 3, 3  # drag and wind multiply, and arcs are told apart better a
 LEAST_ARCS = 8  # with fewer, one flight's spin passes for a wind
 WIND_STD, GRAVITY_STD = 4.0, 0.03  # m/s and m/s²: what is believed beforehand
 LEAST_BOUNCES, FLOOR_TILT = 6, 0.01  # that make a floor, and the radians by which it may slope
-OVERLAP = 4.0  # sightings count twice where pieces overlap, and neighbours share their errors
+OVERLAP = 4.0  # detections count twice where pieces overlap, and neighbours share their errors
 
 
 def fit_venue(records: Sequence[Record], settings: Settings, venue: Venue, correction: Array) -> Venue:
@@ -52,8 +52,8 @@ def _better_air(arcs: Sequence[Sequence[Step]], settings: Settings, venue: Venue
     covariance = np.linalg.inv(matrix)
     air -= covariance @ vector
     air[x.DRAG - x.GRAVITY] = max(air[x.DRAG - x.GRAVITY], 0.0)
-    doubt = covariance[:WIND, :WIND] + np.diag(FLIGHT_SPREAD * [1, 1, 1, 1, venue.metric]) ** 2
-    return replace(venue, mean=air[:WIND], covariance=doubt, wind=air[WIND:], flights=len(arcs))
+    variance = covariance[:WIND, :WIND] + np.diag(FLIGHT_SPREAD * [1, 1, 1, 1, venue.metric]) ** 2
+    return replace(venue, mean=air[:WIND], covariance=variance, wind=air[WIND:], flights=len(arcs))
 
 
 def _facts_of_gravity(venue: Venue) -> Iterator[tuple[Array, Array, Array]]:

@@ -25,17 +25,17 @@ def scenery(scenes: Mapping[float, Image], frames: int) -> Image:
         for time, scene in scenes.items()
     }
     moves, pixels, small = _moves(greys), pixel_grid(scenes[0]), pixel_grid(greys[0])
-    pictures = np.empty((frames, *scenes[0].shape), np.uint8)
+    images = np.empty((frames, *scenes[0].shape), np.uint8)
     # Lagrange's polynomial through the places, as a weight for each.
     curve = np.vander(shares(frames), len(scenes)) @ np.linalg.inv(np.vander(list(scenes)))
-    for picture, share, weights in zip(pictures, shares(frames).tolist(), curve.astype(np.float32)):
+    for image, share, weights in zip(images, shares(frames).tolist(), curve.astype(np.float32)):
         sides = []
         for side in (0, 1):
             ahead = np.sum([weight * moves[side][time] for time, weight in zip(scenes, weights) if time != side], 0)
             back = pulled(ahead, small - ahead) / -scale
             sides.append(pulled(scenes[side], cv2.add(cv2.resize(back, size), pixels)))
-        picture[:] = cv2.addWeighted(sides[0], 1 - share, sides[1], share, 0)
-    return pictures
+        image[:] = cv2.addWeighted(sides[0], 1 - share, sides[1], share, 0)
+    return images
 
 
 def _moves(greys: Mapping[float, Image]) -> list[dict[float, Array]]:

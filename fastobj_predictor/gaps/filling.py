@@ -14,7 +14,7 @@ from fastobj_predictor.gaps.path import Path
 from fastobj_predictor.gaps.recorder import Moment
 from fastobj_predictor.gaps.sampler import sample_paths
 from fastobj_predictor.gaps.turning import swerves
-from fastobj_predictor.imagery.appearance import Look
+from fastobj_predictor.imagery.appearance import Appearance
 from fastobj_predictor.imagery.blending import shares
 from fastobj_predictor.imagery.future import MAX_OUTPUT_BYTES
 from fastobj_predictor.imagery.painter import LARGEST_RADIUS, around
@@ -63,8 +63,8 @@ def fill(gap: Gap, samples: int = 8, seed: int = 0) -> Filled:
     """Infer the frames."""
     start, end = (edge.scene.copy() for edge in gap.edges)
     if start.shape != end.shape:
-        sizes = (f"{picture.shape[1]}x{picture.shape[0]}" for picture in (start, end))
-        raise InputError("the picture before the gap is {}, and the one after it {}".format(*sizes))
+        sizes = (f"{image.shape[1]}x{image.shape[0]}" for image in (start, end))
+        raise InputError("the image before the gap is {}, and the one after it {}".format(*sizes))
     if samples * gap.frames * start.size > MAX_OUTPUT_BYTES:
         raise InputError(f"{samples} samples of {gap.frames} such frames exceed {MAX_OUTPUT_BYTES >> 30} GiB")
     span, rng = (gap.before[-1].time, gap.after[0].time), np.random.default_rng(seed)
@@ -73,7 +73,7 @@ def fill(gap: Gap, samples: int = 8, seed: int = 0) -> Filled:
         for crossing in crossings(gap.before, gap.after, start.size / 3)
         if (paths := sample_paths(crossing, span, (span[1] - span[0]) / (gap.frames + 1), samples, rng, gap.worlds))
     ]
-    looks = [_take_out(gap, crossing, paths[0].path, (start, end)) for crossing, paths in objects]
+    appearances = [_take_out(gap, crossing, paths[0].path, (start, end)) for crossing, paths in objects]
     size = start.shape[1], start.shape[0]
     turns = swerves(gap.before, gap.after, shares(gap.frames), size)
     # A camera's turn is known better than flow would find it, and must not be counted twice.
@@ -81,13 +81,15 @@ def fill(gap: Gap, samples: int = 8, seed: int = 0) -> Filled:
     for scene, turn in zip(scenes, turns):
         scene[:] = cv2.warpPerspective(scene, turn, size, borderMode=cv2.BORDER_REPLICATE)
     frames, positions = np.repeat(scenes[None], samples, 0), np.empty((samples, len(objects), gap.frames, 2))
-    for index, pictures in enumerate(frames):
+    for index, images in enumerate(frames):
         streaks = [_streaks(gap, paths[index].path, shares(gap.frames), turns) for _, paths in objects]
         positions[index] = np.reshape([centres[:, _MIDDLE] for centres, _ in streaks], positions.shape[1:])
-        for at, picture in enumerate(pictures):
-            for look, (centres, radii) in sorted(zip(looks, streaks), key=lambda pair: pair[1][1][at]):  # far to near
-                if radii[at] < LARGEST_RADIUS * max(picture.shape):
-                    look[at].draw(picture, centres[at], radii[at])
+        for at, image in enumerate(images):
+            for appearance, (centres, radii) in sorted(
+                zip(appearances, streaks), key=lambda pair: pair[1][1][at]
+            ):  # far to near
+                if radii[at] < LARGEST_RADIUS * max(image.shape):
+                    appearance[at].draw(image, centres[at], radii[at])
     chosen = [[paths[index] for _, paths in objects] for index in range(samples)]
     return Filled(
         frames,
@@ -124,7 +126,7 @@ def _streaks(gap: Gap, path: Path, through: Array, turns: Sequence[Array] = ()) 
     return centres, np.maximum(radii[:, _MIDDLE], 0.5)
 
 
-def _take_out(gap: Gap, crossing: Crossing, likeliest: Path, scenes: tuple[Image, Image]) -> list[Look]:
+def _take_out(gap: Gap, crossing: Crossing, likeliest: Path, scenes: tuple[Image, Image]) -> list[Appearance]:
     """Remove an object from both scenes. Returns its look in each missing frame, as light and spin change it."""
     ids = {detection.trail.id for detection in crossing.detections}
     centres, radii = _streaks(gap, likeliest, np.array([0.0, 1.0]))
@@ -140,8 +142,8 @@ def _take_out(gap: Gap, crossing: Crossing, likeliest: Path, scenes: tuple[Image
             scenes[side][y, x] = scenes[1 - side][y, x]
         if crossing[side]:
             nearest = crossing.after[0] if side else crossing.before[-1]
-            look = Look(Look.plain(to_levels(np.array(colour_of(nearest.streak)))).weights, softness)
+            appearance = Appearance(Appearance.plain(to_levels(np.array(colour_of(nearest.streak)))).weights, softness)
             if any(nearest is detection for detection in moment.detections) and not vague(nearest.streak):
-                look.learn(gap.edges[side].image, scenes[side], centres[side], radii[side])
-            weights.append(look.weights)
-    return [Look((1 - share) * weights[0] + share * weights[-1], softness) for share in shares(gap.frames)]
+                appearance.learn(gap.edges[side].image, scenes[side], centres[side], radii[side])
+            weights.append(appearance.weights)
+    return [Appearance((1 - share) * weights[0] + share * weights[-1], softness) for share in shares(gap.frames)]

@@ -1,7 +1,7 @@
-"""What may have happened to an object between its detections, and how well each story explains them.
+"""What may have happened to an object between its detections, and how well each hypothesis explains them.
 
-A story is one kind of motion, with the bounces that the venue foresees or without them, and with at most one turn
-that nothing foresaw: a bounce or a hit. The pipeline's filter follows each story through the detections.
+A hypothesis is one kind of motion, with the bounces that the venue predicts or without them, and with at most one turn
+that nothing predicted: a bounce or a hit. The pipeline's filter follows each hypothesis through the detections.
 """
 
 import copy
@@ -21,29 +21,32 @@ from fastobj_predictor.prediction.state import World
 from fastobj_predictor.support.arrays import Array
 
 MOMENTS_PER_FRAME, MOST_MOMENTS = 3, 36  # at which a turn is tried
-TIMING = 0.4  # the standard deviation of a turn's time, in steps from one such moment to the next
-HOPELESS = 20.0  # a story whose log chance is this far behind another's at the same detection is not followed on
-MISREAD_DOUBT, MISREAD = 4.0, -4.0  # how much more a badly read streak errs, and the log chance of one
+HOPELESS = 20.0  # a hypothesis whose log chance is this far behind another's at the same detection is not followed on
 UNRELATED = -30.0  # the log density of a streak that is something else altogether
 
 
 @dataclass(frozen=True)
-class Story:
+class Hypothesis:
     """Enough to follow it again."""
 
-    belief: Array  # at its start
+    estimate: Array  # at its start
     world: World
     chance: float  # a logarithm: beforehand, or with the detections once it has been weighed
     mode: int = BOUNCING  # or THROUGH the surfaces, until its turn
     turn: tuple[float, int, float] | None = None  # the time, update.BOUNCED or update.HIT, and the time's std
-    turns: tuple[tuple[float, int], ...] = ()  # once weighed: the time and the kind of each, foreseen or not
+    turns: tuple[tuple[float, int], ...] = ()  # once weighed: the time and the kind of each, predicted or not
 
 
 class Walker:
-    """Carries a story's belief forward, through the detections."""
+    """Carries a hypothesis's estimate forward, through the detections."""
 
-    def __init__(self, story: Story, detections: Sequence[Association]) -> None:
-        self.belief, self.world, self.chance, self.mode = story.belief.copy(), story.world, story.chance, story.mode
+    def __init__(self, hypothesis: Hypothesis, detections: Sequence[Association]) -> None:
+        self.estimate, self.world, self.chance, self.mode = (
+            hypothesis.estimate.copy(),
+            hypothesis.world,
+            hypothesis.chance,
+            hypothesis.mode,
+        )
         self.turns: tuple[tuple[float, int], ...] = ()
         self._detections = detections
 
@@ -63,80 +66,83 @@ class Walker:
 
     def turn(self, time: float, kind: int, time_std: float) -> None:
         """Bounce or be hit, having walked to `time`."""
-        self.chance += self._apply(lambda belief: update.begin_story(belief, kind, time_std, self.world))
+        self.chance += self._apply(lambda estimate: update.begin_hypothesis(estimate, kind, time_std, self.world))
         self.turns, self.mode = (*self.turns, (time, kind)), BOUNCING
 
     def branch(self) -> "Walker":
         """One that goes its own way from here."""
         other = copy.copy(self)
-        other.belief = self.belief.copy()
+        other.estimate = self.estimate.copy()
         return other
 
     def _apply(self, change: Callable[[Array], float]) -> float:
-        return change(self.belief)
+        return change(self.estimate)
 
-    def _advance(self, belief: Array, until: float) -> float:
+    def _advance(self, estimate: Array, until: float) -> float:
         """Returns the time of the first bounce on the way, or NaN."""
         event = np.full(x.EVENT_COLUMNS, np.nan)
-        advance(belief, until, self.world, self.mode, event)
+        advance(estimate, until, self.world, self.mode, event)
         return float(event[x.TIME])
 
     def _move(self, until: float) -> None:
-        if not math.isnan(time := self._apply(lambda belief: self._advance(belief, until))):
+        if not math.isnan(time := self._apply(lambda estimate: self._advance(estimate, until))):
             self.turns = (*self.turns, (time, update.BOUNCED))
 
     def _see(self, streak: Detection) -> None:
         noise = noise_of(streak, self.world)
-        outcome = compare(self.belief, streak, noise, self.world)
+        outcome = compare(self.estimate, streak, noise, self.world)
         likelihood = outcome[0]
-        if outcome[1] > update.SURPRISE:
-            loose = update.loosened(noise, streak, MISREAD_DOUBT)
-            if (other := compare(self.belief, streak, loose, self.world))[0] + MISREAD > likelihood:
-                likelihood, outcome, noise = other[0] + MISREAD, other, loose
+        plain = noise
+        for inflation, chance in update.MISREADINGS if outcome[1] > update.NIS_GATE else ():
+            loose = update.loosened(plain, streak, inflation)
+            if (other := compare(self.estimate, streak, loose, self.world))[0] + chance > likelihood:
+                likelihood, outcome, noise = other[0] + chance, other, loose
         # Each of the seven numbers is spread over more pixels for a larger object.
         unrelated = UNRELATED - 3 * math.log(streak.radius / 5 + 1)
         self.chance += max(likelihood, unrelated)
         if likelihood > unrelated:
             self._correct(streak, noise, *outcome[2:])
 
-    def _correct(self, streak: Detection, noise: Array, innovation: Array, inverse: Array, slopes: Array) -> None:
-        correct(self.belief, innovation, inverse, slopes)
+    def _correct(self, streak: Detection, noise: Array, innovation: Array, inverse: Array, jacobian: Array) -> None:
+        correct(self.estimate, innovation, inverse, jacobian)
 
 
-def weigh(beginnings: Sequence[Story], detections: Sequence[Association], until: float, period: float) -> list[Story]:
-    """Every story that is worth telling of these beginnings, up to the time `until`."""
+def weigh(
+    beginnings: Sequence[Hypothesis], detections: Sequence[Association], until: float, period: float
+) -> list[Hypothesis]:
+    """Every hypothesis that is worth telling of these beginnings, up to the time `until`."""
     records: dict[int, float] = {}
-    told = [_ended(story, Walker(story, detections), until, records) for story in beginnings]
-    for story in beginnings:
-        told += _variations(story, detections, until, period, records)
-    return [story for story in told if story]
+    told = [_ended(hypothesis, Walker(hypothesis, detections), until, records) for hypothesis in beginnings]
+    for hypothesis in beginnings:
+        told += _variations(hypothesis, detections, until, period, records)
+    return [hypothesis for hypothesis in told if hypothesis]
 
 
 def _variations(
-    story: Story, detections: Sequence[Association], until: float, period: float, records: dict[int, float]
-) -> Iterator[Story | None]:
-    start = story.belief[x.NOTES, x.CLOCK]
+    hypothesis: Hypothesis, detections: Sequence[Association], until: float, period: float, records: dict[int, float]
+) -> Iterator[Hypothesis | None]:
+    start = hypothesis.estimate[x.METADATA, x.CLOCK]
     count = min(max(round(MOMENTS_PER_FRAME * (until - start) / period), 1), MOST_MOMENTS)
     moments, step = np.linspace(start, until, count, endpoint=False, retstep=True)
-    foreseen = math.inf
-    for trunk in (story, replace(story, mode=THROUGH, chance=story.chance + update.THROUGH_LOG_CHANCE)):
+    predicted = math.inf
+    for trunk in (hypothesis, replace(hypothesis, mode=THROUGH, chance=hypothesis.chance + update.THROUGH_LOG_CHANCE)):
         walker = Walker(trunk, detections)
         for time in moments.tolist():
             if not walker.walk(time, records):
                 break
-            # Until the first bounce that the venue foresees, going through its surfaces is no other story.
-            for kind in (update.BOUNCED, update.HIT) if trunk is story or time > foreseen else ():
-                turn, leaf = (time, kind, TIMING * float(step)), walker.branch()
+            # Until the first bounce that the venue predicts, going through its surfaces is no other hypothesis.
+            for kind in (update.BOUNCED, update.HIT) if trunk is hypothesis or time > predicted else ():
+                turn, leaf = (time, kind, update.TIMING * float(step)), walker.branch()
                 leaf.turn(*turn)
                 yield _ended(replace(trunk, turn=turn), leaf, until, records)
         else:
             ended = _ended(trunk, walker, until, records)
-            yield None if trunk is story else ended
+            yield None if trunk is hypothesis else ended
         if not walker.turns:
             return
-        foreseen = walker.turns[0][0]
+        predicted = walker.turns[0][0]
 
 
-def _ended(story: Story, walker: Walker, until: float, records: dict[int, float]) -> Story | None:
-    whole = walker.chance > -math.inf and walker.walk(until, records) and np.isfinite(walker.belief[x.MEAN]).all()
-    return replace(story, chance=walker.chance, turns=walker.turns) if whole else None
+def _ended(hypothesis: Hypothesis, walker: Walker, until: float, records: dict[int, float]) -> Hypothesis | None:
+    whole = walker.chance > -math.inf and walker.walk(until, records) and np.isfinite(walker.estimate[x.MEAN]).all()
+    return replace(hypothesis, chance=walker.chance, turns=walker.turns) if whole else None

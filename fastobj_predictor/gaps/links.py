@@ -84,15 +84,15 @@ def _is_piece(lone: Crossing, whole: Crossing) -> bool:
     return bool(overlap(piece.streak, other.streak))
 
 
-def beliefs_at(detection: Association, following: Association, world: World) -> Array:
+def estimates_at(detection: Association, following: Association, world: World) -> Array:
     """Of each kind, at the end of a detection's exposure, on the recording's clock."""
-    if detection.beliefs is not None:
-        beliefs, born = detection.beliefs.copy(), detection.born
+    if detection.estimates is not None:
+        estimates, born = detection.estimates.copy(), detection.born
     else:
         seconds, born = following.time - detection.time, detection.time
-        beliefs = update.begin(detection.trail.priors, detection.streak, following.streak, seconds, world)
-    beliefs[:, x.NOTES, [x.CLOCK, x.KICK_TIME]] += born
-    return beliefs
+        estimates = update.begin(detection.trail.priors, detection.streak, following.streak, seconds, world)
+    estimates[:, x.METADATA, [x.CLOCK, x.IMPACT_TIME]] += born
+    return estimates
 
 
 def _odds(crossing: Crossing, area: float) -> float:
@@ -100,8 +100,8 @@ def _odds(crossing: Crossing, area: float) -> float:
     last, first = crossing.before[-1], crossing.after[0]
     if not crossing.id or first.time <= last.time:
         return -math.inf
-    beliefs, until = beliefs_at(last, first, first.world), first.time + first.world.half_exposure
-    likelihood = update.update(beliefs, last.best, first.streak, until, first.world)[2]
+    estimates, until = estimates_at(last, first, first.world), first.time + first.world.half_exposure
+    likelihood = update.update(estimates, last.best, first.streak, until, first.world)[2]
     odds = likelihood + math.log(area) - NEW_STREAK_LOG_DENSITY + association.likeness(last.streak, first.streak)
     # The tracker's own link stands unless a better one takes its place.
     return max(odds + ONE_OBJECT, 0.0) + SAME_TRACK if last.trail.key == first.trail.key else odds + ONE_OBJECT

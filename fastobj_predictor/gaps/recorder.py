@@ -46,7 +46,7 @@ class Association:
     time: float  # of mid-exposure, in seconds on the recording's clock
     streak: Detection
     world: World
-    beliefs: Array | None = None  # the filter's states after it; a first detection alone gives none
+    estimates: Array | None = None  # the filter's states after it; a first detection alone gives none
     born: float = 0.0  # the time from which those states count theirs
     best: int = x.FLIGHT
 
@@ -73,11 +73,11 @@ class _Trails:
         detections, known = [], {}
         for track in tracker.tracks:
             trail, count = self._known.get(track) or (Trail(track.priors), 0)
-            trail.id, known[track] = track.id or trail.id, (trail, track.sightings)
-            if track.sightings > count:
-                time, beliefs = tracker.row_time(track.streak.y, now), track.beliefs.copy() if count else None
+            trail.id, known[track] = track.id or trail.id, (trail, track.length)
+            if track.length > count:
+                time, estimates = tracker.row_time(track.streak.y, now), track.estimates.copy() if count else None
                 born = time - track.seen_at + track.born
-                detections.append(Association(trail, time, track.streak, tracker.world, beliefs, born, track.best))
+                detections.append(Association(trail, time, track.streak, tracker.world, estimates, born, track.best))
         self._known = known
         return detections
 
@@ -100,7 +100,7 @@ class Recorder:
         tracker = self._shot.tracker
         detections = [
             Association(Trail(tracker.venue.priors(), ident), tracker.row_time(streak.y, now), streak, tracker.world)
-            for ident, streak in enumerate(self._shot.optics.carry(streaks, steady=True), first_id)
+            for ident, streak in enumerate(self._shot.optics.carry(streaks, stabilized=True), first_id)
         ]
         return self._moment(now, result, detections)
 

@@ -28,7 +28,7 @@ class Step(NamedTuple):
 
 
 class _Without(Relayed):
-    """A recording less some of its pictures. `index` is the number of the latest."""
+    """A recording less some of its images. `index` is the number of the latest."""
 
     def __init__(self, source: Source, missing: Callable[[int], bool]) -> None:
         def read() -> Iterator[Frame]:
@@ -77,7 +77,7 @@ def repaired(recording: Iterable[Step]) -> Iterator[tuple[Frame, bool]]:
     last_ns = 0
     for _, frame, gap in recording:
         if gap and gap.frames:
-            for picture, share in zip(fill(gap, 1).frames[0], shares(gap.frames)):
-                yield Frame(picture, last_ns + round(share * (frame.stamp_ns - last_ns))), True
+            for image, share in zip(fill(gap, 1).frames[0], shares(gap.frames)):
+                yield Frame(image, last_ns + round(share * (frame.stamp_ns - last_ns))), True
         yield frame, False
         last_ns = frame.stamp_ns

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastobj_predictor.gaps.hypotheses import Story, weigh
-from fastobj_predictor.gaps.links import Crossing, beliefs_at
+from fastobj_predictor.gaps.hypotheses import Hypothesis, weigh
+from fastobj_predictor.gaps.links import Crossing, estimates_at
 from fastobj_predictor.gaps.path import Path
 from fastobj_predictor.gaps.recorder import Association
 from fastobj_predictor.gaps.smoother import Smoother
@@ -17,7 +17,7 @@ from fastobj_predictor.prediction.physics import THROUGH
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.support.arrays import Array
 
-WAYS = DIRECT, BOUNCE, HIT = "direct", "bounce", "hit"
+MODES = DIRECT, BOUNCE, HIT = "direct", "bounce", "hit"
 WORTH_SHOWING = 0.02  # a way that is this likely gets a sample, if there are enough
 OTHER_KIND, UNLIKELY_KIND = -1.5, -8.0  # the most and least log chance of a kind of motion that has not fitted best
 MOST_KNOTS = 24
@@ -47,56 +47,61 @@ def sample_paths(
     until = max(crossing.detections[-1].time, span[1]) + max(world.half_exposure for world in worlds)
     if crossing.before:
         first, *detections = crossing.detections
-        beginnings = [story for world in worlds for story in _beginnings(first, detections[0], world)]
-        stories = weigh(beginnings, detections, until, period)
+        beginnings = [hypothesis for world in worlds for hypothesis in _beginnings(first, detections[0], world)]
+        hypotheses = weigh(beginnings, detections, until, period)
     else:
-        detections, stories = crossing.detections, _arrival(crossing.after, span[0], period)
-    if not stories:
+        detections, hypotheses = crossing.detections, _arrival(crossing.after, span[0], period)
+    if not hypotheses:
         return []
-    stories.sort(key=lambda story: -story.chance)
-    chances = np.exp([story.chance - stories[0].chance for story in stories])
-    ways, step = np.array([_way(story, span) for story in stories]), max(period, (span[1] - span[0]) / MOST_KNOTS)
-    shares = {way: float(chances[ways == way].sum() / chances.sum()) for way in WAYS}
+    hypotheses.sort(key=lambda hypothesis: -hypothesis.chance)
+    chances = np.exp([hypothesis.chance - hypotheses[0].chance for hypothesis in hypotheses])
+    ways, step = (
+        np.array([_way(hypothesis, span) for hypothesis in hypotheses]),
+        max(period, (span[1] - span[0]) / MOST_KNOTS),
+    )
+    shares = {way: float(chances[ways == way].sum() / chances.sum()) for way in MODES}
     smoothers: dict[int, Smoother] = {}
     samples = []
     for way, number in _allotted(shares, count).items():
         members = np.flatnonzero(ways == way)
         for draw, index in enumerate([members[0], *members[_spread(chances[members], number - 1)]]):
             if index not in smoothers:
-                smoothers[index] = Smoother(stories[index], detections, until, span[1], step)
+                smoothers[index] = Smoother(hypotheses[index], detections, until, span[1], step)
             if not smoothers[index].finite:
                 return []
             samples.append(Sample(smoothers[index].path(rng if draw else None), way, shares[way]))
     return samples
 
 
-def _beginnings(first: Association, following: Association, world: World) -> list[Story]:
+def _beginnings(first: Association, following: Association, world: World) -> list[Hypothesis]:
     """One for each kind of motion that is in the running. Loose motion always is: an object may be caught."""
-    beliefs = beliefs_at(first, following, world)
-    chances = np.minimum(beliefs[:, x.NOTES, x.SCORE] - beliefs[first.best, x.NOTES, x.SCORE], 0) + OTHER_KIND
+    estimates = estimates_at(first, following, world)
+    chances = np.minimum(estimates[:, x.METADATA, x.SCORE] - estimates[first.best, x.METADATA, x.SCORE], 0) + OTHER_KIND
     chances[x.SWING] += 2 * OTHER_KIND
     chances[x.LOOSE], chances[first.best] = max(chances[x.LOOSE], UNLIKELY_KIND), 0
     return [
-        Story(beliefs[kind], world, chances[kind]) for kind in np.argsort(-chances) if chances[kind] >= UNLIKELY_KIND
+        Hypothesis(estimates[kind], world, chances[kind])
+        for kind in np.argsort(-chances)
+        if chances[kind] >= UNLIKELY_KIND
     ]
 
 
-def _arrival(after: Sequence[Association], start: float, period: float) -> list[Story]:
-    """Of an object that was first seen after the gap, the one story is that it came straight from where it seems to."""
+def _arrival(after: Sequence[Association], start: float, period: float) -> list[Hypothesis]:
+    """An object that was first seen after the gap has one hypothesis: it came straight from where it seems to."""
     known = after[1]
-    belief = beliefs_at(known, known, known.world)[known.best]
-    belief[x.NOTES, x.KICK_TIME] = -np.inf
-    now = belief[x.NOTES, x.CLOCK]
+    estimate = estimates_at(known, known, known.world)[known.best]
+    estimate[x.METADATA, x.IMPACT_TIME] = -np.inf
+    now = estimate[x.METADATA, x.CLOCK]
     for time in np.linspace(now, start, int((now - start) / period) + 2)[1:]:
-        belief = present(belief, time, known.world)
+        estimate = present(estimate, time, known.world)
     # The detections will be taken in again, so what they have taught is forgotten.
-    belief[: x.STATES] = known.trail.priors[known.best, : x.STATES]
-    belief[range(x.GRAVITY), range(x.GRAVITY)] += np.square(UNKNOWN)
-    return [Story(belief, known.world, 0.0, THROUGH)]
+    estimate[: x.STATES] = known.trail.priors[known.best, : x.STATES]
+    estimate[range(x.GRAVITY), range(x.GRAVITY)] += np.square(UNKNOWN)
+    return [Hypothesis(estimate, known.world, 0.0, THROUGH)]
 
 
-def _way(story: Story, span: tuple[float, float]) -> str:
-    kinds = [kind for time, kind in story.turns if span[0] < time < span[1]]
+def _way(hypothesis: Hypothesis, span: tuple[float, float]) -> str:
+    kinds = [kind for time, kind in hypothesis.turns if span[0] < time < span[1]]
     return HIT if update.HIT in kinds else BOUNCE if kinds else DIRECT
 
 

@@ -1,4 +1,4 @@
-"""Where the object was all through a story, given the detections before and after: a fixed-point Kalman smoother.
+"""Where the object was all through a hypothesis, given the detections before and after: a fixed-point Kalman smoother.
 
 It remembers the state at some knots, with their covariance against the present state. Later detections then correct
 the remembered states too.
@@ -10,35 +10,36 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from fastobj_predictor.gaps.hypotheses import Story, Walker
+from fastobj_predictor.gaps.hypotheses import Hypothesis, Walker
 from fastobj_predictor.gaps.path import KEPT, Path
 from fastobj_predictor.gaps.recorder import Association
 from fastobj_predictor.perception.detection import Detection
 from fastobj_predictor.prediction import state as x
-from fastobj_predictor.prediction.measurement import NEAREST_M, compare
+from fastobj_predictor.prediction.measurement import compare
+from fastobj_predictor.prediction.projection import NEAREST_M
 from fastobj_predictor.support.arrays import Array
 
 PROBE = 1e-6  # the change of the state by which derivatives are taken
 ITERATIONS = 2
-MARGIN = 0.05  # of a step, between a foreseen bounce and the knot on each side of it
+MARGIN = 0.05  # of a step, between a predicted bounce and the knot on each side of it
 
 
 class Smoother(Walker):
-    """The paths that one story allows."""
+    """The paths that one hypothesis allows."""
 
     def __init__(
-        self, story: Story, detections: Sequence[Association], until: float, needed: float, step: float
+        self, hypothesis: Hypothesis, detections: Sequence[Association], until: float, needed: float, step: float
     ) -> None:
         """Detections up to `until` count. Knots are at most `step` apart, and reach the time `needed`."""
-        super().__init__(story, detections)
+        super().__init__(hypothesis, detections)
         self._step, self._needed = step, needed
         self._times: list[float] = []
         self._firsts: list[int] = []
         self._mean, self._covariance, self._shared = np.empty(0), np.empty((0, 0)), np.empty((0, x.STATES))
         self._remember()
-        if story.turn:
-            self.walk(story.turn[0])
-            self.turn(*story.turn)
+        if hypothesis.turn:
+            self.walk(hypothesis.turn[0])
+            self.turn(*hypothesis.turn)
             self._remember(turned=True)
         self.walk(until)
 
@@ -62,48 +63,48 @@ class Smoother(Walker):
             return
         if turned:
             self._firsts.append(len(self._times))
-        self._times.append(float(self.belief[x.NOTES, x.CLOCK]))
-        own, shared = self.belief[KEPT], self._shared[:, KEPT]
-        self._mean = np.append(self._mean, self.belief[x.MEAN, KEPT])
+        self._times.append(float(self.estimate[x.METADATA, x.CLOCK]))
+        own, shared = self.estimate[KEPT], self._shared[:, KEPT]
+        self._mean = np.append(self._mean, self.estimate[x.MEAN, KEPT])
         self._covariance = np.vstack([np.hstack([self._covariance, shared]), np.hstack([shared.T, own[:, KEPT]])])
         self._shared = np.vstack([self._shared, own])
 
     def _move(self, until: float) -> None:
         margin = MARGIN * self._step
-        while (now := float(self.belief[x.NOTES, x.CLOCK])) < until - 1e-9:
+        while (now := float(self.estimate[x.METADATA, x.CLOCK])) < until - 1e-9:
             stop, turns = until if until < now + 1.2 * self._step else now + self._step, len(self.turns)
-            if not math.isnan(bounce := self._advance(self.belief.copy(), stop)):
+            if not math.isnan(bounce := self._advance(self.estimate.copy(), stop)):
                 stop = bounce - margin if bounce > now + 2 * margin else min(max(bounce, now) + margin, until)
             super()._move(stop)
             self._remember(len(self.turns) > turns)
 
     def _apply(self, change: Callable[[Array], float]) -> float:
         """The physics tells neither its derivatives nor its noise, so both are probed."""
-        covariance, probes = self.belief[: x.STATES].copy(), np.repeat(self.belief[None], x.STATES + 1, 0)
+        covariance, probes = self.estimate[: x.STATES].copy(), np.repeat(self.estimate[None], x.STATES + 1, 0)
         probes[:-1, x.MEAN] += PROBE * np.eye(x.STATES)
         probes[-1, : x.STATES] = 0
         for probe in probes:
             change(probe)
-        outcome = change(self.belief)
-        slopes = (probes[:-1, x.MEAN] - self.belief[x.MEAN]) / PROBE
-        self.belief[: x.STATES] = slopes.T @ covariance @ slopes + probes[-1, : x.STATES]
-        self._shared = self._shared @ slopes
+        outcome = change(self.estimate)
+        jacobian = (probes[:-1, x.MEAN] - self.estimate[x.MEAN]) / PROBE
+        self.estimate[: x.STATES] = jacobian.T @ covariance @ jacobian + probes[-1, : x.STATES]
+        self._shared = self._shared @ jacobian
         return outcome
 
-    def _correct(self, streak: Detection, noise: Array, innovation: Array, inverse: Array, slopes: Array) -> None:
+    def _correct(self, streak: Detection, noise: Array, innovation: Array, inverse: Array, jacobian: Array) -> None:
         """Kalman's update of the knots and the state as one. It is iterated: after a gap the forecast is far off."""
-        state, trial, count = self.belief[x.MEAN], self.belief.copy(), len(self._mean)
+        state, trial, count = self.estimate[x.MEAN], self.estimate.copy(), len(self._mean)
         for _ in range(ITERATIONS):
-            trial[x.MEAN] = _bounded(state + self.belief[: x.STATES] @ slopes.T @ inverse @ innovation)
-            innovation, inverse, slopes = compare(trial, streak, noise, self.world)[2:]
-            innovation = innovation + slopes @ (trial[x.MEAN] - state)
-        shared = np.vstack([self._shared, self.belief[: x.STATES]]) @ slopes.T
+            trial[x.MEAN] = _bounded(state + self.estimate[: x.STATES] @ jacobian.T @ inverse @ innovation)
+            innovation, inverse, jacobian = compare(trial, streak, noise, self.world)[2:]
+            innovation = innovation + jacobian @ (trial[x.MEAN] - state)
+        shared = np.vstack([self._shared, self.estimate[: x.STATES]]) @ jacobian.T
         shift, learned = shared @ inverse @ innovation, shared @ inverse @ shared.T
         learned = (learned + learned.T) / 2
         self._mean += shift[:count]
         self._covariance -= learned[:count, :count]
         self._shared -= learned[:count, count:]
-        self.belief[: x.STATES] -= learned[count:, count:]
+        self.estimate[: x.STATES] -= learned[count:, count:]
         state[:] = _bounded(state + shift[count:])
 
 

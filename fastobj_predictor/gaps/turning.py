@@ -10,7 +10,7 @@ from fastobj_predictor.gaps.recorder import Moment
 from fastobj_predictor.result import Status
 from fastobj_predictor.support.arrays import Array
 
-NEIGHBOURS = 2  # frames on each side: they give the picture's speed there
+NEIGHBOURS = 2  # frames on each side: they give the image's speed there
 
 
 def swerves(before: Sequence[Moment], after: Sequence[Moment], through: Array, size: tuple[int, int]) -> list[Array]:
@@ -23,7 +23,7 @@ def swerves(before: Sequence[Moment], after: Sequence[Moment], through: Array, s
     followed = all(moment.result.status is not Status.RESET for moment in moments[1:]) and min(np.diff(times)) > 0
     if not followed or all(moment.optics.view is None and moment.optics.anchor is None for moment in moments):
         return []
-    corners = start.optics.to_steady(np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]]) * size)
+    corners = start.optics.to_stabilized(np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]]) * size)
     smooth = CubicSpline(times, [moment.optics.to_frame(corners) for moment in moments])
     first, last = smooth([start.time, end.time])
     return [

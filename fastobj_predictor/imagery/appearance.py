@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fastobj_predictor.perception import decoder
-from fastobj_predictor.perception.decoder import LINEAR, SHEET
+from fastobj_predictor.perception.decoder import CAPACITY, LINEAR
 from fastobj_predictor.perception.detection import GAMMA
 from fastobj_predictor.perception.samples import square_distance
 from fastobj_predictor.perception.streak import SHARP_EDGE_PX
@@ -18,16 +18,16 @@ from fastobj_predictor.support.arrays import Array, Image
 from fastobj_predictor.support.compiled import kernel
 
 PATTERNS = 4
-MEMORY = 0.8  # per sighting, so that the look follows the light
-PLAINNESS = 0.02  # the pull towards an even colour, as a share of one sighting's evidence
-MOST_SAMPLES = 2000  # pixels of a sighting that are learned from; twelve numbers need no more
-FAR_PX = 1e5  # a path that goes further out than this is not in any picture
+MEMORY = 0.8  # per detection, so that the look follows the light
+PLAINNESS = 0.02  # the pull towards an even colour, as a share of one detection's evidence
+MOST_SAMPLES = 2000  # pixels of a detection that are learned from; twelve numbers need no more
+FAR_PX = 1e5  # a path that goes further out than this is not in any image
 _LIGHT_STEPS = 2**16 - 1  # fine enough for the darkest levels, where the gamma curve is steep
 _LEVELS = np.rint(decoder.to_levels(np.arange(_LIGHT_STEPS + 1) / _LIGHT_STEPS)).astype(np.uint8)
 
 
 @dataclass
-class Look:
+class Appearance:
     """One object's appearance, at any size."""
 
     weights: Array  # (PATTERNS, 3) blue, green and red in linear light
@@ -35,28 +35,28 @@ class Look:
     _products: Array = field(default_factory=lambda: np.zeros((PATTERNS, PATTERNS + 3)), repr=False)
 
     @classmethod
-    def plain(cls, colour: Array) -> "Look":
+    def plain(cls, colour: Array) -> "Appearance":
         """Of one colour: BGR, 0 to 255."""
         return cls(np.vstack([(np.asarray(colour) / 255) ** GAMMA, np.zeros((PATTERNS - 1, 3))]))
 
-    def learn(self, image: Image, behind: Image, path: Array, radius: float) -> None:
-        """Take in a streak of a BGR picture, of which `behind` is the background."""
+    def learn(self, image: Image, background: Image, path: Array, radius: float) -> None:
+        """Take in a streak of a BGR image, of which `background` is the background."""
         x, y = samples_near(path, radius + self.softness, image)
         blurred = self.blurred(x, y, path, radius)
-        own = LINEAR[image[y, x]] - (1 - blurred[0, :, None]) * LINEAR[behind[y, x]]
+        own = LINEAR[image[y, x]] - (1 - blurred[0, :, None]) * LINEAR[background[y, x]]
         products = blurred @ np.hstack([blurred.T, own])
         if products[0, 0] > 1e-3:
             self._products = MEMORY * self._products + products / products[0, 0]
             pull = PLAINNESS * np.diag([0.0, 1, 1, 1])
             self.weights = np.linalg.solve(self._products[:, :PATTERNS] + pull, self._products[:, PATTERNS:])
 
-    def draw(self, picture: Image, path: Array, radius: float, opacity: float = 1.0) -> None:
-        """Draw into a contiguous BGR picture. `path` (N, 2) is the centre at equal steps through the exposure.
+    def draw(self, image: Image, path: Array, radius: float, opacity: float = 1.0) -> None:
+        """Draw into a contiguous BGR image. `path` (N, 2) is the centre at equal steps through the exposure.
 
         One point draws the object sharp.
         """
-        x, y = pixels_near(path, radius + self.softness, picture)
-        _blend(picture, x, y, self.blurred(x, y, path, radius), self.weights, float(opacity), _LEVELS)
+        x, y = pixels_near(path, radius + self.softness, image)
+        _blend(image, x, y, self.blurred(x, y, path, radius), self.weights, float(opacity), _LEVELS)
 
     def blurred(self, x: Array, y: Array, path: Array, radius: float) -> Array:
         """The patterns (PATTERNS, pixels) along a path. The first is the coverage."""
@@ -66,7 +66,7 @@ class Look:
 
 
 def pixels_near(path: Array, reach: float, image: Image) -> tuple[Array, Array]:
-    """The columns and rows of the picture's pixels that lie within `reach` of a path."""
+    """The columns and rows of the image's pixels that lie within `reach` of a path."""
     return _near(np.array(path, float), float(reach), image.shape[1], image.shape[0])
 
 
@@ -101,7 +101,7 @@ def _near(path: Array, reach: float, width: int, height: int) -> tuple[Array, Ar
 
 @kernel
 def _bounds(path: Array, reach: float, width: int, height: int) -> tuple[int, int, int, int]:
-    """Left, top, right and bottom within the picture; nothing for a path that has broken down."""
+    """Left, top, right and bottom within the image; nothing for a path that has broken down."""
     left, top, right, bottom = float(width), float(height), 0.0, 0.0
     for i in range(len(path)):
         x, y = path[i, 0], path[i, 1]
@@ -122,35 +122,35 @@ def patterns(x: Array, y: Array, corners: Array, radius: float, softness: float)
     disc = np.array([1, 0, 0, 1, 0, 0, radius, softness])
     # The softest disc there is falls as 1 - distance² / radius², and its slope is a tilt.
     dome = np.array([1, 0, 0, 1, 0, 0, radius / np.sqrt(2), radius / np.sqrt(8)])
-    sheet, blurred = np.empty(decoder.SHEET_SIZE, np.float32), np.empty((PATTERNS, len(x)), np.float32)
-    for first in range(0, len(x), SHEET):
-        count = load_points(sheet, x, y, first)
-        decoder.sweep(sheet, count, shape, disc)
+    buffer, blurred = np.empty(decoder.BUFFER_SIZE, np.float32), np.empty((PATTERNS, len(x)), np.float32)
+    for first in range(0, len(x), CAPACITY):
+        count = load_points(buffer, x, y, first)
+        decoder.sweep(buffer, count, shape, disc)
         for i in range(count):
-            blurred[0, first + i], blurred[3, first + i] = sheet[decoder.COVERAGE + i], sheet[decoder.LOWNESS + i]
-        decoder.sweep(sheet, count, shape, dome)
+            blurred[0, first + i], blurred[3, first + i] = buffer[decoder.COVERAGE + i], buffer[decoder.LOWNESS + i]
+        decoder.sweep(buffer, count, shape, dome)
         for i in range(count):
-            blurred[1, first + i] = 2 * sheet[decoder.COVERAGE + i] - blurred[0, first + i]
-            blurred[2, first + i] = sheet[decoder.GRADIENT + 4 * SHEET + i] * radius / 2
+            blurred[1, first + i] = 2 * buffer[decoder.COVERAGE + i] - blurred[0, first + i]
+            blurred[2, first + i] = buffer[decoder.GRADIENT + 4 * CAPACITY + i] * radius / 2
     return blurred
 
 
 @kernel
-def load_points(sheet: Array, x: Array, y: Array, first: int) -> int:
-    """Put as many pixels as fit on the decoder's sheet, from `first` on. Returns their number."""
-    count = min(SHEET, len(x) - first)
+def load_points(buffer: Array, x: Array, y: Array, first: int) -> int:
+    """Put as many pixels as fit on the decoder's buffer, from `first` on. Returns their number."""
+    count = min(CAPACITY, len(x) - first)
     for i in range(count):
-        sheet[decoder.AT_X + i], sheet[decoder.AT_Y + i] = x[first + i], y[first + i]
+        buffer[decoder.AT_X + i], buffer[decoder.AT_Y + i] = x[first + i], y[first + i]
     return count
 
 
 @kernel
-def _blend(picture: Image, x: Array, y: Array, blurred: Array, weights: Array, opacity: float, levels: Array) -> None:
+def _blend(image: Image, x: Array, y: Array, blurred: Array, weights: Array, opacity: float, levels: Array) -> None:
     for i in range(len(x)):
         cover = min(blurred[0, i], 1.0)
         for c in range(3 if cover > 1e-4 else 0):
             own = 0.0
             for k in range(PATTERNS):
                 own += blurred[k, i] * weights[k, c]
-            light = (1 - opacity * cover) * LINEAR[picture[y[i], x[i], c]] + opacity * max(own, 0.0)
-            picture[y[i], x[i], c] = levels[int(min(light, 1.0) * _LIGHT_STEPS + 0.5)]
+            light = (1 - opacity * cover) * LINEAR[image[y[i], x[i], c]] + opacity * max(own, 0.0)
+            image[y[i], x[i], c] = levels[int(min(light, 1.0) * _LIGHT_STEPS + 0.5)]

@@ -1,4 +1,4 @@
-"""Pictures between two pictures, with no notion of objects. Both are (H, W, C), and the results (frames, H, W, C)."""
+"""Images between two images, with no notion of objects. Both are (H, W, C), and the results (frames, H, W, C)."""
 
 import cv2
 import numpy as np
@@ -26,12 +26,12 @@ def flow_interpolation(start: Image, end: Image, frames: int, preset: int = cv2.
     dis = cv2.DISOpticalFlow.create(preset)
     forward, backward = dis.calc(a, b, None), dis.calc(b, a, None)  # type: ignore[call-overload]
     pixels = pixel_grid(start)
-    pictures = np.empty((frames, *start.shape), np.uint8)
-    for picture, time in zip(pictures, shares(frames).tolist()):
+    images = np.empty((frames, *start.shape), np.uint8)
+    for canvas, time in zip(images, shares(frames).tolist()):
         back = cv2.addWeighted(backward, time, forward, time - 1, 0)
         early, late = pulled(start, cv2.scaleAdd(back, time, pixels)), pulled(end, cv2.scaleAdd(back, time - 1, pixels))
-        picture[:] = _mixed(early, late, time).reshape(start.shape)
-    return pictures
+        canvas[:] = _mixed(early, late, time).reshape(start.shape)
+    return images
 
 
 def pixel_grid(image: Image) -> Array:
@@ -40,7 +40,7 @@ def pixel_grid(image: Image) -> Array:
 
 
 def pulled(image: Array, places: Array) -> Array:
-    """The picture's values at `places` (H, W, xy)."""
+    """The image's values at `places` (H, W, xy)."""
     return cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload,no-any-return]
 
 

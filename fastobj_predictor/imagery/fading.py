@@ -1,16 +1,18 @@
-"""Draws an object whose place is unsure as the picture that errs least on average, while it still looks like a ball."""
+"""Draws an object whose place is unsure as the image that errs least on average, while it still looks like a ball."""
 
 import cv2
 import numpy as np
 
-from fastobj_predictor.imagery.appearance import FAR_PX, Look
+from fastobj_predictor.imagery.appearance import FAR_PX, Appearance
 from fastobj_predictor.perception.decoder import window
 from fastobj_predictor.support.arrays import Array, Image
 
 MOST_SPREAD = 0.5  # radii. The whole of a wide error would err less still, but turn the ball into a haze.
 
 
-def draw_faded(picture: Image, look: Look, path: Array, radius: float, error: Array, confidence: float) -> None:
+def draw_faded(
+    image: Image, appearance: Appearance, path: Array, radius: float, error: Array, confidence: float
+) -> None:
     """As `Look.draw`, but spread over the 2 x 2 covariance `error` of its place, and faded for the rest of that."""
     # Along its length, a streak is soft already.
     most = MOST_SPREAD * radius * np.sqrt(radius**2 / 4 / _extent(path, radius).diagonal())
@@ -19,11 +21,11 @@ def draw_faded(picture: Image, look: Look, path: Array, radius: float, error: Ar
     if not (opacity > 1 / 255 and np.abs(path).max() < FAR_PX):
         return
     across, down = (np.sqrt(3) * spread).astype(int).tolist()  # half the sides of a box with that deviation
-    left, top, width, height = window(path, radius + look.softness + max(across, down) + 1, picture)
-    part = picture[top : top + height, left : left + width]
+    left, top, width, height = window(path, radius + appearance.softness + max(across, down) + 1, image)
+    part = image[top : top + height, left : left + width]
     if part.size:
         drawn = part.copy()
-        look.draw(drawn, path - (left, top), radius)
+        appearance.draw(drawn, path - (left, top), radius)
         change = cv2.blur(drawn.astype(np.float32) - part, (2 * across + 1, 2 * down + 1))
         part[:] = cv2.addWeighted(part, 1, change, min(opacity, 1.0), 0, dtype=cv2.CV_8U)
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from fastobj_predictor.imagery.appearance import Look, samples_near
+from fastobj_predictor.imagery.appearance import Appearance, samples_near
 from fastobj_predictor.result import TrackedObject
 from fastobj_predictor.support.arrays import Array, Image
 
-SHRUNK = 0.9  # a disc with less than this share of its earlier radius is held against the picture
-YIELDING = 0.3  # the earlier radius gives way by this share when a picture contradicts it, as one may mislead
+SHRUNK = 0.9  # a disc with less than this share of its earlier radius is held against the image
+YIELDING = 0.3  # the earlier radius gives way by this share when an image contradicts it, as one may mislead
 
 
 @dataclass
@@ -20,7 +20,7 @@ class Outline:
     scale: float = 1.0
     shift: Array = field(default_factory=lambda: np.zeros(2))
 
-    def check(self, image: Image, behind: Image, found: TrackedObject) -> None:
+    def check(self, image: Image, background: Image, found: TrackedObject) -> None:
         """A disc that has shrunk is further away, or lies along one edge of a streak that is as wide as before."""
         self.scale, self.shift = 1.0, np.zeros(2)
         if found.radius >= SHRUNK * self.radius:
@@ -30,14 +30,14 @@ class Outline:
         aside = np.array([-dy, dx]) * lost / (np.hypot(dx, dy) + 1e-9)
         x, y = samples_near(found.streak, self.radius + lost, image)
 
-        def misfit(choice: tuple[Array, float]) -> float:
+        def residual(choice: tuple[Array, float]) -> float:
             """In levels, not light, or a white part would outweigh the rest here too."""
-            blurred = Look.plain(found.colour).blurred(x, y, found.streak + choice[0], choice[1]).T
-            own = image[y, x] - (1 - blurred[:, :1]) * behind[y, x]
+            blurred = Appearance.plain(found.colour).blurred(x, y, found.streak + choice[0], choice[1]).T
+            own = image[y, x] - (1 - blurred[:, :1]) * background[y, x]
             return float(((own - blurred @ np.linalg.lstsq(blurred, own, rcond=None)[0]) ** 2).sum())
 
         choices = (self.shift, found.radius), (aside, self.radius), (-aside, self.radius)
-        self.shift, radius = min(choices, key=misfit) if len(x) else choices[0]
+        self.shift, radius = min(choices, key=residual) if len(x) else choices[0]
         self.scale, self.radius = radius / found.radius, self.radius + YIELDING * (radius - self.radius)
 
     def of(self, found: TrackedObject) -> TrackedObject:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fastobj_predictor.frame import Frame, bgr
-from fastobj_predictor.imagery.appearance import Look, pixels_near
+from fastobj_predictor.imagery.appearance import Appearance, pixels_near
 from fastobj_predictor.imagery.clearing import clearest
 from fastobj_predictor.imagery.fading import draw_faded, overlap
 from fastobj_predictor.imagery.outline import Outline
@@ -19,7 +19,7 @@ HALO, HALO_PX = 1.7, 3.0  # its dim side, compression's ringing and the track's 
 OUTLINED_HALO = 1.4  # once its outline is followed. More would paste old pixels over whatever moves beside it.
 STRETCH = 1.2  # a streak's ends are known less well than its sides
 LEAST_CONFIDENCE = 0.5  # a hidden object that is less likely than this to be there at all is not drawn
-LARGEST_RADIUS = 0.25  # of the picture's longer side; a larger one is a forecast that passes through the camera
+LARGEST_RADIUS = 0.25  # of the image's longer side; a larger one is a forecast that passes through the camera
 _EXPOSURE = np.linspace(-0.5, 0.5, 5)
 
 
@@ -27,14 +27,14 @@ class Painter:
     """Follows one camera's frames with their results. It is compiled once constructed."""
 
     def __init__(self) -> None:
-        Look.plain(np.zeros(3)).draw(np.zeros((4, 4, 3), np.uint8), np.ones((1, 2)), 1.0)
+        Appearance.plain(np.zeros(3)).draw(np.zeros((4, 4, 3), np.uint8), np.ones((1, 2)), 1.0)
         self.reset()
 
     def reset(self) -> None:
         """Forget the scene and the looks."""
         self._scenes: deque[Image] = deque(maxlen=SCENES_KEPT)
         self._outlines: dict[int, Outline] = {}
-        self.looks: dict[int, Look] = {}
+        self.appearances: dict[int, Appearance] = {}
         """Of the objects in the last result, by id."""
 
     @property
@@ -48,8 +48,8 @@ class Painter:
         self._age = (frame.stamp_ns - result.stamp_ns) / 1e9
         if self._scenes and ((result.status is Status.RESET and not self._age) or image.shape != self.scene.shape):
             self.reset()
-        known, scene = self.looks, image.copy()
-        self.looks = {found.id: known.get(found.id) or Look.plain(found.colour) for found in result.objects}
+        known, scene = self.appearances, image.copy()
+        self.appearances = {found.id: known.get(found.id) or Appearance.plain(found.colour) for found in result.objects}
         self._outlines = {found.id: self._outlines.get(found.id) or Outline() for found in result.objects}
         repeated = result.status is Status.REPEATED and self._scenes and not self._age
         for found in result.objects:
@@ -57,13 +57,13 @@ class Painter:
                 self._outlines[found.id].check(image, self.scene, found)
         self._result = replace(result, objects=tuple(self._outlines[found.id].of(found) for found in result.objects))
         if repeated:
-            return  # the tracks have moved on, but the picture has not
+            return  # the tracks have moved on, but the image has not
         visible = [found for found in self._result.objects if found.seen and self._scenes]
         for found in visible:
             path, radius = self.path_of(found, 0.0) if self._age else (found.streak, found.radius)
             self._remove(scene, path, radius, found.id in known, _frames_to_pass(found))
         for found in [] if self._age else visible:
-            self.looks[found.id].learn(image, scene, found.streak, found.radius)
+            self.appearances[found.id].learn(image, scene, found.streak, found.radius)
         self._scenes.append(scene)
 
     def future(self, lookahead: float, sharp: bool = False, fade: bool = True) -> Image:
@@ -71,20 +71,20 @@ class Painter:
 
         An object whose forecast ends before then is left out.
         """
-        picture = self.scene.copy()
-        drawn = [(*self.path_of(found, lookahead), found) for found in self.foreseen(lookahead)]
+        image = self.scene.copy()
+        drawn = [(*self.path_of(found, lookahead), found) for found in self.predicted(lookahead)]
         for path, radius, found in sorted(drawn, key=lambda entry: entry[1]):  # the larger one is the nearer
-            if not radius < LARGEST_RADIUS * max(picture.shape):
+            if not radius < LARGEST_RADIUS * max(image.shape):
                 continue
-            look, error = self.looks[found.id], error_at(found, self._age + lookahead)
+            appearance, error = self.appearances[found.id], error_at(found, self._age + lookahead)
             if fade and not sharp:
-                draw_faded(picture, look, path, radius, error, found.confidence)
+                draw_faded(image, appearance, path, radius, error, found.confidence)
             else:
                 opacity = found.confidence * overlap(path, radius, np.zeros((2, 2)), error) if fade else 1.0
-                look.draw(picture, path[len(path) // 2, None] if sharp else path, radius, opacity)
-        return picture
+                appearance.draw(image, path[len(path) // 2, None] if sharp else path, radius, opacity)
+        return image
 
-    def foreseen(self, lookahead: float) -> list[TrackedObject]:
+    def predicted(self, lookahead: float) -> list[TrackedObject]:
         """The objects that a future frame shows."""
         likely = (found for found in self._result.objects if found.seen or found.confidence > LEAST_CONFIDENCE)
         return [found for found in likely if reaches(found, self._age + lookahead)]
@@ -103,17 +103,17 @@ class Painter:
         earlier = list(self._scenes)[-2 if known else 0 :]
         # A majority also outvotes a piece of the object that was missed the last time.
         if 2 * np.ceil(lingered - known) <= len(earlier) > 1:
-            scene[y, x] = np.median([picture[y, x] for picture in (*earlier, scene)], axis=0)
+            scene[y, x] = np.median([image[y, x] for image in (*earlier, scene)], axis=0)
             return
         if known or not len(x):
             scene[y, x] = self.scene[y, x]
             return
         reach = HALO * radius + HALO_PX
         left, top, width, height = window(np.column_stack([x, y]), reach, scene)
-        doubtful = np.zeros((height, width), bool)
-        doubtful[y - top, x - left] = True
+        uncertain = np.zeros((height, width), bool)
+        uncertain[y - top, x - left] = True
         parts = [earlier[top : top + height, left : left + width] for earlier in (*self._scenes, scene)]
-        scene[y, x] = clearest(parts, doubtful, 2 * reach)[y - top, x - left]
+        scene[y, x] = clearest(parts, uncertain, 2 * reach)[y - top, x - left]
 
 
 def _frames_to_pass(found: TrackedObject) -> float:

@@ -24,7 +24,7 @@ LOST_FRAMES = 3  # so many may be missing between a forecast and its truth
 
 
 class Outcome(NamedTuple):
-    """One forecast and how it turned out. The pictures are BGR."""
+    """One forecast and how it turned out. The images are BGR."""
 
     made: int  # the number of the frame from which it was made
     due: int  # and of the frame that it shows
@@ -57,10 +57,10 @@ def after_end(replayed: Replayed, frames: int, fps: float, style: FutureOptions)
         check_count(frames, 3 * frame.image.shape[0] * frame.image.shape[1])
         painter.see(frame, result)
     due = np.arange(1, frames + 1)
-    pictures = np.array([[painter.future(step / fps, style.sharp, style.fade)[..., ::-1] for step in due]])
+    images = np.array([[painter.future(step / fps, style.sharp, style.fade)[..., ::-1] for step in due]])
     times = (due[:, None] + SUB_STEP_TIMES).ravel() / fps
-    paths = [forecast_at(found, times)[:, :2] for found in painter.foreseen(frames / fps)]
-    return Future(pictures, padded([paths], frames))
+    paths = [forecast_at(found, times)[:, :2] for found in painter.predicted(frames / fps)]
+    return Future(images, padded([paths], frames))
 
 
 def replayed_for(source: Source, settings: Settings, frames: int) -> Replayed:

@@ -1,1 +1,1 @@
-"""Pictures in and results out: videos, folders, bags and ROS messages, all without ROS."""
+"""Images in and results out: videos, folders, bags and ROS messages, all without ROS."""

@@ -1,4 +1,4 @@
-"""ROS `Image` and `CompressedImage` messages as 8-bit BGR or mono pictures, with no import from ROS."""
+"""ROS `Image` and `CompressedImage` messages as 8-bit BGR or mono images, with no import from ROS."""
 
 import re
 import struct
@@ -38,7 +38,7 @@ _JPEG = b"\xff\xd8"
 _JPEG_FRAME_MARKERS = (0xC0, 0xC1, 0xC2)  # baseline, extended and progressive
 # Pixels two apart have one colour in any mosaic. What does not reach all four is a hot pixel or a row of metadata.
 _PATCH = np.array([[1, 0, 1], [0, 0, 0], [1, 0, 1]], np.uint8)
-_WITNESSES, _RECENT = 3, 5  # bits are kept for good once so many pictures, of the last so many, have needed them
+_WITNESSES, _RECENT = 3, 5  # bits are kept for good once so many images, of the last so many, have needed them
 
 ENCODINGS = tuple(_LAYOUTS)
 
@@ -51,8 +51,8 @@ def stamp_ns(stamp: Any) -> int:
 class Decoder:
     """Decodes the messages of one camera.
 
-    No message says how many of 16 bits the sensor fills. The decoder takes the fewest that have held the pictures
-    so far, so that brightness does not change from one to the next. Stray pixels and a garbled picture do not count.
+    No message says how many of 16 bits the sensor fills. The decoder takes the fewest that have held the images
+    so far, so that brightness does not change from one to the next. Stray pixels and a garbled image do not count.
     """
 
     def __init__(self) -> None:
@@ -99,7 +99,7 @@ class Decoder:
         return self._convert(values[..., 0] if channels == 1 else values, conversion)
 
     def decompress(self, data: Any, label: str = "") -> Image:
-        """The picture in a JPEG, PNG or TIFF. `label` is a CompressedImage's `format`."""
+        """The image in a JPEG, PNG or TIFF. `label` is a CompressedImage's `format`."""
         _refuse_depth(label)
         if size := _declared_size(memoryview(data).cast("B")):
             check_size(*size)
@@ -111,7 +111,7 @@ class Decoder:
             values = None
         if values is None or values.dtype not in (np.uint8, np.uint16):
             kind = f" of format {label!r}" if label else ""
-            raise InputError(f"{len(data)} bytes{kind} are not a whole JPEG, PNG or TIFF picture of 8 or 16 bits")
+            raise InputError(f"{len(data)} bytes{kind} are not a whole JPEG, PNG or TIFF image of 8 or 16 bits")
         check_size(values.shape[1], values.shape[0])
         # compressed_image_transport writes "ORIGINAL; CODEC compressed STORED". It leaves a mosaic as it is in a PNG
         # or a TIFF, but has made it grey for a JPEG.

@@ -12,7 +12,7 @@ from fastobj_predictor.frame import Frame
 from fastobj_predictor.support.log import log
 
 DEFAULT_FPS = 30.0  # for a recording that has no clock
-_PATIENCE = 1000  # unreadable pictures at the start, after which the recording is taken to hold no readable one
+_PATIENCE = 1000  # unreadable images at the start, after which the recording is taken to hold no readable one
 
 
 def check_fps(fps: float | None, limits: tuple[float, float]) -> None:
@@ -23,17 +23,17 @@ def check_fps(fps: float | None, limits: tuple[float, float]) -> None:
 
 @dataclass(frozen=True)
 class Unreadable:
-    """A picture that the recording holds, but that cannot be decoded."""
+    """An image that the recording holds, but that cannot be decoded."""
 
     stamp_ns: int
     reason: str
 
 
 class Source(abc.ABC):
-    """A recording. Each iteration reads it from the start, one picture at a time."""
+    """A recording. Each iteration reads it from the start, one image at a time."""
 
     path: Path
-    count: int | None = None  # pictures, as declared; a damaged recording gives fewer
+    count: int | None = None  # images, as declared; a damaged recording gives fewer
     fps: float = DEFAULT_FPS  # the mean rate; stamps are the truth
     camera: Camera | None = None
     info: Any = None  # a bag's CameraInfo as it was recorded, usable or not
@@ -41,17 +41,17 @@ class Source(abc.ABC):
     topic: str = ""  # of a bag
     live: bool = False  # whether it goes on until it is stopped
     skipped: int = 0  # images of a live source that gave way to newer ones
-    names: Sequence[str] = ()  # of the pictures, where they are files
+    names: Sequence[str] = ()  # of the images, where they are files
 
     @abc.abstractmethod
     def _read(self) -> Iterator[Frame | Unreadable]:
-        """Every picture, in the order recorded."""
+        """Every image, in the order recorded."""
 
     def stop(self) -> None:  # noqa: B027
         """End the reading of a live source."""
 
     def entries(self) -> Iterator[Frame | Unreadable]:
-        """Every picture, readable or not. Raises InputError if none is."""
+        """Every image, readable or not. Raises InputError if none is."""
         held: list[Unreadable] = []
         entries = self._read()
         for entry in entries:
@@ -61,7 +61,7 @@ class Source(abc.ABC):
             if len(held) == _PATIENCE:
                 raise InputError(f"{self.path}: {held[0].reason}")
         else:
-            raise InputError(f"{self.path}: {held[0].reason if held else 'it holds no pictures'}")
+            raise InputError(f"{self.path}: {held[0].reason if held else 'it holds no images'}")
         yield from held
         yield entry
         first, skipped = held[:1], len(held)
@@ -70,14 +70,14 @@ class Source(abc.ABC):
                 first, skipped = first or [entry], skipped + 1
             yield entry
         if first:
-            log.warning("%s: %d unreadable pictures were skipped; the first: %s", self.path, skipped, first[0].reason)
+            log.warning("%s: %d unreadable images were skipped; the first: %s", self.path, skipped, first[0].reason)
 
     def __iter__(self) -> Iterator[Frame]:
         return (entry for entry in self.entries() if isinstance(entry, Frame))
 
 
 class Relayed(Source):
-    """The pictures that `read` takes from another recording, whose calibration it follows."""
+    """The images that `read` takes from another recording, whose calibration it follows."""
 
     def __init__(
         self, source: Source, read: Callable[[], Iterator[Frame | Unreadable]], count: int | None = None

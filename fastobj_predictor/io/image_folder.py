@@ -22,8 +22,8 @@ def natural_order(path: Path) -> list[int | str]:
     return [int(part) if i % 2 else part.casefold() for i, part in enumerate(re.split(r"(\d+)", path.stem))]
 
 
-def read_picture(path: str | Path, decoder: Decoder | None = None) -> Image:
-    """One picture file, upright, as 8-bit BGR or mono."""
+def read_image(path: str | Path, decoder: Decoder | None = None) -> Image:
+    """One image file, upright, as 8-bit BGR or mono."""
     try:
         return (decoder or Decoder()).decompress(Path(path).read_bytes())
     except OSError as error:
@@ -32,15 +32,15 @@ def read_picture(path: str | Path, decoder: Decoder | None = None) -> Image:
         raise InputError(f"{path}: {error}") from None
 
 
-class PictureSource(Source):
+class ImageSource(Source):
     """The images of a folder at the times in their names, or in natural order. `fps` overrides either's clock."""
 
     def __init__(self, path: Path, fps: float | None) -> None:
-        # Hidden files include the ._ twins that macOS leaves beside every picture.
+        # Hidden files include the ._ twins that macOS leaves beside every image.
         files = (file for file in path.iterdir() if file.suffix.lower() in SUFFIXES and file.name[0] != ".")
         self._files = sorted(sorted(files), key=natural_order)
         if not self._files:
-            raise InputError(f"{path}: this folder holds neither a bag nor pictures ({' '.join(SUFFIXES)})")
+            raise InputError(f"{path}: this folder holds neither a bag nor images ({' '.join(SUFFIXES)})")
         stamps = self._order_by_time(path)
         self.path, self.fps, self.count = path, fps or DEFAULT_FPS, len(self._files)
         self.names = [file.name for file in self._files]
@@ -65,6 +65,6 @@ class PictureSource(Source):
         decoder = Decoder()
         for file, stamp_ns in zip(self._files, self._stamps):
             try:
-                yield Frame(read_picture(file, decoder), stamp_ns)
+                yield Frame(read_image(file, decoder), stamp_ns)
             except InputError as error:
                 yield Unreadable(stamp_ns, str(error))

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastobj_predictor.io.model_folder import open_model
 from fastobj_predictor.io.venue_file import load_venue
-from fastobj_predictor.perception.encoder import ENCODER, SCREEN, Encoder
+from fastobj_predictor.perception.encoder import ENCODER, PRECLASSIFIER, Encoder
 from fastobj_predictor.prediction import correction
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.venue.venue import Venue
@@ -19,7 +19,7 @@ SAME_LENS = 0.05  # two calibrations of one camera differ by less than this shar
 @dataclass(frozen=True)
 class Model:
     encoder: Encoder
-    screen: Encoder
+    preclassifier: Encoder
     correction: Array
     venue: Venue | None  # a model that was fitted to one place brings it along
 
@@ -28,7 +28,7 @@ class Model:
         if self.venue is None or np.allclose(lens, self.venue.lens, rtol=SAME_LENS, atol=SAME_LENS**2):
             return self.correction
         general = self.correction.copy()
-        general[-1, :, correction.PUSH :] = 0
+        general[-1, :, correction.ACCELERATION :] = 0
         return general
 
 
@@ -36,13 +36,13 @@ def load_model(name: str) -> Model:
     """A shipped model by its name, or a folder by its path. One without an encoder or a screen shares the default's."""
     folder = open_model(name, KIND)
     files = {file for part in folder.parts.values() for file in part.files}
-    encoder, screen = (
+    encoder, preclassifier = (
         Encoder(part, (folder if f"{part}.npz" in files else open_model("default", KIND)).weights(part))
-        for part in (ENCODER, SCREEN)
+        for part in (ENCODER, PRECLASSIFIER)
     )
     return Model(
         encoder,
-        screen,
+        preclassifier,
         correction.pack(folder.weights(correction.PART))
         if correction.PART in folder.parts
         else correction.no_correction(),

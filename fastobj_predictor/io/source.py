@@ -7,7 +7,7 @@ from pathlib import Path
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.io.frames import Source, check_fps
-from fastobj_predictor.io.image_folder import PictureSource
+from fastobj_predictor.io.image_folder import ImageSource
 
 FPS_LIMITS = (0.1, 100_000.0)  # from a time lapse to a laboratory's high-speed camera
 _BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".zstd")
@@ -40,7 +40,7 @@ def open_source(
         return BagSource(path, topic or None, rectified, camera)
     if topic:
         raise InputError(f"{'a stream' if address else path} is not a bag, so it has no topic {topic}")
-    source = PictureSource(path, fps) if not address and path.is_dir() else _video(address or path, fps)
+    source = ImageSource(path, fps) if not address and path.is_dir() else _video(address or path, fps)
     source.camera = camera
     return source
 

@@ -19,6 +19,7 @@ _LARGEST = 1e4  # no length, speed or acceleration in a venue comes near this
 _UNSAVED = ("mean", "surfaces", "strikes", "stated", "recent")
 _POSITIVE = ("tilt_std", "point_std", "restitution_std", "friction_std", "depth_speed_std", "spin_std")
 _SHARES = ("restitution", "friction", "bite")
+_KEYS = {"spin_coupling": "bite"}  # where the file's name differs from the field's
 
 
 def save_venue(venue: Venue, path: str | Path) -> None:
@@ -34,7 +35,7 @@ def save_venue(venue: Venue, path: str | Path) -> None:
 
 def _plain(thing: Any) -> dict[str, Any]:
     names = [field.name for field in dataclasses.fields(thing) if field.name not in _UNSAVED]
-    return {name: np.asarray(getattr(thing, name)).tolist() for name in names}
+    return {_KEYS.get(name, name): np.asarray(getattr(thing, name)).tolist() for name in names}
 
 
 def load_venue(path: str | Path) -> Venue:
@@ -78,16 +79,16 @@ def _surface(entry: Any) -> Surface:
 
 
 def _fill(thing: Any, content: dict[str, Any]) -> None:
-    known = _plain(thing)
+    known, fields = _plain(thing), {key: name for name, key in _KEYS.items()}
     for name, text in content.items():
         if name not in known:
             raise InputError(f"{name} is not one of {', '.join(known)}")
-        value = _value(text, name, getattr(thing, name))
+        value = _value(text, name, getattr(thing, fields.get(name, name)))
         if name in _POSITIVE and value <= 0:
             raise InputError(f"{name} must be above 0, not {value}")
         if name in _SHARES and not 0 <= value <= 1:
             raise InputError(f"{name} must be from 0 to 1, not {value}")
-        setattr(thing, name, value)
+        setattr(thing, fields.get(name, name), value)
 
 
 def _value(text: Any, name: str, like: Any) -> Any:

@@ -35,7 +35,7 @@ class VideoSource(Source):
         with self._open() as container:
             stream = video_stream(container, path)
             if not stream.width:
-                raise InputError(f"{path}: its pictures are damaged")
+                raise InputError(f"{path}: its images are damaged")
             try:
                 check_size(stream.width, stream.height)
             except InputError as error:
@@ -52,7 +52,7 @@ class VideoSource(Source):
             # A playlist must not send us to the network.
             return av.open(str(self.path.resolve()), options={"protocol_whitelist": "file"}, metadata_errors="replace")
         except av.FFmpegError as error:
-            raise InputError(f"{self.path}: not a video, a bag or a folder of pictures ({error.strerror})") from None
+            raise InputError(f"{self.path}: not a video, a bag or a folder of images ({error.strerror})") from None
 
     def _read(self) -> Iterator[Frame]:
         with self._open() as container:

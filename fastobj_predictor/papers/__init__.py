@@ -1,1 +1,1 @@
-"""The two papers' own networks, which see whole small pictures. The live pipeline does not use them."""
+"""The two papers' own networks, which see whole small images. The live pipeline does not use them."""

@@ -19,7 +19,7 @@ def grey(frames: Image) -> Array:
     return frames @ (LUMA / 255)
 
 
-def picture_errors(guess: Image, truth: Image) -> dict[str, Array]:
+def image_errors(guess: Image, truth: Image) -> dict[str, Array]:
     """`sse` and `ssim`, each (clips, frames), of RGB clips (clips, frames, H, W, 3)."""
     sse, similarity = np.empty((2, *truth.shape[:2]))
     for index in np.ndindex(*truth.shape[:2]):
@@ -65,4 +65,4 @@ def position_errors(guess: Array, truth: Array, room: Room) -> Array:
 
 def future_errors(frames: Image, positions: Array, true_frames: Image, true_positions: Array, room: Room) -> dict:
     """`pe`, `sse` and `ssim`, with time on the last axis. Each one's mean is the paper's figure."""
-    return {"pe": position_errors(positions, true_positions, room), **picture_errors(frames, true_frames)}
+    return {"pe": position_errors(positions, true_positions, room), **image_errors(frames, true_frames)}

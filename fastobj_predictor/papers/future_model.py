@@ -20,10 +20,10 @@ MASK_LEVELS = (0.03, 0.08)  # the mask rises from 0 to 1 between these; a streak
 CLIPS_AT_ONCE = 128
 
 
-def erase(picture: Tensor, streak: Tensor) -> Tensor:
-    """Mask a reconstructed object out of a picture."""
+def erase(image: Tensor, streak: Tensor) -> Tensor:
+    """Mask a reconstructed object out of an image."""
     low, high = MASK_LEVELS
-    return picture * ((high - streak[..., 1:2, :, :]) / (high - low)).clamp(0, 1)
+    return image * ((high - streak[..., 1:2, :, :]) / (high - low)).clamp(0, 1)
 
 
 def count_objects(room: Room, clips: Image) -> Array:
@@ -36,7 +36,7 @@ def count_objects(room: Room, clips: Image) -> Array:
 def forecast(networks: FutureNetworks, clips: Image, frames: int, objects: Array, divided: bool = True) -> Future:
     """Predict from clips (clips, 2, H, W, RGB) that hold `objects` balls each."""
     previous, present = to_tensor(clips, next(networks.parameters()).device).unbind(1)
-    pictures = previous.new_zeros((len(clips), frames, *previous.shape[1:]))
+    images = previous.new_zeros((len(clips), frames, *previous.shape[1:]))
     positions = np.full((len(clips), max(objects.max(), 1), frames, SUB_STEPS, 2), np.nan, np.float32)
     for index in range(objects.max()):
         rows = np.flatnonzero(objects > index)
@@ -47,8 +47,8 @@ def forecast(networks: FutureNetworks, clips: Image, frames: int, objects: Array
         for frame in range(frames):
             state = networks.predictor(state)
             positions[rows, index, frame] = state.path().cpu().numpy()
-            pictures[rows, frame] = pictures[rows, frame].maximum(networks.decoder(state, shutter))
-    return Future(to_images(pictures), positions)
+            images[rows, frame] = images[rows, frame].maximum(networks.decoder(state, shutter))
+    return Future(to_images(images), positions)
 
 
 class PaperModel:
@@ -83,9 +83,9 @@ class PaperModel:
         return future
 
     def networks_for(self, width: int, height: int) -> FutureNetworks:
-        """The dense layers fit one size of picture only."""
+        """The dense layers fit one size of image only."""
         by_size = {(networks.room.width, networks.room.height): networks for networks in self.networks.values()}
         if (width, height) not in by_size:
             sizes = " or ".join(f"{w}x{h}" for w, h in sorted(by_size)) or "no"
-            raise InputError(f"the model {self.folder.path.name} takes {sizes} pictures, not {width}x{height}")
+            raise InputError(f"the model {self.folder.path.name} takes {sizes} images, not {width}x{height}")
         return by_size[width, height]

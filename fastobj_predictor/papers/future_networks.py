@@ -1,6 +1,6 @@
 """The first paper's three networks. It gives their layers but not their widths, which are chosen here for a CPU.
 
-Positions are in pixels, velocities in pixels per sub-step, and pictures (N, RGB, H, W) from 0 to 1.
+Positions are in pixels, velocities in pixels per sub-step, and images (N, RGB, H, W) from 0 to 1.
 """
 
 from itertools import pairwise
@@ -16,7 +16,7 @@ ENCODER_HIDDEN = 96
 PREDICTOR_HIDDEN = 192
 DECODER_HIDDEN = 192
 DECODER_WIDTHS = (12, 32, 32, 16)  # after the dense layers, the 1x1 convolution and the first two transposed ones
-PICTURE_GAIN = 8.0  # streaks are faint and sparse; this brings them to the size that the first weights expect
+IMAGE_GAIN = 8.0  # streaks are faint and sparse; this brings them to the size that the first weights expect
 LEAK = 0.1
 MEAN_SHUTTER = sum(SHUTTERS) / 2
 
@@ -54,7 +54,7 @@ def dense(*widths: int) -> nn.Sequential:
 
 
 def _outer_stride(room: Room) -> int:
-    """Of the layers next to the picture: larger for FTB, so that both rooms cost about the same."""
+    """Of the layers next to the image: larger for FTB, so that both rooms cost about the same."""
     return 2 if room.width <= 64 else 4
 
 
@@ -92,7 +92,7 @@ class MotionEncoder(nn.Module):
             return head[1](features)
 
     def forward(self, previous: Tensor, present: Tensor) -> Reading:
-        pair = (PICTURE_GAIN * torch.cat([previous, present], 1)).contiguous(memory_format=torch.channels_last)
+        pair = (IMAGE_GAIN * torch.cat([previous, present], 1)).contiguous(memory_format=torch.channels_last)
         position = (self._read(self.position, pair) + 1) * _half_size(self.room, pair)
         shutter = self._read(self.shutter, pair)[:, 0] / 4 + MEAN_SHUTTER
         speed = self._read(self.speed, pair).view(-1, SUB_STEPS, 2)
@@ -146,8 +146,8 @@ class MotionDecoder(nn.Module):
     def forward(self, state: State, shutter: Tensor) -> Tensor:
         with torch.autocast(shutter.device.type, enabled=False):
             seed = self.dense(torch.cat([_features(self.room, state), 2 * (shutter[:, None] - MEAN_SHUTTER)], 1))
-        picture = self.layers(seed.view(len(seed), *self.grid, -1).permute(0, 3, 1, 2))
-        return picture[..., : self.room.height, : self.room.width].float() / PICTURE_GAIN
+        image = self.layers(seed.view(len(seed), *self.grid, -1).permute(0, 3, 1, 2))
+        return image[..., : self.room.height, : self.room.width].float() / IMAGE_GAIN
 
 
 class FutureNetworks(nn.Module):

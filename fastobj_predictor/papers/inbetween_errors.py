@@ -29,11 +29,11 @@ def sample_errors(samples: Image, truth: Image) -> dict[str, float]:
     }
 
 
-def find_sprite(picture: Image, sprite: Image) -> tuple[float, Array]:
-    """The largest share of a sprite's bright pixels that the picture shows in one place, and that place's corner."""
+def find_sprite(image: Image, sprite: Image) -> tuple[float, Array]:
+    """The largest share of a sprite's bright pixels that the image shows in one place, and that place's corner."""
     bright = sprite.max(axis=2) > int(sprite.max()) - SAME_LEVELS // 2
     colour = np.median(sprite[bright], axis=0)
-    alike = (np.abs(picture - colour).max(axis=2) <= SAME_LEVELS).astype(np.float32)
+    alike = (np.abs(image - colour).max(axis=2) <= SAME_LEVELS).astype(np.float32)
     shares = cv2.matchTemplate(alike, bright.astype(np.float32), cv2.TM_CCORR) / bright.sum()
     return float(shares.max()), np.array(np.unravel_index(shares.argmax(), shares.shape)[::-1])
 

@@ -1,4 +1,4 @@
-"""The second paper's generator and critic. Pictures are (N, C, 64, 64), from 0 to 1, of things on black."""
+"""The second paper's generator and critic. Images are (N, C, 64, 64), from 0 to 1, of things on black."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -22,22 +22,22 @@ CRITIC_CLIP = 0.05
 
 
 class Layers(NamedTuple):
-    """The start picture, taken apart by the masks. All fields are (N, LAYERS, ...)."""
+    """The start image, taken apart by the masks. All fields are (N, LAYERS, ...)."""
 
     own: Tensor
-    """Each layer's share of the start picture, with its cover as one more channel."""
+    """Each layer's share of the start image, with its cover as one more channel."""
     whole: Tensor
-    """The same, with what is hidden in the start picture taken from the end, or guessed."""
+    """The same, with what is hidden in the start image taken from the end, or guessed."""
     tint: Tensor
     outline: Outline
 
 
-def _with_cover(picture: Tensor) -> Tensor:
-    return torch.cat([picture, cover(picture)], -3)
+def _with_cover(image: Tensor) -> Tensor:
+    return torch.cat([image, cover(image)], -3)
 
 
 def composite(layers: Tensor, depth: Tensor) -> Tensor:
-    """One picture from layers (N, LAYERS, C + 1, H, W). Where they overlap, the one of larger depth is in front."""
+    """One image from layers (N, LAYERS, C + 1, H, W). Where they overlap, the one of larger depth is in front."""
     covers = layers[:, :, -1:]
     in_front = (depth[:, None] - depth[..., None]).sigmoid() * (1 - torch.eye(depth.shape[1], device=depth.device))
     seen = torch.ones_like(covers)
@@ -48,7 +48,7 @@ def composite(layers: Tensor, depth: Tensor) -> Tensor:
 
 
 def _outline(whole: Tensor, hidden: Tensor, code: Tensor, shift: Tensor) -> Outline:
-    """Measures covers (N, LAYERS, H, W): all of each layer, and its part that is hidden in one of the pictures."""
+    """Measures covers (N, LAYERS, H, W): all of each layer, and its part that is hidden in one of the images."""
     solid = whole > 0.5
     spans = torch.stack([solid.any(2), solid.any(3)], 2).float()
     low, high = spans.argmax(3), SIDE_PX - spans.flip(3).argmax(3)
@@ -71,10 +71,10 @@ class Generator(nn.Module):
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def read(self, start: Tensor, end: Tensor) -> Layers:
-        """Encode the start and the difference picture once for each layer, with that layer's shift taken out."""
+        """Encode the start and the difference image once for each layer, with that layer's shift taken out."""
         tint, shift = propose(start, end, LAYERS)
         at_start, at_end = tinted(start, tint), shifted(tinted(end, tint), -shift)
-        start, end = (_with_cover(picture)[:, None].expand(-1, LAYERS, -1, -1, -1) for picture in (start, end))
+        start, end = (_with_cover(image)[:, None].expand(-1, LAYERS, -1, -1, -1) for image in (start, end))
         end = shifted(end, -shift)
         difference = (end - start)[:, :, :-1]
         other_at_start, other_at_end = start[:, :, -1:] - at_start, end[:, :, -1:] - at_end
@@ -100,14 +100,14 @@ class Generator(nn.Module):
         return Layers(own, whole, tint, outline)
 
     def draw(self, layers: Layers, motion: Motion) -> Tensor:
-        """The picture after a motion (N, ...). The masks move with their transforms, which keeps shapes whole."""
+        """The image after a motion (N, ...). The masks move with their transforms, which keeps shapes whole."""
         with torch.autocast(motion.depth.device.type, enabled=False):
             moved = (layers.outline.low + layers.outline.high - SIDE_PX) / 2 + motion.translation
             offset = (motion.deformation @ moved[..., None] - motion.translation[..., None]) / (SIDE_PX / 2)
             inverse = torch.cat([torch.eye(2, device=moved.device) - motion.deformation, offset], 3).flatten(0, 1)
             whole = layers.whole.expand(len(moved), -1, -1, -1, -1)
-            pictures = whole.flatten(0, 1)
-            warped = grid_sample(pictures, affine_grid(inverse, list(pictures.shape), False), align_corners=False)
+            images = whole.flatten(0, 1)
+            warped = grid_sample(images, affine_grid(inverse, list(images.shape), False), align_corners=False)
             return composite(warped.view(whole.shape), motion.depth)
 
 

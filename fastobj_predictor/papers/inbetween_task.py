@@ -14,7 +14,7 @@ from fastobj_predictor.papers.digits import clip_makers
 from fastobj_predictor.papers.inbetween_errors import sample_errors
 from fastobj_predictor.papers.inbetween_model import CHANNELS, KIND, PART, infer
 from fastobj_predictor.papers.inbetween_networks import EMPTY, Critic, Generator, Layers, composite
-from fastobj_predictor.papers.inbetween_transforms import INSPIRATION, Gap, Motion
+from fastobj_predictor.papers.inbetween_transforms import LATENT, Gap, Motion
 from fastobj_predictor.papers.matching import cover, likely_shifts, shifted, tinted
 from fastobj_predictor.papers.sprites import FRAMES
 from fastobj_predictor.papers.tensors import to_tensor
@@ -33,7 +33,7 @@ GAPS = torch.tensor(
     [(0, 1, 4, 4), (0, 2, 4, 4), (0, 3, 4, 4), (0, 2, 4, 4), (0, 1, 2, 4), (4, 3, 2, 0), (0, 1, 3, 4), (4, 2, 1, 0)]
 )
 # Chosen so that the added losses are of one size, and lead the critic's.
-PICTURE_WEIGHT, ENERGY_WEIGHT, CRITIC_WEIGHT = 300.0, 1.0, 0.1
+IMAGE_WEIGHT, ENERGY_WEIGHT, CRITIC_WEIGHT = 300.0, 1.0, 0.1
 VALIDATION_SEED, VALIDATION_CLIPS, VALIDATION_SAMPLES = 2**32 + 1, 32, 10
 
 
@@ -95,13 +95,13 @@ class InbetweenTask(Task):
         return {**losses, "adversarial": -CRITIC_WEIGHT * functional_call(self.critic, frozen, made).float().mean()}
 
     def _move(self, layers: Layers, gap: Gap, draws: int) -> Motion:
-        inspiration = torch.randn(len(layers.own), draws, INSPIRATION).to(self.device)
-        return self.generator.transforms.forward(layers.outline, gap, inspiration)
+        latent = torch.randn(len(layers.own), draws, LATENT).to(self.device)
+        return self.generator.transforms.forward(layers.outline, gap, latent)
 
     def _added_losses(
         self, layers: Layers, motion: Motion, video: Tensor, shown: int
     ) -> tuple[dict[str, Tensor], Tensor]:
-        """They need the true middle frames, but no labels. Also gives the picture that they score."""
+        """They need the true middle frames, but no labels. Also gives the image that they score."""
         covers, shift = layers.whole[:, :, -1:].detach(), layers.outline.shift
         found = [
             likely_shifts(covers, tinted(frame, layers.tint), torch.ones_like(covers[:1, :1]), cover(frame)[:, None], 1)
@@ -114,8 +114,8 @@ class InbetweenTask(Task):
         # Drawn where the layers were found, so that a miss does not teach the masks to fade.
         drawn = self.generator.draw(layers, motion._replace(translation=path[:, shown]))
         arrived = composite(shifted(layers.own, shift.long()), motion.depth)
-        pictures = {"middle": mse_loss(drawn, video[:, shown]), "end": mse_loss(arrived, video[:, -1])}
-        return {"energy": ENERGY_WEIGHT * energy, **{k: PICTURE_WEIGHT * loss for k, loss in pictures.items()}}, drawn
+        images = {"middle": mse_loss(drawn, video[:, shown]), "end": mse_loss(arrived, video[:, -1])}
+        return {"energy": ENERGY_WEIGHT * energy, **{k: IMAGE_WEIGHT * loss for k, loss in images.items()}}, drawn
 
     def _energy(self, layers: Layers, path: Tensor) -> Tensor:
         """(N, layers): the energy score of sampled translations in all GAPS of a path (N, FRAMES, layers, xy)."""

@@ -21,24 +21,24 @@ class Proposal(NamedTuple):
     """From the start to the end, in pixels."""
 
 
-def cover(pictures: Tensor) -> Tensor:
+def cover(images: Tensor) -> Tensor:
     """(..., 1, H, W): how much of each pixel is not the black background."""
-    return pictures.amax(-3, keepdim=True)
+    return images.amax(-3, keepdim=True)
 
 
-def _tints(pictures: Tensor) -> Tensor:
-    return pictures / cover(pictures).clamp(min=FAINT)
+def _tints(images: Tensor) -> Tensor:
+    return images / cover(images).clamp(min=FAINT)
 
 
-def tinted(pictures: Tensor, tint: Tensor) -> Tensor:
-    """(N, layers, 1, H, W): the cover of pictures (N, C, H, W), where a layer's tint (N, layers, C) is nearest."""
-    distance = (_tints(pictures)[:, None] - tint[..., None, None]).abs().amax(2, keepdim=True)
-    return cover(pictures)[:, None] * (distance == distance.amin(1, keepdim=True))
+def tinted(images: Tensor, tint: Tensor) -> Tensor:
+    """(N, layers, 1, H, W): the cover of images (N, C, H, W), where a layer's tint (N, layers, C) is nearest."""
+    distance = (_tints(images)[:, None] - tint[..., None, None]).abs().amax(2, keepdim=True)
+    return cover(images)[:, None] * (distance == distance.amin(1, keepdim=True))
 
 
-def _common_tints(pictures: Tensor, count: int) -> tuple[Tensor, Tensor]:
+def _common_tints(images: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """(N, count, C): colours that are common and far apart. Only the first few (N, 1) may be different ones."""
-    tints, weights = _tints(pictures).flatten(2), cover(pictures).flatten(1)
+    tints, weights = _tints(images).flatten(2), cover(images).flatten(1)
     places = TINT_STEPS ** torch.arange(tints.shape[1], device=tints.device)[:, None]
     bins = ((tints * (TINT_STEPS - 1)).round().long() * places).sum(1)
     areas = weights.new_zeros(len(bins), TINT_STEPS ** len(places)).scatter_add(1, bins, weights)
@@ -64,12 +64,12 @@ def propose(start: Tensor, end: Tensor, count: int) -> Proposal:
 def likely_shifts(first: Tensor, second: Tensor, first_all: Tensor, second_all: Tensor, count: int) -> Tensor:
     """(..., count, xy): the shifts that best carry one cover (..., 1, side, side) onto another, best first.
 
-    `first_all` and `second_all` are the covers of the whole pictures. A pixel may land on another thing, which then
+    `first_all` and `second_all` are the covers of the whole images. A pixel may land on another thing, which then
     hides it, but not on the background.
     """
     side = first.shape[-1]
     covers = (first, second, first_all, second_all)
-    a, b, a_all, b_all = (torch.fft.rfft2(picture.detach().float().squeeze(-3)) for picture in covers)
+    a, b, a_all, b_all = (torch.fft.rfft2(image.detach().float().squeeze(-3)) for image in covers)
     area = (a[..., :1, :1] + b[..., :1, :1]).real + FAINT
     phase = a.conj() * b
     # The second term is the share of both covers that lands on anything.

@@ -9,7 +9,7 @@ from fastobj_predictor.support.arrays import Array, Image
 
 GAMMA = 2.2
 SHUTTERS = (0.5, 1.0)  # share of the frame time
-# A bluish ball lit from above, like that of the paper's pictures.
+# A bluish ball lit from above, like that of the paper's images.
 TINT = np.array([0.78, 0.86, 1.0], np.float32)  # RGB
 CENTRE_LIGHT = 0.38  # linear, of white
 SHADING = 0.84  # how much brighter the top is than the centre
@@ -19,7 +19,7 @@ Pair = tuple[float, float]
 
 @dataclass(frozen=True)
 class Room:
-    """A picture, and how balls move in it. Lengths are in pixels and times in sub-steps."""
+    """An image, and how balls move in it. Lengths are in pixels and times in sub-steps."""
 
     width: int
     height: int
@@ -94,14 +94,14 @@ def blurred_frames(room: Room, positions: Array, shutter: Array) -> Image:
     coverage = np.clip(room.radius + 0.5 - np.sqrt((columns - x) ** 2 + (rows - y) ** 2), 0, 1)
     light = coverage * CENTRE_LIGHT * (1 - SHADING * np.clip((rows - y) / room.radius, -1, 1))
     light /= open_.sum(axis=1)[clip, None, None]
-    # The walls keep a ball inside the picture, so clipping only moves samples that carry no light.
+    # The walls keep a ball inside the image, so clipping only moves samples that carry no light.
     row = (clip * frames + frame)[:, None, None] * room.height + rows.clip(0, room.height - 1).astype(int)
     pixel = row * room.width + columns.clip(0, room.width - 1).astype(int)
     linear = np.bincount(pixel.ravel(), light.ravel(), clips * frames * room.height * room.width)
     lit = np.flatnonzero(linear > 0)
-    pictures = np.zeros((len(linear), 3), np.uint8)
-    pictures[lit] = np.rint(255 * TINT * np.minimum(linear[lit, None], 1) ** (1 / GAMMA))
-    return pictures.reshape(clips, frames, room.height, room.width, 3)
+    images = np.zeros((len(linear), 3), np.uint8)
+    images[lit] = np.rint(255 * TINT * np.minimum(linear[lit, None], 1) ** (1 / GAMMA))
+    return images.reshape(clips, frames, room.height, room.width, 3)
 
 
 def ball_clips(name: str, clips: int, seed: int = 0, shutter: float | None = None) -> dict[str, Array]:

@@ -26,7 +26,7 @@ PUBLISHED_EPOCHS = {"fdb": 700, "ftb": 140}
 SHORT_STEPS = {"fdb": 14000, "ftb": 3500}
 SHORT_BATCH = 12
 SHORT_PATHS = 20000
-SHORT_STATES = 256  # for the prediction network, beside that batch: they need no pictures, so they cost little
+SHORT_STATES = 256  # for the prediction network, beside that batch: they need no images, so they cost little
 # The prediction network is fed its own output and the encoder's, so the short schedule shows it states as rough.
 JITTER_PX, JITTER_PX_PER_STEP = 0.3, 0.05
 PATHS_SEED, VALIDATION_SEED, VALIDATION_CLIPS = 2**32, 2**32 + 1, 32  # beyond the seeds that `simulate` takes

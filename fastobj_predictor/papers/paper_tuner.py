@@ -16,7 +16,7 @@ from fastobj_predictor.finetune.excerpts import find_cut, read_enough
 from fastobj_predictor.finetune.tuner import LOSSES, Errors, Files, Tuner, archived
 from fastobj_predictor.io.frames import Source
 from fastobj_predictor.io.model_folder import ModelFolder
-from fastobj_predictor.papers.future_errors import picture_errors
+from fastobj_predictor.papers.future_errors import image_errors
 from fastobj_predictor.papers.future_model import PaperModel
 from fastobj_predictor.papers.future_networks import FutureNetworks, State
 from fastobj_predictor.papers.paper_balls import SHUTTERS
@@ -31,7 +31,7 @@ LEAST_AREA = 0.5  # of the ball that the networks know; less than this in a fram
 
 
 class PaperTuner(Tuner):
-    """It tunes the part for the footage's size, or else the one for the largest pictures."""
+    """It tunes the part for the footage's size, or else the one for the largest images."""
 
     def __init__(self, base: ModelFolder, sources: Sequence[Source]) -> None:
         known, size = PaperModel(base.path).networks, next(iter(sources[0])).image.shape[:2]
@@ -70,7 +70,7 @@ class PaperTuner(Tuner):
         rows = []
         for model in map(PaperModel, models):
             errors = [
-                picture_errors(model.predict(clip[None, :2], len(clip) - 2, 1).frames, clip[None, 2:])
+                image_errors(model.predict(clip[None, :2], len(clip) - 2, 1).frames, clip[None, 2:])
                 for clip in map(np.array, self.clips)
             ]
             sse, ssim = (float(np.hstack([own[name] for own in errors]).mean()) for name in ("sse", "ssim"))

@@ -43,7 +43,7 @@ def shapes_clip(rng: np.random.Generator, open_ended: bool) -> Clip:
 
 
 def digits_clip(rng: np.random.Generator, open_ended: bool, digits: Image) -> Clip:
-    """Two of the digits (N, 28, 28), which bounce off the picture's edges."""
+    """Two of the digits (N, 28, 28), which bounce off the image's edges."""
     sprites = list(digits[rng.integers(len(digits), size=DIGITS_PER_CLIP), ..., None])
     heading = rng.uniform(0, 2 * np.pi, (DIGITS_PER_CLIP, 1))
     velocities = np.hstack([np.cos(heading), np.sin(heading)]) * rng.uniform(*DIGIT_SPEEDS, heading.shape)

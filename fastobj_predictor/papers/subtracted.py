@@ -9,7 +9,7 @@ from fastobj_predictor.io.frames import Source, Unreadable
 from fastobj_predictor.io.model_folder import FINETUNED, ModelFolder
 from fastobj_predictor.papers.paper_balls import ROOMS, Room
 
-MOST_NEW = 0.25  # of the picture; more is a subtractor that has no background yet, or a cut
+MOST_NEW = 0.25  # of the image; more is a subtractor that has no background yet, or a cut
 
 
 class Subtracted(Source):

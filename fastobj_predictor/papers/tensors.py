@@ -13,9 +13,9 @@ def to_tensor(images: Image | Tensor, device: torch.device | None = None) -> Ten
     return (torch.asarray(images, device=device, copy=True) / 255).movedim(-1, -3)
 
 
-def to_images(pictures: Tensor) -> Image:
+def to_images(images: Tensor) -> Image:
     """The inverse of `to_tensor`."""
-    return (255 * pictures.clamp(0, 1)).round().byte().movedim(-3, -1).contiguous().cpu().numpy()
+    return (255 * images.clamp(0, 1)).round().byte().movedim(-3, -1).contiguous().cpu().numpy()
 
 
 def load_weights(module: nn.Module, folder: ModelFolder, part: str) -> None:

@@ -1,1 +1,1 @@
-"""From pictures to sightings: background, candidates, motion encoder, refinement and decoder."""
+"""From images to detections: background, candidates, motion encoder, refinement and decoder."""

@@ -1,4 +1,4 @@
-"""Background subtraction: which cells of the reduced picture show something new, and what lies behind it."""
+"""Background subtraction: which cells of the reduced image show something new, and what lies behind it."""
 
 from typing import NamedTuple
 
@@ -24,8 +24,8 @@ LEARNING_RATE = 0.15  # per lesson
 NOISE_RATE = 0.06  # per frame
 STILL_FRAMES = 5  # what stands still for this long has become background
 REFRESH_FRAMES = 8  # the full-size background is refreshed one row of cells in this many per frame
-BUSY_SHARE = 0.01  # with more of the picture new than this there may be people, and the frame is kept for the next
-CUT_SHARE = 0.4  # with more of the picture new than this, it is another scene
+BUSY_SHARE = 0.01  # with more of the image new than this there may be people, and the frame is kept for the next
+CUT_SHARE = 0.4  # with more of the image new than this, it is another scene
 CUT_LEVELS = 30.0  # and so it is if the typical cell is off by this much, which no sensor's noise is
 SWAMPED_LEVELS = 70.0  # a pixel that is typically off by this much is only noise, though large cells average it out
 
@@ -34,7 +34,7 @@ class View(NamedTuple):
     """One frame beside its background, for the stages that look closely."""
 
     image: Image
-    behind: Image  # the full-size background, to be multiplied by `gain`
+    background: Image  # the full-size background, to be multiplied by `gain`
     gain: Array  # (3,)
     small: Array  # (3, rows, columns)
     before: Array  # the reduced frame before this one, to be multiplied by gain_before
@@ -59,10 +59,10 @@ class Background:
         self.restart(image)
 
     def restart(self, image: Image) -> None:
-        """Take this picture for the background."""
+        """Take this image for the background."""
         shrink(image, self.factor, self._small)
-        self.behind = image.copy()
-        self._shown = read_only(self.behind)  # as every picture of a view is, so that one compiled form serves them all
+        self.image = image.copy()
+        self._shown = read_only(self.image)  # as every image of a view is, so that one compiled form serves them all
         self.mean, self._exact = self._small.copy(), self._small.astype(np.float32)
         self.gain = np.ones(3, np.float32)
         self._still[:] = self._variance[:] = self.mask[:] = 0
@@ -71,7 +71,7 @@ class Background:
         self._last: Image | None = None
 
     def subtract(self, image: Image) -> View:
-        """Fill `mask` for this picture, and learn from the cells that show nothing new."""
+        """Fill `mask` for this image, and learn from the cells that show nothing new."""
         self._small, self._before = self._before, self._small
         shrink(image, self.factor, self._small)
         self.gain, ratio, noise = gain_and_noise(self._small, self._exact, self.gain)
@@ -87,18 +87,18 @@ class Background:
 
     @property
     def swamped(self) -> bool:
-        """Whether the pictures are little but noise."""
+        """Whether the images are little but noise."""
         return self.noise * self.factor > SWAMPED_LEVELS
 
     def follow(self, view: Array, image: Image) -> None:
         """Move to the point of view of `image`, where the homography `view` leads. It fills in what is newly seen."""
-        k, behind = self.factor, warped(self.behind, np.linalg.inv(view), image, 1 / self.gain)
+        k, background = self.factor, warped(self.image, np.linalg.inv(view), image, 1 / self.gain)
         cells = np.array([[k, 0, (k - 1) / 2], [0, k, (k - 1) / 2], [0, 0, 1]])
         small_view, small_size = np.linalg.solve(cells, view @ cells), self._still.shape[::-1]
         for plane in (*self._small, self._variance):
             plane[:] = cv2.warpPerspective(plane, small_view, small_size, borderMode=cv2.BORDER_REPLICATE)
-        self.behind, self._still[:], self._refresh_all, self._last = behind, 0, True, None
-        self._shown = read_only(behind)
+        self.image, self._still[:], self._refresh_all, self._last = background, 0, True, None
+        self._shown = read_only(background)
         shrink(self._shown, k, self.mean)
         self._exact[:] = self.mean
 
@@ -111,7 +111,7 @@ class Background:
     def learn(self, view: View, may_keep: bool = False) -> None:
         """Take in what has come to rest, except where objects were found, and refresh the full-size background."""
         every = 1 if self._refresh_all else REFRESH_FRAMES
-        _learn(view, self.mask, self.behind, self._exact, self._still, self._frames, every)
+        _learn(view, self.mask, self.image, self._exact, self._still, self._frames, every)
         self._refresh_all, self._last = False, None
         if self._busy:
             self._last = view.image if may_keep else read_only(view.image.copy())
@@ -188,15 +188,15 @@ def _squares(now: Array, other: Array, gain: Array, y: int, floor: float, square
 
 
 @kernel
-def _learn(view: View, mask: Array, behind: Image, exact: Array, still: Array, frames: int, every: int) -> None:
-    _absorb(view, mask, behind, exact, still, min(1 + frames // 3, STILL_FRAMES))
-    _refresh(view, mask, behind, frames % every, every)
+def _learn(view: View, mask: Array, background: Image, exact: Array, still: Array, frames: int, every: int) -> None:
+    _absorb(view, mask, background, exact, still, min(1 + frames // 3, STILL_FRAMES))
+    _refresh(view, mask, background, frames % every, every)
 
 
 @kernel
-def _absorb(view: View, mask: Array, behind: Image, exact: Array, still: Array, patience: int) -> None:
+def _absorb(view: View, mask: Array, background: Image, exact: Array, still: Array, patience: int) -> None:
     u64, k, (rows, columns), small, mean = np.uint64, view.factor, still.shape, view.small, view.mean
-    now, usual, length = view.image.reshape(-1), behind.reshape(-1), 3 * behind.shape[1]
+    now, usual, length = view.image.reshape(-1), background.reshape(-1), 3 * background.shape[1]
     undo = f32(1) / view.gain[0], f32(1) / view.gain[1], f32(1) / view.gain[2]
     for y in range(rows):
         longest = np.uint8(0)
@@ -217,11 +217,11 @@ def _absorb(view: View, mask: Array, behind: Image, exact: Array, still: Array, 
 
 
 @kernel
-def _refresh(view: View, mask: Array, picture: Image, phase: int, every: int) -> None:
+def _refresh(view: View, mask: Array, canvas: Image, phase: int, every: int) -> None:
     """Average this frame into the full-size background, along stretches with no new cell nearby."""
     u64, k, (_, rows, columns) = np.uint64, view.factor, view.small.shape
     height, length = view.image.shape[0], 3 * view.image.shape[1]
-    image, behind = view.image.reshape(height, length), picture.reshape(height, length)
+    image, background = view.image.reshape(height, length), canvas.reshape(height, length)
     undo, words = np.empty(length, np.float32), mask.view(u64)
     for c in range(3):
         undo[c::3] = 0.5 / view.gain[c]
@@ -235,6 +235,6 @@ def _refresh(view: View, mask: Array, picture: Image, phase: int, every: int) ->
                     first, last = 3 * k * start, length if x == columns else 3 * k * (x - 1)
                     for row in range(y * k, (y * k + k if y < rows - 1 else height) if last > first else 0):
                         for i in range(u64(first), u64(last)):
-                            mixed = f32(image[row, i]) * undo[i] + f32(0.5) * f32(behind[row, i])
-                            behind[row, i] = np.int32(min(np.rint(mixed), f32(255)))
+                            mixed = f32(image[row, i]) * undo[i] + f32(0.5) * f32(background[row, i])
+                            background[row, i] = np.int32(min(np.rint(mixed), f32(255)))
                     start = x + 2

@@ -9,7 +9,7 @@ from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import i64, inlined, kernel
 
 # The columns of a candidate: centre, unit long axis, half length and half width in pixels, and how promising it is.
-X, Y, AXIS_X, AXIS_Y, HALF_LENGTH, HALF_WIDTH, PROMISE = range(7)
+X, Y, AXIS_X, AXIS_Y, HALF_LENGTH, HALF_WIDTH, SCORE = range(7)
 COLUMNS = 7
 
 LARGEST_RADIUS_PX = 60  # at 1080 rows or fewer; in proportion above
@@ -48,7 +48,7 @@ def find_candidates(mask: Array, factor: int) -> tuple[Array, bool]:
     assign(boxes, blobs)
     widest = 1.3 * LARGEST_RADIUS_PX * max(1.0, mask.shape[0] * factor / 1080)
     for i in range(len(blobs)):
-        boxes[i, PROMISE] *= blobs[i, HALF_WIDTH] < widest
+        boxes[i, SCORE] *= blobs[i, HALF_WIDTH] < widest
     for rim in range(2 if count else 0):
         parts, part_sums, _ = _blobs(_runs(mask, runs[:count], rim), factor)
         earlier = total
@@ -59,14 +59,14 @@ def find_candidates(mask: Array, factor: int) -> tuple[Array, bool]:
             for k in range(len(blobs), earlier):
                 wanted &= not alike(part, boxes[k], 0.4 * part[HALF_WIDTH] + 2 * factor)
             if wanted and total < len(boxes):
-                part[PROMISE] *= 0.3 + 0.3 * rim
+                part[SCORE] *= 0.3 + 0.3 * rim
                 assign(boxes[total], part)
                 total += 1
     boxes = boxes[:total]
     ranked, count = np.empty_like(boxes), 0
-    for i in best_first(boxes[:, PROMISE].copy()):
+    for i in best_first(boxes[:, SCORE].copy()):
         assign(ranked[count], boxes[i])
-        count += boxes[i, PROMISE] > 0
+        count += boxes[i, SCORE] > 0
     return ranked[:count], overloaded
 
 
@@ -214,4 +214,4 @@ def _describe(sums: Array, factor: int, box: Array) -> None:
     )
     solidity, changed = min(cells / (4 * long * short), 1.0), sums[_TOTAL_CHANGED] / cells
     evidence = np.log(sums[_TOTAL_STRENGTH] / LEAST_EVIDENCE + 0.1)
-    box[PROMISE] = evidence * solidity**2 * changed if changed >= LEAST_CHANGED else 0.0
+    box[SCORE] = evidence * solidity**2 * changed if changed >= LEAST_CHANGED else 0.0

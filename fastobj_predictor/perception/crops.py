@@ -1,4 +1,4 @@
-"""What the motion encoder sees of a candidate, and how its answer maps back to the picture.
+"""What the motion encoder sees of a candidate, and how its answer maps back to the image.
 
 A crop is turned to the candidate's long axis and scaled on each axis, so that any size and length look alike.
 """
@@ -12,7 +12,7 @@ from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import f32, inlined, kernel
 
 CHANNELS = 8  # the frame (3), its difference from the background (3), the last frame's difference, the change since
-FACTS = 5  # logs of the contrast, the crop's half sides, the noise and the cell size
+FEATURES = 5  # logs of the contrast, the crop's half sides, the noise and the cell size
 
 # The encoder's outputs. Lengths are in half sides of the crop, along and across it.
 MEAN, SLOPE, BEND, LOG_RADIUS, LOG_ERROR, LOGIT, FORWARD, SHUTTER = 0, 2, 4, 6, 7, 9, 10, 11
@@ -32,7 +32,7 @@ def half_sides(box: Array) -> tuple[float, float]:
 def cut_crops(view: View, boxes: Array, side: int) -> tuple[Array, Array]:
     """The encoder's inputs: crops (N, side, side, CHANNELS) and facts (N, FACTS)."""
     crops = np.empty((len(boxes), side, side, CHANNELS), np.float32)
-    facts = np.empty((len(boxes), FACTS), np.float32)
+    features = np.empty((len(boxes), FEATURES), np.float32)
     for i in range(len(boxes)):
         box, crop = boxes[i], crops[i]
         along, across = half_sides(box)
@@ -48,8 +48,8 @@ def cut_crops(view: View, boxes: Array, side: int) -> tuple[Array, Array]:
                 min(values[j] * (scale if np.uint32(j) % np.uint32(CHANNELS) >= 3 else f32(1)), f32(3)), f32(-3)
             )
         for j, fact in enumerate((contrast / 16, along / 40, across / 25, view.noise / 2 + 0.3, view.factor / 2)):
-            facts[i, j] = np.log(fact)
-    return crops, facts
+            features[i, j] = np.log(fact)
+    return crops, features
 
 
 @kernel
@@ -57,13 +57,13 @@ def _sample(view: View, box: Array, along: float, across: float, crop: Array) ->
     u64, side = np.uint64, len(crop)
     height, width = view.image.shape[:2]
     _, rows, columns = view.small.shape
-    image, behind = view.image.reshape(-1), view.behind.reshape(-1)
+    image, background = view.image.reshape(-1), view.background.reshape(-1)
     small, before, mean = view.small.reshape(3, -1), view.before.reshape(3, -1), view.mean.reshape(3, -1)
     gain = view.gain[0], view.gain[1], view.gain[2]
     gain_before = view.gain_before[0], view.gain_before[1], view.gain_before[2]
     ux, uy = 2 * along / side * box[AXIS_X], 2 * along / side * box[AXIS_Y]
     vx, vy = -2 * across / side * box[AXIS_Y], 2 * across / side * box[AXIS_X]
-    # Two pixels on the diagonal of each crop cell, and the cell of the reduced picture between them.
+    # Two pixels on the diagonal of each crop cell, and the cell of the reduced image between them.
     places, middle = np.empty((3, side), np.int32), (side - 1) / 2
     for row in range(side):
         x0 = box[X] + 0.5 + (row - middle) * vx - middle * ux
@@ -78,14 +78,14 @@ def _sample(view: View, box: Array, along: float, across: float, crop: Array) ->
             cell = min(np.int32(y / view.factor), rows - 1) * columns + min(np.int32(x / view.factor), columns - 1)
             places[2, i] = cell if (x > 0) & (x < width) & (y > 0) & (y < height) else -1
         for i in range(side):
-            if places[2, i] < 0:  # beyond the picture, nothing differs
+            if places[2, i] < 0:  # beyond the image, nothing differs
                 for c in range(CHANNELS):
                     crop[row, i, c] = 0
                 continue
             a, b, cell, earlier, change = u64(places[0, i]), u64(places[1, i]), u64(places[2, i]), f32(0), f32(0)
             for c in range(3):
                 now = f32(np.int32(image[a + u64(c)]) + np.int32(image[b + u64(c)])) * f32(0.5)
-                usual = f32(np.int32(behind[a + u64(c)]) + np.int32(behind[b + u64(c)])) * f32(0.5) * gain[c]
+                usual = f32(np.int32(background[a + u64(c)]) + np.int32(background[b + u64(c)])) * f32(0.5) * gain[c]
                 crop[row, i, c], crop[row, i, 3 + c] = now * f32(1 / 64) - f32(2), now - min(usual, f32(255))
                 last = f32(before[c, cell]) * gain_before[c]
                 earlier += abs(last - f32(mean[c, cell]) * gain[c])

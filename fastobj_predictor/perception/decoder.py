@@ -13,12 +13,12 @@ from fastobj_predictor.support.compiled import f32, inlined, kernel
 
 LINEAR = ((np.arange(256) / 255) ** GAMMA).astype(np.float32)
 
-# Points are worked on in a flat sheet of rows of one fixed length, so the compiler sees that rows do not overlap.
-SHEET = 1040  # not a power of two, or the rows would share cache lines
-AT_X, AT_Y, COVERAGE = 0, SHEET, 2 * SHEET
-GRADIENT = 3 * SHEET  # eight rows: d coverage / d (three xy coefficients of the path, radius, softness)
-LOWNESS = 11 * SHEET  # the coverage, weighted by how far below the object's centre the point is, in radii
-SHEET_SIZE = 12 * SHEET
+# Points are worked on in a flat buffer of rows of one fixed length, so the compiler sees that rows do not overlap.
+CAPACITY = 1040  # not a power of two, or the rows would share cache lines
+AT_X, AT_Y, COVERAGE = 0, CAPACITY, 2 * CAPACITY
+GRADIENT = 3 * CAPACITY  # eight rows: d coverage / d (three xy coefficients of the path, radius, softness)
+LOWNESS = 11 * CAPACITY  # the coverage, weighted by how far below the object's centre the point is, in radii
+BUFFER_SIZE = 12 * CAPACITY
 
 # The model's parameters: three xy coefficients of the path, then these. The coverage depends on those before COLOUR.
 SLOPE, BEND, RADIUS, SOFTNESS, COLOUR, SHADING, PARAMETERS = 2, 4, 6, 7, 8, 11, 12
@@ -57,14 +57,14 @@ def _chord(square: float, u: float, length: float) -> tuple[float, float, float,
 
 
 @kernel
-def sweep(sheet: Array, count: int, shape: Array, numbers: Array) -> None:
-    """Fill in the coverage of the sheet's first `count` points, and its gradient.
+def sweep(buffer: Array, count: int, shape: Array, numbers: Array) -> None:
+    """Fill in the coverage of the buffer's first `count` points, and its gradient.
 
     `numbers` are three xy coefficients, the radius and the softness. Each row of `shape` is a corner of the path:
     its time from -1 to 1, and the weights of the three coefficients in its position.
     """
-    for row in range(COVERAGE, SHEET_SIZE, SHEET):
-        sheet[row : row + count] = 0
+    for row in range(COVERAGE, BUFFER_SIZE, CAPACITY):
+        buffer[row : row + count] = 0
     radius, softness = f32(numbers[RADIUS]), f32(numbers[SOFTNESS])
     edge = f32(2) * radius * softness
     outer, inner = radius * radius + edge, radius * radius - edge
@@ -86,7 +86,7 @@ def sweep(sheet: Array, count: int, shape: Array, numbers: Array) -> None:
         scale = f32((shape[leg + 1, 0] - shape[leg, 0]) / 2 / (2 * edge * length))
         twice, per_length, per_edge = f32(2) * scale, f32(1) / length, f32(1) / edge
         for i in range(count):
-            x, y = sheet[AT_X + i] - ax, sheet[AT_Y + i] - ay
+            x, y = buffer[AT_X + i] - ax, buffer[AT_Y + i] - ay
             u, v = x * ex + y * ey, y * ex - x * ey
             o0, o1, o2, o_area, o_moment = _chord(outer - v * v, u, length)
             i0, i1, i2, i_area, i_moment = _chord(inner - v * v, u, length)
@@ -97,35 +97,35 @@ def sweep(sheet: Array, count: int, shape: Array, numbers: Array) -> None:
             whole_x, whole_y = whole_u * ex - whole_v * ey, whole_u * ey + whole_v * ex
             end_x, end_y = end_u * ex - end_v * ey, end_u * ey + end_v * ex
             by_edge = scale * (o0 + i0) - cover * per_edge
-            sheet[COVERAGE + i] += cover
-            sheet[LOWNESS + i] += (scale * (o_moment - i_moment) * ey + cover * v * ex) / radius
-            sheet[GRADIENT + i] += a0 * whole_x + d0 * end_x
-            sheet[GRADIENT + SHEET + i] += a0 * whole_y + d0 * end_y
-            sheet[GRADIENT + 2 * SHEET + i] += a1 * whole_x + d1 * end_x
-            sheet[GRADIENT + 3 * SHEET + i] += a1 * whole_y + d1 * end_y
-            sheet[GRADIENT + 4 * SHEET + i] += a2 * whole_x + d2 * end_x
-            sheet[GRADIENT + 5 * SHEET + i] += a2 * whole_y + d2 * end_y
-            sheet[GRADIENT + 6 * SHEET + i] += twice * radius * m0 + f32(2) * softness * by_edge
-            sheet[GRADIENT + 7 * SHEET + i] += f32(2) * radius * by_edge
+            buffer[COVERAGE + i] += cover
+            buffer[LOWNESS + i] += (scale * (o_moment - i_moment) * ey + cover * v * ex) / radius
+            buffer[GRADIENT + i] += a0 * whole_x + d0 * end_x
+            buffer[GRADIENT + CAPACITY + i] += a0 * whole_y + d0 * end_y
+            buffer[GRADIENT + 2 * CAPACITY + i] += a1 * whole_x + d1 * end_x
+            buffer[GRADIENT + 3 * CAPACITY + i] += a1 * whole_y + d1 * end_y
+            buffer[GRADIENT + 4 * CAPACITY + i] += a2 * whole_x + d2 * end_x
+            buffer[GRADIENT + 5 * CAPACITY + i] += a2 * whole_y + d2 * end_y
+            buffer[GRADIENT + 6 * CAPACITY + i] += twice * radius * m0 + f32(2) * softness * by_edge
+            buffer[GRADIENT + 7 * CAPACITY + i] += f32(2) * radius * by_edge
 
 
 @kernel
 def coverage(path: Array, radius: float, softness: float, left: int, top: int, width: int, height: int) -> Array:
-    """The coverage of a window of the picture by a disc that follows `path` (N >= 2, xy) at equal steps of time."""
+    """The coverage of a window of the image by a disc that follows `path` (N >= 2, xy) at equal steps of time."""
     # With the unit vectors for coefficients, a corner's weights are its position.
     shape = np.zeros((len(path), 4))
     shape[:, 0], shape[:, 1], shape[:, 2] = np.linspace(-1, 1, len(path)), path[:, 0] - left, path[:, 1] - top
     numbers = np.array([1, 0, 0, 1, 0, 0, radius, softness])
-    sheet, covered = np.empty(SHEET_SIZE, np.float32), np.empty(width * height, np.float32)
+    buffer, covered = np.empty(BUFFER_SIZE, np.float32), np.empty(width * height, np.float32)
     x = y = 0
-    for first in range(0, len(covered), SHEET):
-        count = min(SHEET, len(covered) - first)
+    for first in range(0, len(covered), CAPACITY):
+        count = min(CAPACITY, len(covered) - first)
         for i in range(count):
-            sheet[AT_X + i], sheet[AT_Y + i] = x, y
+            buffer[AT_X + i], buffer[AT_Y + i] = x, y
             x, y = (x + 1, y) if x + 1 < width else (0, y + 1)
-        sweep(sheet, count, shape, numbers)
+        sweep(buffer, count, shape, numbers)
         for i in range(count):
-            covered[first + i] = min(max(sheet[COVERAGE + i], 0), 1)
+            covered[first + i] = min(max(buffer[COVERAGE + i], 0), 1)
     return covered.reshape(height, width)
 
 

@@ -12,7 +12,7 @@ from fastobj_predictor.perception.detection import DETECTIONS, GEOMETRY, Detecti
 from fastobj_predictor.perception.explain import SPARE_ROWS, explain, follow, repeats
 from fastobj_predictor.perception.refine import MOST_STEPS
 from fastobj_predictor.perception.samples import distance_to
-from fastobj_predictor.perception.shadows import doubt_shadows
+from fastobj_predictor.perception.shadows import penalise_shadows
 from fastobj_predictor.support.algebra import assign
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import kernel
@@ -20,10 +20,10 @@ from fastobj_predictor.support.compiled import kernel
 ROUNDS = 3
 # Blobs examined in a frame beyond one for each object, which bounds its time: one for so many pixels, within limits.
 LOOK_PIXELS, SPARE_LOOKS = 640 * 480 // 8, (8, 32)
-BUSY, BUSY_DOUBT = 2.0, 1.0  # blobs for each look, and the log odds lost for each e-fold beyond
+BUSY, BUSY_PENALTY = 2.0, 1.0  # blobs for each look, and the log odds lost for each e-fold beyond
 CROWDED = 30  # with this many blobs for each look, an object is likely to be among those that are not examined
 TEEMING = 0.6  # and so it is, with fewer, if this share of the looks find a new object
-SCREEN_LOGIT = -1.25  # a blob that the screen gives worse odds is not shown to the encoder
+PRECLASSIFIER_LOGIT = -1.25  # a blob that the pre-classifier gives worse odds is not shown to the encoder
 SLIVER = 0.4  # of a streak's width
 AMID_SHARE = 0.3
 
@@ -31,7 +31,7 @@ Encode = Callable[[View, Array], Array]
 _NO_BOXES = np.empty((0, c.COLUMNS))
 
 
-class Look(NamedTuple):
+class EncoderCall(NamedTuple):
     """Boxes that the encoder was shown, and its answers."""
 
     view: View
@@ -42,11 +42,16 @@ class Look(NamedTuple):
 class Detector:
     """Finds the streaks in a frame."""
 
-    def __init__(self, encode: Encode, refined: bool, most: int, screen: Encode | None = None) -> None:
-        self._encode, self._screen, self._steps, self._most = encode, screen, MOST_STEPS if refined else 0, most
+    def __init__(self, encode: Encode, refined: bool, most: int, preclassifier: Encode | None = None) -> None:
+        self._encode, self._preclassifier, self._steps, self._most = (
+            encode,
+            preclassifier,
+            MOST_STEPS if refined else 0,
+            most,
+        )
         self._found = np.zeros(most + SPARE_ROWS, DETECTIONS)
         _not_among(self._found[:0], self._found[:0])  # so that it is loaded before the first ball in front of a person
-        self.looks: list[Look] | None = None
+        self.looks: list[EncoderCall] | None = None
         """Make it a list, and every streak goes through the encoder, whose looks are added to it."""
 
     def __call__(
@@ -54,7 +59,7 @@ class Detector:
     ) -> tuple[list[Detection], bool]:
         """The detections, and whether there was too much to examine. `predicted` are those that tracks expect.
 
-        In front of a person the background is not what lies behind an object. There, a foreseen streak is sought
+        In front of a person the background is not what lies behind an object. There, a predicted streak is sought
         against the last frame first, which `recent` has for its background.
         """
         found, count, expected = self._found, 0, np.array(list(predicted), DETECTIONS)
@@ -64,7 +69,9 @@ class Detector:
         followed = count
         if recent is not None and len(expected) and len(amid := _amid_motion(mask, view.factor, expected)):
             boxes = c.boxes_of(amid)
-            count = explain(recent, mask, boxes, self._look(recent, boxes), found, count, amid, False, self._steps)[0]
+            count = explain(
+                recent, mask, boxes, self._encode_boxes(recent, boxes), found, count, amid, False, self._steps
+            )[0]
             expected = _not_among(expected, found[:count])
         tried, again = _NO_BOXES, c.boxes_of(expected) if len(expected) else _NO_BOXES
         spare = min(max(mask.size * view.factor**2 // LOOK_PIXELS, SPARE_LOOKS[0]), SPARE_LOOKS[1])
@@ -72,26 +79,26 @@ class Detector:
         for turn in range(ROUNDS):
             boxes, tried, blobs = _next_boxes(mask, view.factor, again, tried, found[:count], looks + count)
             looks, crowding = looks - len(boxes), max(crowding, (blobs - len(again)) / spare)
-            if self._screen and len(boxes) > len(again):
-                boxes = _screened(boxes, self._screen(view, boxes[len(again) :]))
+            if self._preclassifier and len(boxes) > len(again):
+                boxes = _preclassified(boxes, self._preclassifier(view, boxes[len(again) :]))
             if not len(boxes):
                 break
-            streaks, foreseen, before = self._look(view, boxes), expected[: 0 if turn else None], count
-            count, again = explain(view, mask, boxes, streaks, found, count, foreseen, turn == 0, self._steps)
-            if count == before and not len(again) and not len(foreseen):
+            streaks, due, before = self._encode_boxes(view, boxes), expected[: 0 if turn else None], count
+            count, again = explain(view, mask, boxes, streaks, found, count, due, turn == 0, self._steps)
+            if count == before and not len(again) and not len(due):
                 break
         if count > followed:
-            doubt_shadows(found[:count], followed)
+            penalise_shadows(found[:count], followed)
             # The more blobs there are, the likelier that one looks like a ball to the encoder by chance.
             if crowding > BUSY and self._encode is not blob_streaks:
-                found["logit"][followed:count] -= BUSY_DOUBT * math.log(min(crowding, CROWDED) / BUSY)
+                found["logit"][followed:count] -= BUSY_PENALTY * math.log(min(crowding, CROWDED) / BUSY)
         teeming = crowding > BUSY and count - len(predicted) > TEEMING * spare
         return unpacked(found[:count]), crowding > CROWDED or teeming or count == self._most
 
-    def _look(self, view: View, boxes: Array) -> Array:
+    def _encode_boxes(self, view: View, boxes: Array) -> Array:
         streaks = self._encode(view, boxes)
         if self.looks is not None:
-            self.looks.append(Look(view, boxes, streaks))
+            self.looks.append(EncoderCall(view, boxes, streaks))
         return streaks
 
 
@@ -165,10 +172,10 @@ def _next_boxes(
 
 
 @kernel
-def _screened(boxes: Array, verdicts: Array) -> Array:
-    """Drop those of the last boxes that the screen finds hopeless."""
+def _preclassified(boxes: Array, verdicts: Array) -> Array:
+    """Drop those of the last boxes that the pre-classifier finds hopeless."""
     first = count = len(boxes) - len(verdicts)
     for i in range(len(verdicts)):
         assign(boxes[count], boxes[first + i])
-        count += verdicts[i].logit > SCREEN_LOGIT
+        count += verdicts[i].logit > PRECLASSIFIER_LOGIT
     return boxes[:count]

@@ -1,4 +1,4 @@
-"""The motion encoder at run time, and the screen: its small sibling, which spares it the plainly hopeless blobs."""
+"""The motion encoder at run time, and the pre-classifier: its small sibling, which spares it hopeless blobs."""
 
 from collections.abc import Mapping
 
@@ -9,8 +9,8 @@ from fastobj_predictor.perception.network import Network
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import kernel
 
-ENCODER, SCREEN = "encoder", "screen"  # parts of a model
-SIDES = {ENCODER: 32, SCREEN: 12}  # of their crops
+ENCODER, PRECLASSIFIER = "encoder", "screen"  # parts of a model
+SIDES = {ENCODER: 32, PRECLASSIFIER: 12}  # of their crops
 
 
 class Encoder:
@@ -19,7 +19,7 @@ class Encoder:
     def __init__(self, part: str, weights: Mapping[str, Array]) -> None:
         self._side = SIDES[part]
         try:
-            self.network = network.pack(weights, self._side, crops.CHANNELS, crops.FACTS, crops.OUTPUTS)
+            self.network = network.pack(weights, self._side, crops.CHANNELS, crops.FEATURES, crops.OUTPUTS)
         except (KeyError, ValueError) as error:
             raise InputError(f"the model's {part}.npz is damaged: its layers do not fit together") from error
 
@@ -30,5 +30,5 @@ class Encoder:
 
 @kernel
 def _encode(weights: Network, side: int, view: View, boxes: Array) -> Array:
-    pictures, facts = crops.cut_crops(view, boxes, side)
-    return crops.to_streaks(boxes, network.run(weights, pictures, facts))
+    images, features = crops.cut_crops(view, boxes, side)
+    return crops.to_streaks(boxes, network.run(weights, images, features))

@@ -14,16 +14,16 @@ from fastobj_predictor.support.compiled import i64, inlined, kernel
 SPARE_ROWS = 1  # at the end of `found`, to keep a fit while another is tried
 LEAST_LOGIT = 0.5
 LEAST_EXPECTED_LOGIT = -2.5  # where a track expects a streak, a doubtful one will do
-GOOD_MISFIT, WORST_MISFIT = 0.35, 0.8  # the most that a track's own guess, and a new streak, may leave unexplained
-DOUBTED_MISFIT = 0.55  # and a streak that a track expects, but the encoder does not believe in
-PATTERN_MISFIT, PATTERN_RADIUS_PX = 0.4, 8.0  # a pattern shows only on a ball of some size
-CLEAN_SPILL = 0.05  # a streak with so clean an outline may be patterned, and is excused its misfit
+GOOD_RESIDUAL, WORST_RESIDUAL = 0.35, 0.8  # the most that a track's own guess, and a new streak, may leave unexplained
+UNCONFIRMED_RESIDUAL = 0.55  # and a streak that a track expects, but the encoder does not believe in
+PATTERN_RESIDUAL, PATTERN_RADIUS_PX = 0.4, 8.0  # a pattern shows only on a ball of some size
+CLEAN_OUTSIDE = 0.05  # a streak with so clean an outline may be patterned, and is excused its residual
 LEAST_GAIN = 30.0  # in squared noise levels; a fit to noise alone explains less
 LEAST_SHARE = 0.2  # a streak that overlaps another must explain this share as much, or it is a piece of it
 TRUSTED_LOGIT, TRUSTED_FRAMES = 3.5, 8  # an object that the encoder was this sure of is not shown to it for this long
-# What is followed without the encoder: its worst misfit, and the most that a frame changes the log of its radius and
+# What is followed without the encoder: its worst residual, and the most that a frame changes the log of its radius and
 # the root of its colour.
-FOLLOWED_MISFIT, SAME_SIZE, SAME_SHADE = 0.25, 0.15, 0.18
+FOLLOWED_RESIDUAL, SAME_SIZE, SAME_SHADE = 0.25, 0.15, 0.18
 
 
 @kernel
@@ -35,7 +35,7 @@ def follow(view: View, mask: Array, expected: Array, found: Array, steps: int) -
     left, count = np.empty(len(expected), np.int64), 0
     for i in range(len(expected)):
         last, new = expected[i], found[count]
-        known = last.logit > TRUSTED_LOGIT and last.unchecked < TRUSTED_FRAMES and last.residual < FOLLOWED_MISFIT
+        known = last.logit > TRUSTED_LOGIT and last.unchecked < TRUSTED_FRAMES and last.residual < FOLLOWED_RESIDUAL
         for k in range(len(expected)):
             known = known and (k == i or not overlap(last, expected[k]))
         if known and steps and count < len(found) - SPARE_ROWS:
@@ -70,7 +70,7 @@ def _looks_the_same(new: Detection, last: Detection) -> bool:
     same = abs(np.log(new.radius / last.radius)) < SAME_SIZE + 0.3 / last.radius
     for k in range(3):
         same &= abs(np.sqrt(max(colour_of(new)[k], 0.0)) - np.sqrt(max(colour_of(last)[k], 0.0))) < SAME_SHADE
-    return bool(same and new.residual < min(1.5 * last.residual + 0.06, FOLLOWED_MISFIT))
+    return bool(same and new.residual < min(1.5 * last.residual + 0.06, FOLLOWED_RESIDUAL))
 
 
 @kernel
@@ -81,40 +81,40 @@ def explain(
     streaks: Array,
     found: Array,
     count: int,
-    foreseen: Array,
+    predicted: Array,
     first: bool,
     steps: int,
 ) -> tuple[int, Array]:
-    """Refine and mask the likely streaks: those that tracks foresaw first, then the likeliest.
+    """Refine and mask the likely streaks: those that tracks predicted first, then the likeliest.
 
     Returns the new count, and the boxes that need another look.
     """
     framed, rank = c.boxes_of(streaks), np.empty(len(streaks))
     again, more = np.empty_like(framed), 0
     for i in range(len(streaks)):
-        rank[i] = streaks[i].logit + 100 * (i < len(foreseen))
+        rank[i] = streaks[i].logit + 100 * (i < len(predicted))
     for i in c.best_first(rank):
         streak, admitted = streaks[i], False
         full = count == len(found) - SPARE_ROWS
-        if full or streak.logit < (LEAST_EXPECTED_LOGIT if i < len(foreseen) else LEAST_LOGIT - 2):
+        if full or streak.logit < (LEAST_EXPECTED_LOGIT if i < len(predicted) else LEAST_LOGIT - 2):
             continue
         repeated, ill_framed = repeats(streak, found[:count]), first and _ill_framed(boxes[i], framed[i])
-        if i < len(foreseen) and (repeated or ill_framed or not repeats(streak, foreseen[i : i + 1])):
+        if i < len(predicted) and (repeated or ill_framed or not repeats(streak, predicted[i : i + 1])):
             # The encoder has read a neighbour, or two streaks as one. The track's own guess may do better.
-            guess = foreseen[i]
+            guess = predicted[i]
             _loosen(guess)
             guess.logit, guess.unchecked = streak.logit, 0
-            admitted = _admit(view, guess, found, count, steps, GOOD_MISFIT)
+            admitted = _admit(view, guess, found, count, steps, GOOD_RESIDUAL)
         if not admitted and not repeated:
             if ill_framed:
                 assign(again[more], framed[i])
                 more += 1
-            elif i < len(foreseen):
+            elif i < len(predicted):
                 # The surer the encoder, or the worse this object has always fitted, the more may be left unexplained.
-                worst = max(DOUBTED_MISFIT + 0.1 * max(streak.logit, 0.0), foreseen[i].residual + 0.2)
+                worst = max(UNCONFIRMED_RESIDUAL + 0.1 * max(streak.logit, 0.0), predicted[i].residual + 0.2)
                 admitted = _admit(view, streak, found, count, steps, min(worst, 1.0))
             elif streak.logit > LEAST_LOGIT:
-                admitted = _admit(view, streak, found, count, steps, WORST_MISFIT)
+                admitted = _admit(view, streak, found, count, steps, WORST_RESIDUAL)
         if admitted:
             mark_explained(mask, view.factor, found[count])
             count += 1
@@ -149,17 +149,17 @@ def _admit(view: View, streak: Detection, found: Array, count: int, steps: int, 
     new, streaks, kept = found[count], found[: count + 1], count + 1
     found[count] = streak
     refine(view, streaks, count, steps, i64(0))
-    if steps and new.residual > PATTERN_MISFIT and streak.logit > TRUSTED_LOGIT and streak.radius > PATTERN_RADIUS_PX:
+    if steps and new.residual > PATTERN_RESIDUAL and streak.logit > TRUSTED_LOGIT and streak.radius > PATTERN_RADIUS_PX:
         # One colour fits one of a patterned ball's patches best, so try its outline.
         found[kept] = new
         found[count] = streak
         refine(view, streaks, count, steps, i64(1))
         refine(view, streaks, count, i64(0), i64(0))
-        if not new.outside < min(found[kept].outside, CLEAN_SPILL):
+        if not new.outside < min(found[kept].outside, CLEAN_OUTSIDE):
             found[count] = found[kept]
     if not _stands_out(view, new) or repeats(new, found[:count]):
         return False
-    patterned = new.logit > TRUSTED_LOGIT and new.outside < CLEAN_SPILL and worst >= WORST_MISFIT
+    patterned = new.logit > TRUSTED_LOGIT and new.outside < CLEAN_OUTSIDE and worst >= WORST_RESIDUAL
     if steps and new.residual > worst and not patterned:
         return False
     for k in range(count):

@@ -12,7 +12,7 @@ from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import f32, inlined, kernel
 
 # A row of the table. A dense layer is a convolution as large as its input, with no border.
-_START, _OUTPUTS, _SIZE, _STRIDE, _BORDER, _FACTS = range(6)
+_START, _OUTPUTS, _SIZE, _STRIDE, _BORDER, _FEATURES = range(6)
 _LINE = 16  # floats in a cache line; a vector that straddles two is read twice
 
 
@@ -23,7 +23,7 @@ class Network(NamedTuple):
     layers: Array
 
 
-def pack(weights: Mapping[str, Array], side: int, channels: int, facts: int, outputs: int) -> Network:
+def pack(weights: Mapping[str, Array], side: int, channels: int, features: int, outputs: int) -> Network:
     """From `N.weight`, `N.bias` and, for a convolution, `N.stride`. Raises ValueError unless the layers fit together.
 
     A convolution's weight is (outputs, size, size, channels), and it has a border of one zero.
@@ -34,7 +34,7 @@ def pack(weights: Mapping[str, Array], side: int, channels: int, facts: int, out
         if weight.ndim == 4:
             size, stride, border, extra = weight.shape[1], weights[f"{n}.stride"].item(), 1, 0
         else:
-            size, stride, border, extra, facts = side, 1, 0, facts, 0
+            size, stride, border, extra, features = side, 1, 0, features, 0
         fits = weight.shape[1:] == ((size, size, channels) if border else (size * size * channels + extra,))
         if not (
             fits and bias.shape == weight.shape[:1] and bias.size and stride in (1, 2) and 0 < size <= side + border
@@ -44,7 +44,7 @@ def pack(weights: Mapping[str, Array], side: int, channels: int, facts: int, out
         parts += [weight.ravel(), bias, np.zeros(-(weight.size + bias.size) % _LINE)]
         start += sum(map(len, parts[-3:]))
         side, channels = (side + 2 * border - size) // stride + 1, len(weight)
-    if (side, channels, facts) != (1, outputs, 0):
+    if (side, channels, features) != (1, outputs, 0):
         raise ValueError("its last layer is missing")
     numbers = _aligned(start)
     numbers[:] = np.concatenate(parts)
@@ -52,11 +52,11 @@ def pack(weights: Mapping[str, Array], side: int, channels: int, facts: int, out
 
 
 @kernel
-def run(network: Network, pictures: Array, facts: Array) -> Array:
-    """The outputs (N, outputs) for pictures (N, side, side, channels). Each layer but the first rectifies its input."""
+def run(network: Network, images: Array, features: Array) -> Array:
+    """The outputs (N, outputs) for images (N, side, side, channels). Each layer but the first rectifies its input."""
     for n in range(len(network.layers)):
-        pictures = _layer(network.numbers, network.layers[n], pictures, facts, f32(0) if n else f32(-np.inf))
-    return pictures.reshape(len(pictures), pictures.shape[3])
+        images = _layer(network.numbers, network.layers[n], images, features, f32(0) if n else f32(-np.inf))
+    return images.reshape(len(images), images.shape[3])
 
 
 @kernel
@@ -67,14 +67,14 @@ def _aligned(count: int) -> Array:
 
 
 @kernel
-def _layer(numbers: Array, layer: Array, pictures: Array, facts: Array, least: float) -> Array:
-    (count, side, _, channels), size, stride, border = pictures.shape, layer[_SIZE], layer[_STRIDE], layer[_BORDER]
-    outputs, length, width = layer[_OUTPUTS], size * size * channels + layer[_FACTS], size * channels
+def _layer(numbers: Array, layer: Array, images: Array, features: Array, least: float) -> Array:
+    (count, side, _, channels), size, stride, border = images.shape, layer[_SIZE], layer[_STRIDE], layer[_BORDER]
+    outputs, length, width = layer[_OUTPUTS], size * size * channels + layer[_FEATURES], size * channels
     first, last = layer[_START], layer[_START] + outputs * length
     weights, bias = numbers[first:last].reshape(outputs, length), numbers[last : last + outputs]
     steps, pitch = (side + 2 * border - size) // stride + 1, (side + 2 * border) * channels
     result = np.empty((count, steps, steps, outputs), np.float32)
-    rows, source = result.reshape(-1, outputs), pictures.reshape(count, side, side * channels)
+    rows, source = result.reshape(-1, outputs), images.reshape(count, side, side * channels)
     framed, patches = np.zeros((side + 2 * border) * pitch, np.float32), _aligned(4 * length).reshape(4, length)
     done = waiting = 0
     for n in range(count):
@@ -88,8 +88,8 @@ def _layer(numbers: Array, layer: Array, pictures: Array, facts: Array, least: f
                     at, to = np.uint64((y * stride + line) * pitch + x * stride * channels), np.uint64(line * width)
                     for i in range(np.uint64(width)):
                         patches[waiting, to + i] = framed[at + i]
-                for i in range(layer[_FACTS]):
-                    patches[waiting, size * width + i] = facts[n, i]
+                for i in range(layer[_FEATURES]):
+                    patches[waiting, size * width + i] = features[n, i]
                 waiting += 1
                 if waiting == 4 or done + waiting == len(rows):
                     _multiply(patches, waiting, weights, bias, rows, done)

@@ -1,4 +1,4 @@
-"""Shrinks a picture by a whole factor, reading each pixel once."""
+"""Shrinks an image by a whole factor, reading each pixel once."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ def reduction_for(width: int, height: int) -> int:
 
 
 def read_only(image: Image) -> Image:
-    """Messages give read-only pictures. numba compiles for those separately, so every picture is made one."""
+    """Messages give read-only images. numba compiles for those separately, so every image is made one."""
     view = image.view()
     view.flags.writeable = False
     return view
@@ -20,7 +20,7 @@ def read_only(image: Image) -> Image:
 
 @kernel
 def shrink(image: Image, factor: int, planes: Array) -> None:
-    """Fill `planes` (3, rows, columns) with the means of factor x factor blocks of a BGR picture."""
+    """Fill `planes` (3, rows, columns) with the means of factor x factor blocks of a BGR image."""
     # A factor that is known when compiling turns strided loads into shuffles.
     if factor == 1:
         _shrink(image, 1, planes)

@@ -24,9 +24,9 @@ from fastobj_predictor.support.compiled import f32, i64, kernel
 MOST_STEPS = 7
 SETTLED_PX = 0.06  # a step this small ends the fit
 SETTLED_SQUARE = 3.0  # and so does one that is well within the error bars of its twelve numbers
-ENCODER_DOUBT = 2.0  # the encoder saw the same pixels, so as a prior its error bars are widened
+ENCODER_INFLATION = 2.0  # the encoder saw the same pixels, so as a prior its error bars are widened
 NOISE_CELL = 4.0  # compression makes about this many samples share their noise
-MISFIT_PATCHES = 30.0  # what the model leaves unexplained varies in about this many independent patches
+RESIDUAL_PATCHES = 30.0  # what the model leaves unexplained varies in about this many independent patches
 BENT = 0.12  # of the radius: with more bend than this, other shapes are tried
 
 
@@ -48,33 +48,33 @@ _READOUTS = np.array([_readouts(shape) for shape in _SHAPES])
 
 @kernel
 def refine(view: View, streaks: Array, which: int, steps: int, outline: int) -> None:
-    """Fit one streak in place, with the others drawn behind it. With no steps, only its colour and misfit are read.
+    """Fit one streak in place, with the others drawn behind it. With no steps, only its colour and residual are read.
 
-    With `outline`, it is fitted to its silhouette, and its colour and misfit mean nothing.
+    With `outline`, it is fitted to its silhouette, and its colour and residual mean nothing.
     """
-    sheet, streak = np.empty(SIZE, np.float32), streaks[which]
+    buffer, streak = np.empty(SIZE, np.float32), streaks[which]
     numbers, prior = decoder.parameters_of(streak), _prior(streak)
     for _ in range(3):
-        count, stride = samples.gather(view, streaks, which, sheet)
+        count, stride = samples.gather(view, streaks, which, buffer)
         before, margin = geometry_of(streak), samples.margin_of(streak)
         if count < 12:
             streak.explained = 0
             return
         if outline:
-            samples.flatten(sheet, count, view.noise)
-        outlier = _read_colour(sheet, count, numbers, streak)
+            samples.flatten(buffer, count, view.noise)
+        outlier = _read_colour(buffer, count, numbers, streak)
         scales = np.array([outlier, 2 * (view.noise + 0.5) ** 2])
-        cost, covariance, figures = _fit(sheet, count, _SHAPES[0], numbers, prior, scales, steps, i64(1))
+        cost, covariance, figures = _fit(buffer, count, _SHAPES[0], numbers, prior, scales, steps, i64(1))
         best = 0
         if steps and np.hypot(numbers[BEND], numbers[BEND + 1]) > BENT * numbers[RADIUS] + 0.5:
             first = numbers.copy()
             for shape in range(1, len(_SHAPES)):
                 trial = first.copy()
-                outcome = _fit(sheet, count, _SHAPES[shape], trial, prior, scales, i64(1), i64(0))
+                outcome = _fit(buffer, count, _SHAPES[shape], trial, prior, scales, i64(1), i64(0))
                 if outcome[0] < cost:
                     best, numbers, cost = shape, trial, outcome[0]
             if best:
-                _, covariance, figures = _fit(sheet, count, _SHAPES[best], numbers, prior, scales, i64(3), i64(0))
+                _, covariance, figures = _fit(buffer, count, _SHAPES[best], numbers, prior, scales, i64(3), i64(0))
         _write(streak, numbers, covariance, _READOUTS[best], steps > 0)
         streak.residual, streak.explained = figures[0], figures[1] * stride**2
         moved = abs(streak.radius - before[RADIUS]) + np.hypot(streak.x - before[0], streak.y - before[1])
@@ -82,16 +82,16 @@ def refine(view: View, streaks: Array, which: int, steps: int, outline: int) -> 
             moved + np.hypot(streak.slope_x - before[SLOPE], streak.slope_y - before[SLOPE + 1]) < margin
         ):  # otherwise it has outgrown its samples
             break
-    streak.outside = _spill(sheet, count) if streak.residual > PLAIN_RESIDUAL else 0.0
+    streak.outside = _outside(buffer, count) if streak.residual > PLAIN_RESIDUAL else 0.0
     _mind_border(streak, view.image.shape[1], view.image.shape[0])
 
 
 @kernel
-def _spill(sheet: Array, count: int) -> float:
+def _outside(buffer: Array, count: int) -> float:
     """A pattern misfits inside the outline. A piece of something larger goes on beyond it."""
     inside = outside = covered = bare = f32(1e-6)
     for i in range(count):
-        cover, square = sheet[decoder.COVERAGE + i], samples.change_square(sheet, i)
+        cover, square = buffer[decoder.COVERAGE + i], samples.change_square(buffer, i)
         beyond = f32(1) if cover < 0.01 else f32(0)
         inside, covered, outside, bare = (
             inside + cover * square,
@@ -104,7 +104,7 @@ def _spill(sheet: Array, count: int) -> float:
 
 @kernel
 def _mind_border(streak: Row, width: int, height: int) -> None:
-    """A streak that reaches the picture's edge may go on beyond it."""
+    """A streak that reaches the image's edge may go on beyond it."""
     across, down = min(streak.x, width - 1 - streak.x), min(streak.y, height - 1 - streak.y)
     room = min(across - abs(streak.slope_x), down - abs(streak.slope_y))
     cut = min(max(1 - room / streak.radius, 0.0), 1.0)
@@ -114,30 +114,30 @@ def _mind_border(streak: Row, width: int, height: int) -> None:
 
 
 @kernel
-def _read_colour(sheet: Array, count: int, numbers: Array, streak: Row) -> float:
+def _read_colour(buffer: Array, count: int, numbers: Array, streak: Row) -> float:
     """Solve for the colour, in which the model is linear. Returns the squared error beyond which a pixel is foreign."""
-    decoder.sweep(sheet, count, _SHAPES[0], numbers)
-    squares, covered, behind = 0.0, 1e-6, np.empty(3)
+    decoder.sweep(buffer, count, _SHAPES[0], numbers)
+    squares, covered, background = 0.0, 1e-6, np.empty(3)
     for i in range(count):
-        covered += sheet[decoder.COVERAGE + i]
+        covered += buffer[decoder.COVERAGE + i]
     for c in range(3):
         weight = moment = energy = hidden = f32(0)
         for i in range(count):
-            cover, levels = sheet[decoder.COVERAGE + i], sheet[samples.WEIGHT + c * decoder.SHEET + i]
-            change = sheet[samples.CHANGE + c * decoder.SHEET + i]
+            cover, levels = buffer[decoder.COVERAGE + i], buffer[samples.WEIGHT + c * decoder.CAPACITY + i]
+            change = buffer[samples.CHANGE + c * decoder.CAPACITY + i]
             weight += (cover * levels) ** 2
-            moment += cover * levels * levels * (change + cover * sheet[samples.BEHIND + c * decoder.SHEET + i])
-            hidden += cover * sheet[samples.BEHIND + c * decoder.SHEET + i]
+            moment += cover * levels * levels * (change + cover * buffer[samples.BACKGROUND + c * decoder.CAPACITY + i])
+            hidden += cover * buffer[samples.BACKGROUND + c * decoder.CAPACITY + i]
             energy += cover * (change * levels) ** 2
         numbers[COLOUR + c] = min(max(moment / (weight + 1e-6), 0.0), 1.5)
-        squares, behind[c] = squares + energy, hidden / covered
-    streak.background_blue, streak.background_green, streak.background_red = behind[0], behind[1], behind[2]
+        squares, background[c] = squares + energy, hidden / covered
+    streak.background_blue, streak.background_green, streak.background_red = background[0], background[1], background[2]
     return 0.25 * squares / covered + 60
 
 
 @kernel
 def _fit(
-    sheet: Array,
+    buffer: Array,
     count: int,
     shape: Array,
     numbers: Array,
@@ -146,19 +146,19 @@ def _fit(
     steps: int,
     swept: int,
 ) -> tuple[float, Array, tuple[float, float]]:
-    """Improve `numbers` in place. Returns the cost to be expected there, the covariance, and the misfit and gain.
+    """Improve `numbers` in place. Returns the cost to be expected there, the covariance, and the residual and gain.
 
-    If `swept`, the sheet holds their coverage already.
+    If `swept`, the buffer holds their coverage already.
     """
     outlier, noise = scales[0], scales[1]
     usual, precision = prior
     matrix, vector = np.empty((PARAMETERS, PARAMETERS)), np.empty(PARAMETERS)
     for step in range(max(steps, 1)):
         if step or not swept:
-            decoder.sweep(sheet, count, shape, numbers)
-        cost, left, whole = normal_equations(sheet, count, numbers, outlier, matrix, vector)
+            decoder.sweep(buffer, count, shape, numbers)
+        cost, left, whole = normal_equations(buffer, count, numbers, outlier, matrix, vector)
         even = min(cost / count, noise)
-        variance = (NOISE_CELL * even + (cost - even * count) / MISFIT_PATCHES) / 2 + 0.1
+        variance = (NOISE_CELL * even + (cost - even * count) / RESIDUAL_PATCHES) / 2 + 0.1
         for i in range(PARAMETERS):
             vector[i] /= variance
             for j in range(PARAMETERS):
@@ -170,14 +170,14 @@ def _fit(
         for i in range(COLOUR):
             largest = max(largest, abs(change[i, 0]) / (1 if i < SLOPE or i >= RADIUS else 3))
         share = min(1.0, (0.5 * numbers[RADIUS] + 0.5) / (largest + 1e-9)) if step < steps else 0.0
-        promise = 0.0  # the step's squared length, in standard deviations
+        step_nis = 0.0  # the step's squared length, in standard deviations
         for i in range(PARAMETERS):
             numbers[i] += share * change[i, 0]
-            promise += vector[i] * change[i, 0]
-        cost -= variance * promise * share * (2 - share)
+            step_nis += vector[i] * change[i, 0]
+        cost -= variance * step_nis * share * (2 - share)
         numbers[RADIUS] = min(max(numbers[RADIUS], 0.4 * usual[RADIUS], 0.8), 2.5 * usual[RADIUS])
         numbers[SOFTNESS] = min(max(numbers[SOFTNESS], 0.4), 0.6 * numbers[RADIUS] + 0.2)
-        if largest < SETTLED_PX * max(1.0, numbers[RADIUS] / 10) or promise < SETTLED_SQUARE:
+        if largest < SETTLED_PX * max(1.0, numbers[RADIUS] / 10) or step_nis < SETTLED_SQUARE:
             break
     return cost, matrix, (min(left / (whole + 1e-6), 1.0), whole - left)
 
@@ -188,13 +188,13 @@ def _prior(start: Detection) -> tuple[Array, Array]:
     usual, precision = decoder.parameters_of(start), np.zeros((PARAMETERS, PARAMETERS))
     (x, y, length), stds = axis_of(start), stds_of(start)
     for k in (0, SLOPE, BEND):
-        along, across = ENCODER_DOUBT * stds[k] + 0.3, ENCODER_DOUBT * stds[k + 1] + 0.3
+        along, across = ENCODER_INFLATION * stds[k] + 0.3, ENCODER_INFLATION * stds[k + 1] + 0.3
         if k == BEND:
             along, across = 0.1 * length + 0.2, 0.2 * length + 0.2
         along, across = 1 / along**2, 1 / across**2
         precision[k, k], precision[k + 1, k + 1] = along * x * x + across * y * y, along * y * y + across * x * x
         precision[k, k + 1] = precision[k + 1, k] = (along - across) * x * y
-    precision[RADIUS, RADIUS] = (ENCODER_DOUBT * start.radius_std) ** -2
+    precision[RADIUS, RADIUS] = (ENCODER_INFLATION * start.radius_std) ** -2
     usual[SOFTNESS], precision[SOFTNESS, SOFTNESS] = SHARP_EDGE_PX, (0.3 + 0.03 * start.radius) ** -2
     usual[SHADING], precision[SHADING, SHADING] = 0.0, 0.15**-2
     for c in range(COLOUR, SHADING):

@@ -1,17 +1,17 @@
-"""The pixels that refinement looks at: at most a sheet of them around one streak, in linear light."""
+"""The pixels that refinement looks at: at most a buffer of them around one streak, in linear light."""
 
 import numpy as np
 
 from fastobj_predictor.perception import decoder
 from fastobj_predictor.perception.background import EXPLAINED, View
-from fastobj_predictor.perception.decoder import AT_X, AT_Y, COVERAGE, LINEAR, SHEET
+from fastobj_predictor.perception.decoder import AT_X, AT_Y, CAPACITY, COVERAGE, LINEAR
 from fastobj_predictor.perception.detection import GAMMA, Detection, axis_of, path_of
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import f32, i64, inlined, kernel
 
 # Rows after the decoder's: for each of three channels the background, the frame minus it, and levels per unit of light.
-BEHIND, CHANGE, WEIGHT = (decoder.SHEET_SIZE + 3 * SHEET * i for i in range(3))
-SIZE = WEIGHT + 3 * SHEET
+BACKGROUND, CHANGE, WEIGHT = (decoder.BUFFER_SIZE + 3 * CAPACITY * i for i in range(3))
+SIZE = WEIGHT + 3 * CAPACITY
 CLEAR_SHARE = 0.25  # of an object's usual contrast: what a pixel needs to be wholly in its silhouette
 
 # The slope of the gamma curve, which is where a camera's noise is even. It is capped in the blacks, as cameras' is.
@@ -41,23 +41,23 @@ def _span(ex: float, ey: float, half_length: float, half_width: float, y: float)
 
 
 @kernel
-def gather(view: View, streaks: Array, which: int, sheet: Array) -> tuple[int, int]:
-    """Fill the sheet for one streak, with the others drawn into the background. Returns the count and the stride."""
+def gather(view: View, streaks: Array, which: int, buffer: Array) -> tuple[int, int]:
+    """Fill the buffer for one streak, with the others drawn into the background. Returns the count and the stride."""
     u64, streak = np.uint64, streaks[which]
     height, width = view.image.shape[:2]
-    image, behind = view.image.reshape(-1), view.behind.reshape(-1)
+    image, background = view.image.reshape(-1), view.background.reshape(-1)
     ex, ey, half_length, half_width = _outline(streak, margin_of(streak))
     cx, cy, tall = streak.x, streak.y, abs(ey) * half_length + abs(ex) * half_width
-    stride = max(1, int(np.ceil(np.sqrt(4 * half_length * half_width / (0.95 * SHEET)))))
+    stride = max(1, int(np.ceil(np.sqrt(4 * half_length * half_width / (0.95 * CAPACITY)))))
     # A sample is one pixel, or with a stride the mean of a 2 x 2 block.
     extra = int(stride > 1)
     right, below = u64(3 * extra), u64(3 * width * extra)
-    places, count = np.empty(SHEET, u64), 0
+    places, count = np.empty(CAPACITY, u64), 0
     for y in range(max(0, int(cy - tall)), min(height - extra, int(cy + tall) + 1), stride):
         low, high = _span(ex, ey, half_length, half_width, y - cy)
         for x in range(max(0, int(np.ceil(cx + low))), min(width - extra, int(cx + high) + 1), stride):
-            if count < SHEET:
-                sheet[AT_X + count], sheet[AT_Y + count], places[count] = (
+            if count < CAPACITY:
+                buffer[AT_X + count], buffer[AT_Y + count], places[count] = (
                     x + extra / 2,
                     y + extra / 2,
                     3 * (y * width + x),
@@ -67,50 +67,59 @@ def gather(view: View, streaks: Array, which: int, sheet: Array) -> tuple[int, i
         gain = view.gain[c] ** f32(GAMMA)
         for i in range(count):
             at = places[i] + u64(c)
-            now, usual = LINEAR[image[at]], LINEAR[behind[at]]
-            level = u64(image[at]) + u64(behind[at])
+            now, usual = LINEAR[image[at]], LINEAR[background[at]]
+            level = u64(image[at]) + u64(background[at])
             if extra:
                 now = f32(0.25) * (
                     now + LINEAR[image[at + right]] + LINEAR[image[at + below]] + LINEAR[image[at + right + below]]
                 )
                 usual = f32(0.25) * (
-                    usual + LINEAR[behind[at + right]] + LINEAR[behind[at + below]] + LINEAR[behind[at + right + below]]
+                    usual
+                    + LINEAR[background[at + right]]
+                    + LINEAR[background[at + below]]
+                    + LINEAR[background[at + right + below]]
                 )
             usual = min(usual * gain, f32(1))
-            sheet[BEHIND + c * SHEET + i], sheet[CHANGE + c * SHEET + i] = usual, now - usual
-            sheet[WEIGHT + c * SHEET + i] = LEVELS_PER_LIGHT[level >> u64(1)]
+            buffer[BACKGROUND + c * CAPACITY + i], buffer[CHANGE + c * CAPACITY + i] = usual, now - usual
+            buffer[WEIGHT + c * CAPACITY + i] = LEVELS_PER_LIGHT[level >> u64(1)]
     for k in range(len(streaks)):
         if k != which and overlap(streak, streaks[k]):
             other = decoder.parameters_of(streaks[k])
-            decoder.sweep(sheet, count, decoder.ARC, other)
+            decoder.sweep(buffer, count, decoder.ARC, other)
             for c in range(3):
                 for i in range(count):
-                    added = sheet[COVERAGE + i] * f32(other[decoder.COLOUR + c] - sheet[BEHIND + c * SHEET + i])
-                    sheet[BEHIND + c * SHEET + i] += added
-                    sheet[CHANGE + c * SHEET + i] -= added
+                    added = buffer[COVERAGE + i] * f32(
+                        other[decoder.COLOUR + c] - buffer[BACKGROUND + c * CAPACITY + i]
+                    )
+                    buffer[BACKGROUND + c * CAPACITY + i] += added
+                    buffer[CHANGE + c * CAPACITY + i] -= added
     return count, stride
 
 
 @kernel
-def flatten(sheet: Array, count: int, noise: float) -> None:
-    """Turn a gathered sheet into a silhouette: an even grey on black, wherever the picture has clearly changed."""
+def flatten(buffer: Array, count: int, noise: float) -> None:
+    """Turn a gathered buffer into a silhouette: an even grey on black, wherever the image has clearly changed."""
     squares = fourths = f32(1e-6)
     for i in range(count):
-        square = change_square(sheet, i)
+        square = change_square(buffer, i)
         squares, fourths = squares + square, fourths + square * square
     clear = max(f32(CLEAR_SHARE**2) * fourths / squares, f32((4 * noise + 6) ** 2))
     for i in range(count):
-        shown = f32(0.5) * min(np.sqrt(change_square(sheet, i) / clear), f32(1))
+        shown = f32(0.5) * min(np.sqrt(change_square(buffer, i) / clear), f32(1))
         for c in range(3):
-            sheet[BEHIND + c * SHEET + i], sheet[CHANGE + c * SHEET + i], sheet[WEIGHT + c * SHEET + i] = 0, shown, 120
+            (
+                buffer[BACKGROUND + c * CAPACITY + i],
+                buffer[CHANGE + c * CAPACITY + i],
+                buffer[WEIGHT + c * CAPACITY + i],
+            ) = 0, shown, 120
 
 
 @inlined
-def change_square(sheet: Array, i: int) -> float:
+def change_square(buffer: Array, i: int) -> float:
     """How much one sample has changed, in levels squared."""
     square = f32(0)
     for c in range(3):
-        square += (sheet[CHANGE + c * SHEET + i] * sheet[WEIGHT + c * SHEET + i]) ** 2
+        square += (buffer[CHANGE + c * CAPACITY + i] * buffer[WEIGHT + c * CAPACITY + i]) ** 2
     return square
 
 

@@ -10,11 +10,11 @@ LIGHT_LEFT = (0.2, 0.92)  # a shadow leaves this share of the light; a dark ball
 MOST_TINT = 0.13  # and about the same share in each channel
 REACH_RADII = 14.0
 # Log odds. A grey ball that is plain to the encoder outlasts both.
-GREY_DOUBT, CAST_DOUBT = 1.5, 4.0
+GREY_PENALTY, CAST_PENALTY = 1.5, 4.0
 
 
 @kernel
-def doubt_shadows(streaks: Array, first: int) -> None:
+def penalise_shadows(streaks: Array, first: int) -> None:
     """From `first` on, lower the odds of streaks that only dim the background, more if a neighbour could cast them."""
     light = np.zeros(len(streaks))
     for i in range(len(streaks)):
@@ -28,7 +28,7 @@ def doubt_shadows(streaks: Array, first: int) -> None:
         cast = False
         for j in range(len(streaks)):
             cast |= light[j] < 0.7 * light[i] and _could_cast(streaks[j], streaks[i])
-        streaks[i].logit -= (GREY_DOUBT + CAST_DOUBT * cast) * (light[i] > 0)
+        streaks[i].logit -= (GREY_PENALTY + CAST_PENALTY * cast) * (light[i] > 0)
 
 
 @kernel

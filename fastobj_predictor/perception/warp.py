@@ -1,4 +1,4 @@
-"""Moves a picture to another point of view."""
+"""Moves an image to another point of view."""
 
 import cv2
 import numpy as np
@@ -7,7 +7,7 @@ from fastobj_predictor.support.arrays import Array, Image
 
 
 def corner_shifts(homography: Array, image: Image) -> Array:
-    """How far a homography moves the picture's four corners."""
+    """How far a homography moves the image's four corners."""
     height, width = image.shape[:2]
     corners = np.array([[[0.0, 0], [width, 0], [0, height], [width, height]]])
     return np.asarray((cv2.perspectiveTransform(corners, homography) - corners)[0])

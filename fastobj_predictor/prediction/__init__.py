@@ -1,1 +1,1 @@
-"""From sightings to forecasts: physics, filters, tracks and the venue."""
+"""From detections to forecasts: physics, filters, tracks and the venue."""

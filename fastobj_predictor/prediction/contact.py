@@ -5,7 +5,6 @@ import numpy as np
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.covariance import scatter, transform
 from fastobj_predictor.prediction.motion import dot
-from fastobj_predictor.prediction.scratch import scratch
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import kernel
 
@@ -14,73 +13,73 @@ MARK_REACH_M = 0.4  # how far around it a bounce, or a pass through, speaks for 
 
 
 @kernel
-def bounce(belief: Array, surface: Array, time_std: float, timed_by_plane: bool) -> None:
+def bounce(estimate: Array, surface: Array, time_std: float, timed_by_plane: bool) -> None:
     """Bounce now. If `timed_by_plane`, the moment depends on the height above the surface, and errs with it."""
-    state, n = belief[x.MEAN], surface[x.NORMAL :]
-    restitution, friction, bite = surface[x.RESTITUTION], surface[x.FRICTION], surface[x.BITE]
-    twist = HOLLOW * min(max(bite / (friction + 1e-6), 0.0), 1.0)
-    jump, kick = scratch(x.STATES), scratch(1)[0]
-    for i in range(x.KICK):
+    state, n = estimate[x.MEAN], surface[x.NORMAL :]
+    restitution, friction, spin_coupling = surface[x.RESTITUTION], surface[x.FRICTION], surface[x.SPIN_COUPLING]
+    twist = HOLLOW * min(max(spin_coupling / (friction + 1e-6), 0.0), 1.0)
+    jump, delta_v = np.zeros((x.STATES, x.STATES)), np.zeros(x.STATES)
+    for i in range(x.DELTA_V):
         jump[i, i] = 1
     for i in range(3):
-        j, k, row = (i + 1) % 3, (i + 2) % 3, jump[x.KICK + i]
+        j, k, row = (i + 1) % 3, (i + 2) % 3, jump[x.DELTA_V + i]
         for c in range(3):
             row[x.VELOCITY + c] = -(1 + restitution - friction) * n[i] * n[c] - friction * (i == c)
-        row[x.SPIN + j], row[x.SPIN + k] = bite * n[k], -bite * n[j]
-        for c in range(x.KICK):
-            kick[i] += row[c] * state[c]
+        row[x.SPIN + j], row[x.SPIN + k] = spin_coupling * n[k], -spin_coupling * n[j]
+        for c in range(x.DELTA_V):
+            delta_v[i] += row[c] * state[c]
     approach, speed = min(dot(n, state[x.VELOCITY :]), -1e-3), np.sqrt(dot(state[x.VELOCITY :], state[x.VELOCITY :]))
     for i in range(3 if timed_by_plane else 0):
         # Starting higher, it lands later: behind the mean path, and faster.
-        faster = dot(jump[x.KICK + i, x.VELOCITY :], state[x.GRAVITY :])
+        faster = dot(jump[x.DELTA_V + i, x.VELOCITY :], state[x.GRAVITY :])
         for c in range(3):
-            jump[x.POSITION + i, x.POSITION + c] += kick[i] * n[c] / approach
-            jump[x.KICK + i, x.POSITION + c] = -faster * n[c] / approach
+            jump[x.POSITION + i, x.POSITION + c] += delta_v[i] * n[c] / approach
+            jump[x.DELTA_V + i, x.POSITION + c] = -faster * n[c] / approach
     for i in range(3):
         j, k = (i + 1) % 3, (i + 2) % 3
-        for c in range(x.KICK):
-            jump[x.VELOCITY + i, c] += jump[x.KICK + i, c]
-            jump[x.SPIN + i, c] -= twist * (n[j] * jump[x.KICK + k, c] - n[k] * jump[x.KICK + j, c])
-        state[x.VELOCITY + i] += kick[i]
-        state[x.SPIN + i] -= twist * (n[j] * kick[k] - n[k] * kick[j])
-        state[x.KICK + i] = kick[i]
-    transform(belief, jump)
-    scatter(belief, kick, time_std**2)
+        for c in range(x.DELTA_V):
+            jump[x.VELOCITY + i, c] += jump[x.DELTA_V + i, c]
+            jump[x.SPIN + i, c] -= twist * (n[j] * jump[x.DELTA_V + k, c] - n[k] * jump[x.DELTA_V + j, c])
+        state[x.VELOCITY + i] += delta_v[i]
+        state[x.SPIN + i] -= twist * (n[j] * delta_v[k] - n[k] * delta_v[j])
+        state[x.DELTA_V + i] = delta_v[i]
+    transform(estimate, jump)
+    scatter(estimate, delta_v, time_std**2)
     sliding = surface[x.FRICTION_STD] * np.sqrt(max(speed * speed - approach * approach, 0.0))
     for i in range(3):
         for j in range(3):
             aside = (
                 sliding**2 * (0.15 + 0.85 * state[x.VELOCITY + i] ** 2 / (speed**2 + 1e-9)) + (0.02 * speed) ** 2
             ) * (i == j)
-            _unsettle(belief, i, j, aside + (surface[x.RESTITUTION_STD] * approach) ** 2 * n[i] * n[j])
-        belief[x.SPIN + i, x.SPIN + i] += (0.5 * friction * speed) ** 2 + sliding**2
-    belief[x.NOTES, x.KICK_TIME] = belief[x.NOTES, x.CLOCK]
+            _unsettle(estimate, i, j, aside + (surface[x.RESTITUTION_STD] * approach) ** 2 * n[i] * n[j])
+        estimate[x.SPIN + i, x.SPIN + i] += (0.5 * friction * speed) ** 2 + sliding**2
+    estimate[x.METADATA, x.IMPACT_TIME] = estimate[x.METADATA, x.CLOCK]
 
 
 @kernel
-def hit(belief: Array, time_std: float) -> None:
+def hit(estimate: Array, time_std: float) -> None:
     """Let the velocity change now, in any direction, by about as much as it is."""
-    state = belief[x.MEAN]
+    state = estimate[x.MEAN]
     size = 1.2 * np.sqrt(dot(state[x.VELOCITY :], state[x.VELOCITY :])) + 0.5
     for i in range(3):
-        state[x.KICK + i] = 0
+        state[x.DELTA_V + i] = 0
         for j in range(x.STATES):
-            belief[x.KICK + i, j] = belief[j, x.KICK + i] = 0
+            estimate[x.DELTA_V + i, j] = estimate[j, x.DELTA_V + i] = 0
     for i in range(3):
         variance = (size * (0.15 if i == 2 else 1.0)) ** 2
-        _unsettle(belief, i, i, variance)
-        belief[x.POSITION + i, x.POSITION + i] += variance * time_std**2
-        if belief[x.NOTES, x.KIND] == x.FLIGHT:
-            belief[x.SPIN + i, x.SPIN + i] += (0.1 * size) ** 2
-    belief[x.NOTES, x.KICK_TIME] = belief[x.NOTES, x.CLOCK]
+        _unsettle(estimate, i, i, variance)
+        estimate[x.POSITION + i, x.POSITION + i] += variance * time_std**2
+        if estimate[x.METADATA, x.KIND] == x.FLIGHT:
+            estimate[x.SPIN + i, x.SPIN + i] += (0.1 * size) ** 2
+    estimate[x.METADATA, x.IMPACT_TIME] = estimate[x.METADATA, x.CLOCK]
 
 
 @kernel
-def _unsettle(belief: Array, i: int, j: int, covariance: float) -> None:
-    """Uncertainty in a kick is the same uncertainty in the velocity after it."""
-    for a in (x.VELOCITY, x.KICK):
-        for b in (x.VELOCITY, x.KICK):
-            belief[a + i, b + j] += covariance
+def _unsettle(estimate: Array, i: int, j: int, covariance: float) -> None:
+    """Uncertainty in a velocity change is the same uncertainty in the velocity after it."""
+    for a in (x.VELOCITY, x.DELTA_V):
+        for b in (x.VELOCITY, x.DELTA_V):
+            estimate[a + i, b + j] += covariance
 
 
 @kernel
@@ -94,9 +93,13 @@ def plane_variance(surface: Array, point: Array) -> float:
 
 
 @kernel
-def variance_along(belief: Array, normal: Array) -> float:
+def variance_along(estimate: Array, normal: Array) -> float:
     """Of the position, along a direction."""
-    return normal[0] * dot(belief[0], normal) + normal[1] * dot(belief[1], normal) + normal[2] * dot(belief[2], normal)
+    return (
+        normal[0] * dot(estimate[0], normal)
+        + normal[1] * dot(estimate[1], normal)
+        + normal[2] * dot(estimate[2], normal)
+    )
 
 
 @kernel

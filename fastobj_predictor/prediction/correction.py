@@ -6,7 +6,6 @@ from collections.abc import Mapping
 import numpy as np
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.prediction.scratch import scratch
 from fastobj_predictor.prediction.state import DRAG, POSITION, SPIN, VELOCITY
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import kernel
@@ -14,7 +13,7 @@ from fastobj_predictor.support.compiled import kernel
 PART = "correction"
 FEATURES, WIDTH, LAYERS = 9, 16, 4
 # It scales drag and lift, which holds in any room, and adds an acceleration of its own, which fine-tuning fits to one.
-DRAG_GAIN, LIFT_GAIN, PUSH, OUTPUTS = 0, 1, 2, 5
+DRAG_GAIN, LIFT_GAIN, ACCELERATION, OUTPUTS = 0, 1, 2, 5
 SIZES = (FEATURES, WIDTH, WIDTH, WIDTH, OUTPUTS)
 
 
@@ -50,7 +49,7 @@ def features(state: Array) -> Array:
 @kernel
 def correct(weights: Array, state: Array) -> Array:
     """The network's outputs for a state."""
-    values, sums = features(state), scratch(1, WIDTH)[0]
+    values, sums = features(state), np.zeros(WIDTH)
     for layer in range(LAYERS):
         for j in range(WIDTH):
             total = weights[layer, WIDTH, j]

@@ -1,7 +1,8 @@
-"""Products with a belief's covariance. The loops over STATES are written so that they vectorise."""
+"""Products with an estimate's covariance. The loops over STATES are written so that they vectorise."""
+
+import numpy as np
 
 from fastobj_predictor.prediction import state as x
-from fastobj_predictor.prediction.scratch import scratch
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import inlined, kernel
 
@@ -18,31 +19,31 @@ def combine(weights: Array, rows: Array, count: int, result: Array) -> None:
 
 
 @kernel
-def transform(belief: Array, matrix: Array) -> None:
+def transform(estimate: Array, matrix: Array) -> None:
     """Carry the covariance through a linear map of the state."""
-    half = scratch(x.STATES)
-    combine(matrix, belief, x.STATES, half)
+    half = np.zeros((x.STATES, x.STATES))
+    combine(matrix, estimate, x.STATES, half)
     for i in range(x.STATES):
         for j in range(i):
             half[i, j], half[j, i] = half[j, i], half[i, j]
-    combine(matrix, half, x.STATES, belief[: x.STATES])
+    combine(matrix, half, x.STATES, estimate[: x.STATES])
 
 
 @kernel
-def shear(belief: Array, direction: Array, source: int) -> None:
+def shear(estimate: Array, direction: Array, source: int) -> None:
     """Carry it through the map that adds `direction`, times the state's entry `source`, to the state."""
-    work = scratch(2)
+    work = np.zeros((2, x.STATES))
     for j in range(x.STATES):
-        work[0, j], work[1, j] = direction[j], belief[source, j] + belief[source, source] * direction[j] / 2
+        work[0, j], work[1, j] = direction[j], estimate[source, j] + estimate[source, source] * direction[j] / 2
     for i in range(x.STATES):
         for j in range(x.STATES):
-            belief[i, j] += work[0, i] * work[1, j] + work[1, i] * work[0, j]
+            estimate[i, j] += work[0, i] * work[1, j] + work[1, i] * work[0, j]
 
 
 @kernel
-def scatter(belief: Array, direction: Array, variance: float) -> None:
+def scatter(estimate: Array, direction: Array, variance: float) -> None:
     """Add uncertainty along one direction of the state."""
     for i in range(x.STATES):
         if direction[i] != 0:
             for j in range(x.STATES):
-                belief[i, j] += variance * direction[i] * direction[j]
+                estimate[i, j] += variance * direction[i] * direction[j]

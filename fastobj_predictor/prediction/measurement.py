@@ -1,6 +1,6 @@
-"""What streak a belief expects, and how a real streak corrects it.
+"""What streak an estimate expects, and how a real streak corrects it.
 
-A belief is corrected at the end of the exposure, looking back over it, so that a bounce inside it is read from the
+An estimate is corrected at the end of the exposure, looking back over it, so that a bounce inside it is read from the
 streak's slope and bend. The seven measured numbers are the streak's mean, slope, bend and the log of its radius.
 """
 
@@ -10,7 +10,7 @@ from fastobj_predictor.perception.detection import Detection, axis_of, geometry_
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.covariance import combine, shear
 from fastobj_predictor.prediction.motion import acceleration, learned_for
-from fastobj_predictor.prediction.scratch import scratch
+from fastobj_predictor.prediction.projection import NEAREST_M, project, radius_at
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.prediction.swing import swinging
 from fastobj_predictor.support.algebra import invert
@@ -18,45 +18,48 @@ from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import i64, kernel
 
 MEAN, SLOPE, BEND, LOG_RADIUS, MEASURED = 0, 2, 4, 6, 7  # x and y of the first three
-CLEAN_MISFIT = 0.03  # noise and compression leave this much of a plain ball's streak unexplained
-NEAREST_M = 0.05  # the projection of anything nearer, or behind the camera, is taken at this depth
+CLEAN_RESIDUAL = 0.03  # noise and compression leave this much of a plain ball's streak unexplained
 
 
 @kernel
-def expect(belief: Array, world: World) -> tuple[Array, Array]:
+def expect(estimate: Array, world: World) -> tuple[Array, Array]:
     """The seven numbers, and their derivatives by the state."""
-    state, notes, h = belief[x.MEAN], belief[x.NOTES], world.half_exposure
-    slopes, terms, by_state = scratch(3), scratch(1, 9)[0], scratch(9)
-    if notes[x.KIND] == x.SWING:
-        a = swinging(state, notes, h, slopes)
+    state, metadata, h = estimate[x.MEAN], estimate[x.METADATA], world.half_exposure
+    jacobian, terms, by_state = np.zeros((3, x.STATES)), np.zeros(9), np.zeros((9, x.STATES))
+    if metadata[x.KIND] == x.SWING:
+        a = swinging(state, metadata, h, jacobian)
     else:
-        a = acceleration(state, notes, learned_for(belief, world.correction), slopes)
+        a = acceleration(state, metadata, learned_for(estimate, world.correction), jacobian)
     # Legendre's coefficients of a parabola, and of a ramp that lasts for w of the exposure's two halves.
-    w = min(max(2 - (notes[x.CLOCK] - notes[x.KICK_TIME]) / h, 0.0), 2.0)
-    by_kick = (h * w * w / 4, h * w * w * (w - 3) / 4, h * 5 / 16 * (w * (w - 2)) ** 2)
+    w = min(max(2 - (metadata[x.CLOCK] - metadata[x.IMPACT_TIME]) / h, 0.0), 2.0)
+    by_delta_v = (h * w * w / 4, h * w * w * (w - 3) / 4, h * 5 / 16 * (w * (w - 2)) ** 2)
     # A string turns the ball appreciably within one exposure, which the next two terms of the series account for.
     turn = state[x.SPRING] * h * h
     by_position, by_velocity = (1.0, 0.0, 0.0), (h * (turn / 3 - 1), h * (1 - 0.6 * turn), h * turn / 3)
-    by_push = (h * h * (2 / 3 - turn * 2 / 15), h * h * (turn * 4 / 15 - 1), h * h * (1 / 3 - turn * 4 / 21))
+    by_accel = (h * h * (2 / 3 - turn * 2 / 15), h * h * (turn * 4 / 15 - 1), h * h * (1 / 3 - turn * 4 / 21))
     for k in range(3):
         for i in range(3):
-            row, terms[3 * k + i] = by_state[3 * k + i], by_push[k] * a[i]
+            row, terms[3 * k + i] = by_state[3 * k + i], by_accel[k] * a[i]
             for j in range(x.STATES):
-                row[j] = by_push[k] * slopes[i, j]
-            for part, factor in ((x.POSITION, by_position[k]), (x.VELOCITY, by_velocity[k]), (x.KICK, by_kick[k])):
+                row[j] = by_accel[k] * jacobian[i, j]
+            for part, factor in (
+                (x.POSITION, by_position[k]),
+                (x.VELOCITY, by_velocity[k]),
+                (x.DELTA_V, by_delta_v[k]),
+            ):
                 row[part + i] += factor
                 terms[3 * k + i] += factor * state[part + i]
     depth = max(terms[2], NEAREST_M)
-    values, by_terms = np.empty(MEASURED), scratch(MEASURED, 9)
+    values, by_terms = np.empty(MEASURED), np.zeros((MEASURED, 9))
     for i in range(2):
-        scale, ray = world.lens[i] / depth, terms[i] / depth
+        pixel, scale, by_depth = project(world.lens, terms, i)
         for k in range(3):
-            values[2 * k + i] = scale * (terms[3 * k + i] - ray * terms[3 * k + 2])
-            by_terms[2 * k + i, 3 * k + i], by_terms[2 * k + i, 3 * k + 2] = scale, -scale * ray
-        values[i] = scale * terms[i] + world.lens[2 + i]
+            values[2 * k + i] = scale * terms[3 * k + i] + by_depth * terms[3 * k + 2]
+            by_terms[2 * k + i, 3 * k + i], by_terms[2 * k + i, 3 * k + 2] = scale, by_depth
+        values[i] = pixel
         by_terms[2 + i, i] = -scale * terms[5] / depth
-        by_terms[2 + i, 2] = (scale * ray * terms[5] - values[2 + i]) / depth
-    values[6], by_terms[6, 2] = np.log(world.lens[0] * world.lens[4] / depth) + state[x.SIZE], -1 / depth
+        by_terms[2 + i, 2] = -(by_depth * terms[5] + values[2 + i]) / depth
+    values[LOG_RADIUS], by_terms[LOG_RADIUS, 2] = np.log(radius_at(world.lens, depth)) + state[x.SIZE], -1 / depth
     by_all = np.empty((MEASURED, x.STATES))
     combine(by_terms, by_state, 9, by_all)
     by_all[6, x.SIZE] = 1
@@ -72,7 +75,7 @@ def noise_of(streak: Detection, world: World) -> Array:
     stubby = 0.3 * radius / (1 + (2 * length / radius) ** 2)
     floors = (
         (0.05 + 0.008 * radius + 0.005 * length, 0.05 + 0.008 * radius),
-        (0.1 + stubby + world.exposure_doubt * length, 0.08 + stubby + 0.003 * length),
+        (0.1 + stubby + world.exposure_std * length, 0.08 + stubby + 0.003 * length),
         (0.5 + 0.1 * radius + 0.03 * length, 0.15 + stubby + 0.01 * length),
     )
     for k in range(3):
@@ -82,28 +85,28 @@ def noise_of(streak: Detection, world: World) -> Array:
         noise[2 * k + 1, 2 * k + 1] = along * ey * ey + across * ex * ex
         noise[2 * k, 2 * k + 1] = noise[2 * k + 1, 2 * k] = (along - across) * ex * ey
     # What a disc leaves unexplained is often a shadow or a second colour, which mislead its radius most.
-    unexplained = 0.5 * max(streak.residual - CLEAN_MISFIT, 0.0)
+    unexplained = 0.5 * max(streak.residual - CLEAN_RESIDUAL, 0.0)
     noise[6, 6] = (1.5 * std[6] / radius) ** 2 + (0.01 + 0.03 / radius) ** 2 + unexplained**2
     return noise
 
 
 @kernel
-def compare(belief: Array, streak: Detection, noise: Array, world: World) -> tuple[float, float, Array, Array, Array]:
+def compare(estimate: Array, streak: Detection, noise: Array, world: World) -> tuple[float, float, Array, Array, Array]:
     """The log likelihood of a streak, whichever way time runs along it, and its squared Mahalanobis distance.
 
     Then what `correct` needs: the innovation, its inverse covariance and the derivatives.
     """
-    values, slopes = expect(belief, world)
-    shared, inverse = scratch(MEASURED), np.empty((MEASURED, MEASURED))
-    combine(slopes, belief, x.STATES, shared)
+    values, jacobian = expect(estimate, world)
+    shared, inverse = np.zeros((MEASURED, x.STATES)), np.empty((MEASURED, MEASURED))
+    combine(jacobian, estimate, x.STATES, shared)
     for i in range(MEASURED):
         for j in range(i + 1):
             total = noise[i, j]
             for k in range(x.STATES):
-                total += shared[i, k] * slopes[j, k]
+                total += shared[i, k] * jacobian[j, k]
             inverse[i, j] = inverse[j, i] = total
     log_determinant = invert(inverse)
-    innovations, distances = np.empty((2, MEASURED)), scratch(1, 2)[0]
+    innovations, distances = np.empty((2, MEASURED)), np.zeros(2)
     for way in range(2):
         for i in range(LOG_RADIUS):
             innovations[way, i] = geometry_of(streak)[i] * (-1 if way and SLOPE <= i < BEND else 1) - values[i]
@@ -113,21 +116,21 @@ def compare(belief: Array, streak: Detection, noise: Array, world: World) -> tup
                 distances[way] += innovations[way, i] * inverse[i, j] * innovations[way, j]
     way = int(distances[1] < distances[0])
     if not log_determinant + distances[way] < np.inf:
-        return -np.inf, np.inf, innovations[way], inverse, slopes
-    return -(distances[way] + log_determinant) / 2, distances[way], innovations[way], inverse, slopes
+        return -np.inf, np.inf, innovations[way], inverse, jacobian
+    return -(distances[way] + log_determinant) / 2, distances[way], innovations[way], inverse, jacobian
 
 
 @kernel
-def correct(belief: Array, innovation: Array, inverse: Array, slopes: Array) -> None:
+def correct(estimate: Array, innovation: Array, inverse: Array, jacobian: Array) -> None:
     """Kalman's update."""
-    state, before = belief[x.MEAN], scratch(1)[0]
+    state, before = estimate[x.MEAN], np.zeros(x.STATES)
     shared, gain, by_state, learned = (
-        scratch(MEASURED),
-        scratch(MEASURED),
-        scratch(x.STATES, MEASURED),
-        scratch(x.STATES),
+        np.zeros((MEASURED, x.STATES)),
+        np.zeros((MEASURED, x.STATES)),
+        np.zeros((x.STATES, MEASURED)),
+        np.zeros((x.STATES, x.STATES)),
     )
-    combine(slopes, belief, x.STATES, shared)
+    combine(jacobian, estimate, x.STATES, shared)
     combine(inverse, shared, MEASURED, gain)
     for i in range(x.STATES):
         before[i] = state[i]
@@ -137,30 +140,30 @@ def correct(belief: Array, innovation: Array, inverse: Array, slopes: Array) -> 
     combine(by_state, gain, MEASURED, learned)
     for i in range(x.STATES):
         for j in range(i + 1):
-            belief[i, j] = belief[j, i] = belief[i, j] - (learned[i, j] + learned[j, i]) / 2
+            estimate[i, j] = estimate[j, i] = estimate[i, j] - (learned[i, j] + learned[j, i]) / 2
     for k in (x.DRAG, x.SPRING):
         # Neither can be negative. Whatever made up for a negative one is taken back with it.
-        excess = min(state[k], 0.0) / (belief[k, k] + 1e-12)
+        excess = min(state[k], 0.0) / (estimate[k, k] + 1e-12)
         for i in range(x.STATES):
-            state[i] -= excess * belief[k, i]
+            state[i] -= excess * estimate[k, i]
     state[x.DRAG], state[x.SPRING] = max(state[x.DRAG], 0.0), max(state[x.SPRING], 0.0)
     state[x.POSITION + 2] = max(state[x.POSITION + 2], NEAREST_M)
-    _keep_scale_unknown(belief, before)
+    _keep_scale_unknown(estimate, before)
 
 
 @kernel
-def _keep_scale_unknown(belief: Array, before: Array) -> None:
+def _keep_scale_unknown(estimate: Array, before: Array) -> None:
     """Turn the covariance to follow the mean, as if the filter worked in units of the object's apparent size.
 
     One camera cannot tell a flight from a larger copy further away. A plain extended Kalman filter, linearised at a new
     point each time, comes to believe that it can, and its depth drifts.
     """
-    state, by_depth, by_size = belief[x.MEAN], scratch(1)[0], scratch(1)[0]
+    state, by_depth, by_size = estimate[x.MEAN], np.zeros(x.STATES), np.zeros(x.STATES)
     for i in range(3):
-        for part in (x.POSITION, x.VELOCITY, x.KICK):
+        for part in (x.POSITION, x.VELOCITY, x.DELTA_V):
             by_depth[part + i] = state[part + i] / state[2] - before[part + i] / before[2]
         for part in (x.GRAVITY, x.SPIN):
             by_size[part + i] = state[part + i] - before[part + i]
     by_size[x.DRAG] = before[x.DRAG] - state[x.DRAG]
-    shear(belief, by_depth, i64(x.POSITION + 2))
-    shear(belief, by_size, i64(x.SIZE))
+    shear(estimate, by_depth, i64(x.POSITION + 2))
+    shear(estimate, by_size, i64(x.SIZE))

@@ -1,6 +1,6 @@
-"""The layout of what the compiled filter works on: a belief about one object, and the world that it moves in.
+"""The layout of what the compiled filter works on: an estimate about one object, and the world that it moves in.
 
-Lengths are metres in the steady camera's optical frame. Without a calibration they are metres for a guessed focal
+Lengths are metres in the stabilized camera's optical frame. Without a calibration they are metres for a guessed focal
 length and ball size, in which flight is still a parabola and floors are still planes; those are never published.
 """
 
@@ -16,20 +16,20 @@ SIZE = 10  # the log of how much larger the object looks than it is
 SPIN = 11  # angular velocity times radius, m/s
 SWAY = SPIN  # on a string, in its place: m/s², how much harder the string pulls when it pulls in that direction
 SPRING = 14  # 1/s², the pull of a string towards the anchor
-KICK = 15  # the latest sudden change of velocity, which puts a kink in the streak
+DELTA_V = 15  # the latest sudden change of velocity, which puts a kink in the streak
 STATES = 18
 SHARED = slice(GRAVITY, SPIN)  # the part that belongs to the venue
 
-# A belief is an array: STATES rows of covariance, then the mean, then a row of notes.
-MEAN, NOTES, BELIEF_ROWS = STATES, STATES + 1, STATES + 2
+# An estimate is an array: STATES rows of covariance, then the mean, then a row of notes.
+MEAN, METADATA, ESTIMATE_ROWS = STATES, STATES + 1, STATES + 2
 CLOCK = 0  # seconds since the track began
-KICK_TIME = 1
+IMPACT_TIME = 1
 KIND = 2
 SCORE = 3  # the recent log likelihood
 ANCHOR = 4  # xyz
 WIND = 7  # xyz, m/s
 
-# Every track holds a belief of each kind, and forecasts with the one that has been fitting best.
+# Every track holds an estimate of each kind, and forecasts with the one that has been fitting best.
 FLIGHT = 0  # free flight in the venue as learned
 LOOSE = 1  # any smooth motion: rolling, carried, a shuttlecock, another ball, a venue that has changed
 SWING = 2  # on a string
@@ -37,7 +37,11 @@ KINDS = 3
 
 # A surface is a row. The ball's centre keeps to normal . p >= offset.
 NORMAL, OFFSET = 0, 3
-RESTITUTION, FRICTION, BITE = 4, 5, 6  # shares of the normal speed kept, of the sliding speed lost, of the spin used
+RESTITUTION, FRICTION, SPIN_COUPLING = (
+    4,
+    5,
+    6,
+)  # shares of the normal speed kept, of the sliding speed lost, of the spin used
 RESTITUTION_STD, FRICTION_STD = 7, 8
 TRUST = 9  # the chance of a bounce far from any that was seen
 PLANE_COV = 10  # 4 x 4, of normal and offset
@@ -53,8 +57,8 @@ class World(NamedTuple):
 
     lens: Array  # fx, fy, cx, cy, and the object's radius
     half_exposure: float  # seconds
-    exposure_doubt: float  # its relative standard deviation
-    jitter: float  # the factor by which sightings have been scattering more than their own error bars say
+    exposure_std: float  # its relative standard deviation
+    jitter: float  # the factor by which detections have been scattering more than their own error bars say
     lowest: float  # how far down balls have flown freely, along gravity; infinite once there is a floor
     surfaces: Array
     correction: Array  # the prediction network's weights

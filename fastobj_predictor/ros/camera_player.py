@@ -1,4 +1,4 @@
-"""A camera that plays a video, a folder of pictures, a bag or the simulator."""
+"""A camera that plays a video, a folder of images, a bag or the simulator."""
 
 import itertools
 import time

@@ -96,10 +96,10 @@ class FutureFramesNode(Node):
             return
         painter, lookahead = self._painter, self._options.lookahead
         painter.see(Frame(frame.image, header.stamp_ns), result)
-        if len(painter.foreseen(lookahead)) < len(painter.foreseen(0.0)):
+        if len(painter.predicted(lookahead)) < len(painter.predicted(0.0)):
             self._diagnostics.warn("horizon", "objects are left out: lookahead is beyond perception_node's horizon")
         if self._output.get_subscription_count():
             shown = Header(frame.stamp_ns + round(lookahead * NS_PER_S), header.frame_id)
-            picture = painter.future(lookahead, self._options.sharp, self._options.fade)
-            self._output.publish(messages.image_message(shown, picture))
+            image = painter.future(lookahead, self._options.sharp, self._options.fade)
+            self._output.publish(messages.image_message(shown, image))
             self._diagnostics.counts["painted"] += 1

@@ -1,4 +1,4 @@
-"""Between pictures and results, and ROS's message classes. The package's own messages are written by `io.wire`."""
+"""Between images and results, and ROS's message classes. The package's own messages are written by `io.wire`."""
 
 import array
 from typing import Any

@@ -12,7 +12,7 @@ from fastobj_predictor.errors import InputError
 from fastobj_predictor.io.wire import Header
 from fastobj_predictor.result import Result
 from fastobj_predictor.ros.diagnostics import Diagnostics, steady_timer
-from fastobj_predictor.ros.rigid import Rigid
+from fastobj_predictor.stabilization.rigid import Rigid
 
 PATIENCE_S = 0.1  # a moving frame's transform comes after the image; later than this, the forecast is stale anyway
 RETRY_S = 0.004

@@ -19,7 +19,7 @@ _NORMALS = _GRID / np.linalg.norm(_GRID, axis=-1, keepdims=True)
 
 
 @dataclass(frozen=True)
-class Look:
+class Paint:
     """What an object looks like when it is sharp."""
 
     colour: Array  # BGR, 0 to 255
@@ -27,7 +27,7 @@ class Look:
     marked: float = 0.0  # the share of its surface that they cover, roughly
     stripes: float = 3.0  # radians of the stripe pattern per radius
     shading: float = 0.2  # 0 is flat, 1 is black on the unlit side
-    light: float = -1.6  # the direction towards the lamp in the picture, radians
+    light: float = -1.6  # the direction towards the lamp in the image, radians
     elongation: float = 1.0  # long axis over short axis
     taper: float = 0.0  # 0 is an ellipse, more is a cone such as a shuttlecock
     spin: float = 0.0  # radians per second
@@ -35,23 +35,23 @@ class Look:
     panels: Array = field(default_factory=lambda: np.zeros((1, 1, 1), np.uint8))
     """Which colour its surface has in each direction, as a cube: 0 plain, 1 the marking, 2 the accent."""
     accent: Array = field(default_factory=lambda: np.zeros(3))
-    tumble: float = 0.0  # radians per second about an axis that lies in the picture
+    tumble: float = 0.0  # radians per second about an axis that lies in the image
     gloss: float = 0.0  # the light of its highlight; 1 is white
 
 
-def sport_look(rng: np.random.Generator) -> Look:
+def sport_paint(rng: np.random.Generator) -> Paint:
     """An ordinary bright ball."""
     colour = np.array(SPORT_COLOURS[rng.integers(len(SPORT_COLOURS))], float)
-    return Look(colour, 0.75 * colour, marked=0.1, spin=rng.normal(0, 20))
+    return Paint(colour, 0.75 * colour, marked=0.1, spin=rng.normal(0, 20))
 
 
-def random_look(rng: np.random.Generator) -> Look:
+def random_paint(rng: np.random.Generator) -> Paint:
     """Anything that might be thrown."""
-    colour = sport_look(rng).colour * rng.uniform(0.6, 1.25) if rng.random() < 0.55 else random_colour(rng)
+    colour = sport_paint(rng).colour * rng.uniform(0.6, 1.25) if rng.random() < 0.55 else random_colour(rng)
     if rng.random() < 0.2:  # dark, as many balls are against a white wall
         colour = rng.uniform(0, 130, 3) * rng.uniform(0.4, 1)
     odd, panelled = rng.random() < 0.18, rng.random() < 0.3
-    look = Look(
+    look = Paint(
         colour=colour,
         marking=colour * rng.uniform(0.4, 1.1) if rng.random() < 0.6 else random_colour(rng),
         marked=rng.choice([0, 0, 0.1, 0.25, 0.5]),
@@ -71,10 +71,10 @@ def random_look(rng: np.random.Generator) -> Look:
     return replace(look, marking=marking, marked=0.0, accent=accent, panels=_random_panels(rng), tumble=tumble)
 
 
-def as_bright_as(look: Look, behind: Array) -> Look:
+def as_bright_as(look: Paint, background: Array) -> Paint:
     """The look in a light that leaves it about as bright as a colour, so that it shows in its hue alone."""
     lit = (look.colour / 255) ** GAMMA @ _LUMA * (1 - 0.5 * look.shading) + 1e-3
-    scale = min(((behind / 255) ** GAMMA @ _LUMA / lit) ** (1 / GAMMA), 3.0)
+    scale = min(((background / 255) ** GAMMA @ _LUMA / lit) ** (1 / GAMMA), 3.0)
     return replace(look, colour=look.colour * scale, marking=look.marking * scale, accent=look.accent * scale)
 
 
@@ -93,7 +93,7 @@ def _random_panels(rng: np.random.Generator) -> Array:
     return np.asarray(panels, np.uint8)
 
 
-def paint(picture: Image, look: Look, discs: Array, times: Array, mono: bool = False) -> float:
+def paint(image: Image, look: Paint, discs: Array, times: Array, mono: bool = False) -> float:
     """Blend the object in at `discs` (sub-frames, x y radius). Returns its typical change to a pixel, in levels.
 
     That is the largest change of a channel or, for a `mono` camera, the change of the brightness.
@@ -102,18 +102,16 @@ def paint(picture: Image, look: Look, discs: Array, times: Array, mono: bool = F
     colours = (np.array([look.colour, look.marking, look.accent, [255] * 3]) / 255) ** GAMMA
     colours[3] *= look.gloss
     turns = np.outer(times, [look.spin, look.tumble])
-    return _paint(picture, discs, turns, colours, np.array(shape, float), look.panels, mono)
+    return _paint(image, discs, turns, colours, np.array(shape, float), look.panels, mono)
 
 
 @kernel
-def _paint(
-    picture: Image, discs: Array, turns: Array, colours: Array, shape: Array, panels: Array, mono: bool
-) -> float:
+def _paint(image: Image, discs: Array, turns: Array, colours: Array, shape: Array, panels: Array, mono: bool) -> float:
     marked, stripes, shading, light, elongation, taper, softness = shape
     reach = discs[:, 2].max() * np.sqrt(elongation) * (1 + taper) + softness
     left, top = max(0, int(discs[:, 0].min() - reach)), max(0, int(discs[:, 1].min() - reach))
-    right = min(picture.shape[1], int(discs[:, 0].max() + reach) + 2)
-    bottom = min(picture.shape[0], int(discs[:, 1].max() + reach) + 2)
+    right = min(image.shape[1], int(discs[:, 0].max() + reach) + 2)
+    bottom = min(image.shape[0], int(discs[:, 1].max() + reach) + 2)
     if right <= left or bottom <= top:
         return 0.0
     sums = np.zeros((bottom - top, right - left, 5))  # coverage, then the light of each colour
@@ -143,12 +141,12 @@ def _paint(
         for x in range(left, right):
             cover, largest, grey = sums[y - top, x - left, 0], 0.0, 0.0
             for c in range(3 if cover > 0 else 0):
-                before = picture[y, x, c]
+                before = image[y, x, c]
                 linear = (1 - cover) * (before / 255) ** GAMMA
                 for k in range(len(colours)):
                     linear += sums[y - top, x - left, 1 + k] * colours[k, c]
                 after = min(255 * max(linear, 0.0) ** (1 / GAMMA), 255.0)
-                picture[y, x, c] = int(after + 0.5)
+                image[y, x, c] = int(after + 0.5)
                 largest, grey = max(largest, abs(after - before)), grey + _LUMA[c] * (after - before)
             change, covered = change + cover * (abs(grey) if mono else largest), covered + cover
     return change / covered

@@ -47,9 +47,9 @@ def _fly(start: Array, planes: Array, ball: Array, steps: int) -> Array:
         speed = np.sqrt((air**2).sum()) + 1e-9
         ratio = radius * np.sqrt((spin**2).sum()) / speed
         lift = 2 * drag * radius / (1 + 0.8 * ratio) * np.cross(spin, air)
-        push = gravity - drag * (1 + 0.25 * min(ratio, 1.0)) * speed * air + lift
-        position += (velocity + push * STEP_S / 2) * STEP_S
-        velocity += push * STEP_S
+        accel = gravity - drag * (1 + 0.25 * min(ratio, 1.0)) * speed * air + lift
+        position += (velocity + accel * STEP_S / 2) * STEP_S
+        velocity += accel * STEP_S
         spin *= 1 - SPIN_DECAY_PER_S * STEP_S
         for plane in planes:
             normal = plane[:3]

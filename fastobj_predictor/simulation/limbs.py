@@ -15,7 +15,7 @@ _GAMMA = 2  # near enough, and a square root is quick
 
 
 @kernel
-def paint_limbs(picture: Image, opening: Array, closing: Array, cloths: Array, pattern: Array, lamp: complex) -> None:
+def paint_limbs(image: Image, opening: Array, closing: Array, cloths: Array, pattern: Array, lamp: complex) -> None:
     """`opening` and `closing` (limbs, 2) are their ends, as x + iy, when the shutter opens and closes.
 
     `pattern` is from 0 to 1. `lamp` points to the light, and its length is how dark the far side is.
@@ -30,8 +30,8 @@ def paint_limbs(picture: Image, opening: Array, closing: Array, cloths: Array, p
         corners = (start, end, closing[i, 0], closing[i, 1])
         left, right = min([c.real for c in corners]) - reach, max([c.real for c in corners]) + reach
         top, bottom = min([c.imag for c in corners]) - reach, max([c.imag for c in corners]) + reach
-        x0, x1 = max(int(left), 0), min(int(right) + 2, picture.shape[1])
-        y0, y1 = max(int(top), 0), min(int(bottom) + 2, picture.shape[0])
+        x0, x1 = max(int(left), 0), min(int(right) + 2, image.shape[1])
+        y0, y1 = max(int(top), 0), min(int(bottom) + 2, image.shape[0])
         if x0 >= x1 or y0 >= y1:
             continue
         sums = np.zeros((y1 - y0, x1 - x0, 3), np.float32)  # coverage, and the light of each colour
@@ -45,8 +45,8 @@ def paint_limbs(picture: Image, opening: Array, closing: Array, cloths: Array, p
                 cover, first, second = sums[y - y0, x - x0, 0], sums[y - y0, x - x0, 1], sums[y - y0, x - x0, 2]
                 for c in range(3 if cover > 0 else 0):
                     light = first * cloth[COLOUR + c] ** _GAMMA + second * cloth[SECOND + c] ** _GAMMA
-                    light += max(moments - cover, 0.0) * float(picture[y, x, c]) ** _GAMMA
-                    picture[y, x, c] = int(min(np.sqrt(light / moments) + 0.5, 255.0))
+                    light += max(moments - cover, 0.0) * float(image[y, x, c]) ** _GAMMA
+                    image[y, x, c] = int(min(np.sqrt(light / moments) + 0.5, 255.0))
 
 
 @kernel

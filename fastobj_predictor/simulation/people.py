@@ -119,23 +119,23 @@ class Person:
             joints.append((start, start + cmath.rect(length, angles[-1])))
         return np.array(joints)
 
-    def paint(self, picture: Image, t: float, exposure: float) -> None:
+    def paint(self, image: Image, t: float, exposure: float) -> None:
         """Draw the figure as an exposure around time t shows it."""
         opening, closing = self._joints(t - exposure / 2), self._joints(t + exposure / 2)
         if self._strings:
-            self._paint_racket(picture, opening[-1], closing[-1])
+            self._paint_racket(image, opening[-1], closing[-1])
         cloths = self._cloths[: -1 if self._strings else None]
-        limbs.paint_limbs(picture, opening, closing, cloths, self._pattern, self._lamp)
+        limbs.paint_limbs(image, opening, closing, cloths, self._pattern, self._lamp)
 
-    def _paint_racket(self, picture: Image, opening: Array, closing: Array) -> None:
+    def _paint_racket(self, image: Image, opening: Array, closing: Array) -> None:
         """A thin frame around a face that can be seen through."""
         shares = np.linspace(0.1, 0.9, 5)[:, None]
         for start, end in opening + shares * (closing - opening):
-            face, size = picture.copy(), (0.15 * self._tall, 0.11 * self._tall)
+            face, size = image.copy(), (0.15 * self._tall, 0.11 * self._tall)
             outline = (end.real, end.imag), size, np.degrees(cmath.phase(end - start))
             cv2.ellipse(face, outline, (230, 230, 230), -1, cv2.LINE_AA)
             cv2.ellipse(face, outline, self._frame.tolist(), max(1, round(0.01 * self._tall)), cv2.LINE_AA)
-            cv2.addWeighted(face, self._strings / len(shares), picture, 1 - self._strings / len(shares), 0, dst=picture)
+            cv2.addWeighted(face, self._strings / len(shares), image, 1 - self._strings / len(shares), 0, dst=image)
 
     def cast_shadow(self, shade: Image, t: float) -> None:
         """Draw its silhouette on the wall or the floor, if it has one, into a mask."""

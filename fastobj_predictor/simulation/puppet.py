@@ -35,15 +35,15 @@ class Puppet:
         self._rates, self._phases = rng.uniform(0.5, 1, 3) * rng.choice([2, 5, 14]), rng.uniform(0, 7, 3)
 
     def _pose(self, t: float) -> Array:
-        """The affine map from the sprite to the picture, which keeps the first lobe near home."""
+        """The affine map from the sprite to the image, which keeps the first lobe near home."""
         x, y, angle = self._home + self._reach * np.sin(self._rates * t + self._phases)
         pose = cv2.getRotationMatrix2D(tuple(self._lobes[0, :2]), np.degrees(angle), self._scale)
         pose[:, 2] += (x, y) - self._lobes[0, :2]
         return np.asarray(pose)
 
-    def paint(self, picture: Image, t: float, exposure: float) -> None:
+    def paint(self, image: Image, t: float, exposure: float) -> None:
         """Draw it as an exposure around time t shows it, blurred by the motion of its first lobe."""
-        pose, size = self._pose(t), picture.shape[1::-1]
+        pose, size = self._pose(t), image.shape[1::-1]
         move = (self.decoys(t + exposure / 2) - self.decoys(t - exposure / 2))[0, :2]
         reach = int(np.abs(move).max() / 2 + 0.5)
         smear, tip = np.zeros((2 * reach + 1,) * 2, np.float32), np.rint(move / 2).astype(int)
@@ -52,7 +52,7 @@ class Puppet:
             cv2.filter2D(cv2.warpAffine(layer, pose, size), -1, smear / smear.sum())
             for layer in (self._outline, self._skin)
         )
-        picture[:] = cv2.blendLinear(skin, picture, cover, 1 - cover)
+        image[:] = cv2.blendLinear(skin, image, cover, 1 - cover)
 
     def cast_shadow(self, shade: Image, t: float) -> None:
         """It has none."""

@@ -1,4 +1,4 @@
-"""A simulated camera that watches a room: pictures, and the exact truth about each object in them."""
+"""A simulated camera that watches a room: images, and the exact truth about each object in them."""
 
 import itertools
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ TRUTH_STEPS = 17
 
 @dataclass(frozen=True)
 class SceneSpec:
-    """What to simulate. The same spec gives the same pictures."""
+    """What to simulate. The same spec gives the same images."""
 
     width: int = 640
     height: int = 480
@@ -45,7 +45,7 @@ class SceneSpec:
     spin: float = 15.0  # rad/s, the spread on each axis
     topspin: float = 0.0  # rad/s that every throw has besides; negative is backspin
     wind: tuple[float, float, float] = (0.0, 0.0, 0.0)  # m/s
-    look: ball.Look | None = None  # of every ball, in place of random ones
+    look: ball.Paint | None = None  # of every ball, in place of random ones
     shake_deg: float = 0.0  # how far the camera turns to and fro
     varied: bool = False  # any backdrop and look, with shadows, in place of bright balls in a dim room
     sensor: SensorSpec = field(default_factory=SensorSpec)
@@ -74,7 +74,7 @@ class _Flight:
     id: int
     start_s: float
     path: Array
-    look: ball.Look
+    look: ball.Paint
     shadow: Array | None  # offset and size in radii, and depth from 0 to 1
 
     @property
@@ -134,12 +134,12 @@ class Scene:
             t = index / spec.fps
             flights = [self._launch(rng, next(ids), t) if f.end_s < t + exposure / 2 else f for f in flights]
             flying = [f for f in flights if f.start_s <= t - exposure / 2]
-            picture, view = self._stage(t, exposure), self._view(t)
+            canvas, view = self._stage(t, exposure), self._view(t)
             self.decoys = [np.array([part] * 3) for person in self._people for part in person.decoys(t)]
-            truths = [self._draw(picture, f, t, exposure, view) for f in flying]
+            truths = [self._draw(canvas, f, t, exposure, view) for f in flying]
             for left, right, colour in self._posts:
-                picture[:, left:right] = colour
-            image = sensor.capture(picture, view if spec.shake_deg else None)
+                canvas[:, left:right] = colour
+            image = sensor.capture(canvas, view if spec.shake_deg else None)
             yield Frame(image, round(t * 1e9)), [truth for truth in truths if truth.shown]
 
     def _launch(self, rng: np.random.Generator, ident: int, now: float) -> _Flight:
@@ -151,7 +151,7 @@ class Scene:
             shadow = np.array(
                 [*rng.normal(0, rng.choice([1.2, 4, 7]), 2), rng.uniform(0.9, 1.4), rng.uniform(0.1, 0.65)]
             )
-        look = ball.random_look(rng) if spec.varied else ball.sport_look(rng)
+        look = ball.random_paint(rng) if spec.varied else ball.sport_paint(rng)
         if spec.varied and rng.random() < 0.3:
             x, y, _ = throws.project(self.camera, path[None, len(path) // 2], 0)[0].clip(0).astype(int)
             look = ball.as_bright_as(look, self.backdrop[min(y, spec.height - 1), min(x, spec.width - 1)])
@@ -166,26 +166,26 @@ class Scene:
 
     def _stage(self, t: float, exposure: float) -> Image:
         """The room with its people, blurred by their own motion."""
-        picture = self._stirring.stir(self.backdrop, t) if self._stirring else self.backdrop.copy()
+        image = self._stirring.stir(self.backdrop, t) if self._stirring else self.backdrop.copy()
         if not self._people:
-            return picture
+            return image
         shade = np.zeros(self.backdrop.shape[:2], np.uint8)
         for person in self._people:
             person.cast_shadow(shade, t)
         soft = cv2.blur(cv2.blur(shade, (size := 1 + 2 * int(2 * self._shadow_blur), size)), (size, size))
-        picture -= cv2.multiply(picture, cv2.cvtColor(soft, cv2.COLOR_GRAY2BGR), scale=self._shadow_depth / 255)
+        image -= cv2.multiply(image, cv2.cvtColor(soft, cv2.COLOR_GRAY2BGR), scale=self._shadow_depth / 255)
         for person in self._people:
-            person.paint(picture, t, exposure)
-        return picture
+            person.paint(image, t, exposure)
+        return image
 
     def _view(self, t: float) -> Array:
-        """The homography from the resting camera's picture to the shaken one's."""
+        """The homography from the resting camera's image to the shaken one's."""
         camera = self.camera
         turn = np.radians(self.spec.shake_deg) * (0.8 * np.sin(np.array([2.9, 2.1, 1.7]) * t) + 0.2 * np.sin(13 * t))
         matrix = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
         return np.asarray(matrix @ cv2.Rodrigues(turn)[0] @ np.linalg.inv(matrix))
 
-    def _draw(self, picture: Image, flight: _Flight, t: float, exposure: float, view: Array) -> Truth:
+    def _draw(self, image: Image, flight: _Flight, t: float, exposure: float, view: Array) -> Truth:
         moments = t + exposure * np.linspace(-0.5, 0.5, TRUTH_STEPS)
         states = flight.at(moments)
         coarse = throws.project(self.camera, states, self.object_radius)
@@ -195,9 +195,9 @@ class Scene:
         discs = throws.project(self.camera, flight.at(times), self.object_radius)
         if flight.shadow is not None:
             shadow = discs * [1, 1, flight.shadow[2]] + [*(radius * flight.shadow[:2]), 0]
-            _darken(picture, shadow, times, flight.shadow, flight.look)
+            _darken(image, shadow, times, flight.shadow, flight.look)
             self.decoys.append(shadow)
-        contrast = ball.paint(picture, flight.look, discs, times, self.spec.sensor.mono)
+        contrast = ball.paint(image, flight.look, discs, times, self.spec.sensor.mono)
         streak = cv2.perspectiveTransform(coarse[None, :, :2], view)[0]
         margins = np.minimum(streak, np.array([self.spec.width, self.spec.height]) - 1 - streak).min(1)
         for left, right, _ in self._posts:
@@ -220,12 +220,12 @@ class Scene:
         )
 
 
-def _darken(picture: Image, discs: Array, times: Array, shadow: Array, look: ball.Look) -> None:
+def _darken(image: Image, discs: Array, times: Array, shadow: Array, look: ball.Paint) -> None:
     """Cast an object's soft shadow or, for the largest of them, its dim reflection."""
     radius, tint = discs[0, 2], look.colour * (shadow[2] > 1.33)
     silhouette = replace(
         look, colour=tint, marking=tint, accent=tint, gloss=0.0, softness_px=2 + radius * (shadow[2] - 0.7)
     )
-    shaded = picture.copy()
+    shaded = image.copy()
     ball.paint(shaded, silhouette, discs[::2].copy(), times[::2])
-    cv2.addWeighted(picture, 1 - 0.7 * shadow[3], shaded, 0.7 * shadow[3], 0, dst=picture)
+    cv2.addWeighted(image, 1 - 0.7 * shadow[3], shaded, 0.7 * shadow[3], 0, dst=image)

@@ -1,4 +1,4 @@
-"""What a camera does to a clean picture: shake, flicker, softness, sharpening, noise, a tone curve and compression."""
+"""What a camera does to a clean image: shake, flicker, softness, sharpening, noise, a tone curve and compression."""
 
 from dataclasses import dataclass
 
@@ -18,12 +18,12 @@ class SensorSpec:
     blur_px: float = 0.0
     sharpen: float = 0.0
     flicker: float = 0.0  # relative swing of the brightness
-    ripple_px: float = 0.0  # small uneven motion of the whole picture, which no steadying removes
+    ripple_px: float = 0.0  # small uneven motion of the whole image, which no stabilization removes
     crf: int = 0  # H.264 quality; 0 for no compression
-    mono: bool = False  # grey pictures, still with three channels
+    mono: bool = False  # grey images, still with three channels
     tone: float = 1.0  # levels are raised to this power: no camera's curve is exactly the standard one
     jpeg: int = 0  # the quality of a webcam's Motion JPEG; 0 for none
-    lag: float = 0.0  # the share of the last picture that temporal denoising keeps where little has changed
+    lag: float = 0.0  # the share of the last image that temporal denoising keeps where little has changed
 
 
 def random_sensor(rng: np.random.Generator) -> SensorSpec:
@@ -43,11 +43,11 @@ def random_sensor(rng: np.random.Generator) -> SensorSpec:
 
 
 class Sensor:
-    """Applies a SensorSpec to consecutive pictures."""
+    """Applies a SensorSpec to consecutive images."""
 
     def __init__(self, spec: SensorSpec, rng: np.random.Generator, width: int, height: int) -> None:
         self._spec, self._rng = spec, rng
-        # Each picture takes its noise from a random place in one larger sheet, which is far quicker than new noise.
+        # Each image takes its noise from a random place in one larger buffer, which is far quicker than new noise.
         sheet = (height + 64, width + 64)
         grain = 0.8 * rng.standard_normal((*sheet, 1), np.float32) + 0.6 * rng.standard_normal((*sheet, 3), np.float32)
         self._grain = np.round(spec.noise * grain).astype(np.int16)
@@ -63,37 +63,35 @@ class Sensor:
             self._decoder = av.CodecContext.create("h264", "r")
             self._encoder.thread_count = self._decoder.thread_count = 1
 
-    def capture(self, picture: Array, view: Array | None = None) -> Image:
-        """The picture as recorded; `view` is the homography of a camera that has turned."""
+    def capture(self, image: Array, view: Array | None = None) -> Image:
+        """The image as recorded; `view` is the homography of a camera that has turned."""
         spec, rng = self._spec, self._rng
-        height, width = picture.shape[:2]
+        height, width = image.shape[:2]
         if spec.ripple_px or view is not None:
             ripple = np.eye(3)
             ripple[:2] += rng.normal(0, spec.ripple_px, (2, 3)) / [width, height, 1]
             view = ripple if view is None else ripple @ view
-            picture = cv2.warpPerspective(picture, view, (width, height), borderMode=cv2.BORDER_REFLECT)
+            image = cv2.warpPerspective(image, view, (width, height), borderMode=cv2.BORDER_REFLECT)
         if spec.blur_px:
-            picture = cv2.GaussianBlur(picture, (0, 0), spec.blur_px)
+            image = cv2.GaussianBlur(image, (0, 0), spec.blur_px)
         top, left = rng.integers(64, size=2)
         grain, gain = self._grain[top : top + height, left : left + width], 1 + spec.flicker * rng.uniform(-1, 1)
-        picture = cv2.addWeighted(picture, gain, grain, 1, 0, dtype=cv2.CV_8U)
+        image = cv2.addWeighted(image, gain, grain, 1, 0, dtype=cv2.CV_8U)
         if spec.lag:
-            last = picture if self._last is None else self._last
-            kept = np.clip(cv2.subtract(last, picture, dtype=cv2.CV_16S), -DENOISED_LEVELS, DENOISED_LEVELS)
-            picture = self._last = cv2.addWeighted(picture, 1, kept, spec.lag, 0, dtype=cv2.CV_8U)
+            last = image if self._last is None else self._last
+            kept = np.clip(cv2.subtract(last, image, dtype=cv2.CV_16S), -DENOISED_LEVELS, DENOISED_LEVELS)
+            image = self._last = cv2.addWeighted(image, 1, kept, spec.lag, 0, dtype=cv2.CV_8U)
         if spec.tone != 1:
-            picture = cv2.LUT(picture, self._curve)
+            image = cv2.LUT(image, self._curve)
         if spec.sharpen:
-            picture = cv2.addWeighted(
-                picture, 1 + spec.sharpen, cv2.GaussianBlur(picture, (0, 0), 1.5), -spec.sharpen, 0
-            )
+            image = cv2.addWeighted(image, 1 + spec.sharpen, cv2.GaussianBlur(image, (0, 0), 1.5), -spec.sharpen, 0)
         if spec.mono:
-            picture = cv2.cvtColor(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+            image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
         if spec.jpeg:
-            coded = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, spec.jpeg])[1]
-            picture = np.asarray(cv2.imdecode(coded, cv2.IMREAD_COLOR))
+            coded = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, spec.jpeg])[1]
+            image = np.asarray(cv2.imdecode(coded, cv2.IMREAD_COLOR))
         if spec.crf:
-            yuv: Image = cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420)
+            yuv: Image = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420)
             (packet,) = self._encoder.encode(self._frame_of(yuv, "yuv420p"))
-            picture = cv2.cvtColor(self._decoder.decode(packet)[0].to_ndarray(), cv2.COLOR_YUV2BGR_I420)
-        return picture
+            image = cv2.cvtColor(self._decoder.decode(packet)[0].to_ndarray(), cv2.COLOR_YUV2BGR_I420)
+        return image

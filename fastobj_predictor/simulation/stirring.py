@@ -24,6 +24,6 @@ class Stirring:
         """The backdrop as it is at time t."""
         first, second = np.sin(self._rates * t + [0, 1]).tolist()
         sources = self._places + first * self._sways[0] + second * self._sways[1]
-        picture = cv2.remap(backdrop, sources.astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)  # type: ignore[call-overload]
-        picture[self._top : self._top + len(self._sign)] = np.roll(self._sign, round(self._running_px_s * t), 1)
-        return np.asarray(picture)
+        image = cv2.remap(backdrop, sources.astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)  # type: ignore[call-overload]
+        image[self._top : self._top + len(self._sign)] = np.roll(self._sign, round(self._running_px_s * t), 1)
+        return np.asarray(image)

@@ -7,7 +7,7 @@ from fastobj_predictor.simulation import flight
 from fastobj_predictor.support.arrays import Array
 
 LONGEST_FLIGHT_S = 2.0
-NEAREST_M = 0.4  # a flight ends here, before it fills the picture
+NEAREST_M = 0.4  # a flight ends here, before it fills the image
 MOTIONS = ("throw", "catch", "swing", "wander")
 
 

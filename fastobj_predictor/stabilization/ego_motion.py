@@ -10,7 +10,7 @@ from fastobj_predictor.stabilization.landmarks import votes
 from fastobj_predictor.support.arrays import Array
 
 LEAST_VOTES = 2  # cells of the landmarks' grid; few will do, since an object moves against everything else
-CARRIED_SHARE = 0.35  # of the picture's motion
+CARRIED_SHARE = 0.35  # of the image's motion
 
 
 def turns_with_camera(step: Array, drift: Array) -> bool:
@@ -19,7 +19,7 @@ def turns_with_camera(step: Array, drift: Array) -> bool:
 
 
 def moves_with_scenery(view: View, streak: Detection, step: Array) -> bool:
-    """Whether the rest of the picture has made a streak's last step too, in a pan over too little detail to follow."""
+    """Whether the rest of the image has made a streak's last step too, in a pan over too little detail to follow."""
     shift = np.eye(3)
     shift[:2, 2] = step
     own = np.array([streak.x, streak.y, REACH_RADII * streak.radius + np.hypot(*step)])  # its shadow moves with it

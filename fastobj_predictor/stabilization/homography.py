@@ -9,15 +9,17 @@ from fastobj_predictor.support.compiled import kernel
 
 STEPS = 9
 WIDEST = 12.0  # tolerances within which the first step heeds a landmark; each later step narrows that
-# How far, in tolerances at the picture's edge, a shift, a roll, a zoom, two shears and two tilts usually go.
+# How far, in tolerances at the image's edge, a shift, a roll, a zoom, two shears and two tilts usually go.
 _USUAL = np.array([100.0, 100.0, 10.0, 3.0, 1.5, 1.5, 3.0, 3.0])
 
 
 @kernel
-def fit_homography(starts: Array, ends: Array, grips: Array, half_width: float, tolerance: float) -> tuple[Array, int]:
-    """From (N, 2) points to others, all measured from the picture's middle; and how many agree within `tolerance`.
+def fit_homography(
+    starts: Array, ends: Array, tensors: Array, half_width: float, tolerance: float
+) -> tuple[Array, int]:
+    """From (N, 2) points to others, all measured from the image's middle; and how many agree within `tolerance`.
 
-    `grips` (N, 3) are the xx, xy and yy weights of each one's error: 1, 0, 1 for a corner, and 0 for one that is lost.
+    `tensors` (N, 3) are the xx, xy and yy weights of each one's error: 1, 0, 1 for a corner, and 0 for a lost one.
     """
     terms, rows, agreeing = np.zeros((8, 1)), np.empty((2, 8)), 0
     for c in range(2):
@@ -37,7 +39,7 @@ def fit_homography(starts: Array, ends: Array, grips: Array, half_width: float, 
             dx, dy = ex, ey = ends[i, 0] - starts[i, 0], ends[i, 1] - starts[i, 1]
             for k in range(8):
                 ex, ey = ex - rows[0, k] * terms[k, 0], ey - rows[1, k] * terms[k, 0]
-            xx, xy, yy = grips[i, 0], grips[i, 1], grips[i, 2]
+            xx, xy, yy = tensors[i, 0], tensors[i, 1], tensors[i, 2]
             square = xx * ex * ex + 2 * xy * ex * ey + yy * ey * ey
             weight, agreeing = 1 / (1 + square / scale**2) ** 2, agreeing + (square < tolerance**2 and xx + yy > 0)
             for a in range(8):

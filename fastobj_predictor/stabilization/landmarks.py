@@ -21,7 +21,11 @@ def find_landmarks(small: Array, mask: Array, noise: float) -> tuple[Array, Arra
     A grip is the mean square of the gradient (xx, xy, yy), scaled so that a firm one has 1 in its steepest direction.
     """
     across, down = GRID
-    found, grips, best = np.empty((across * down, 2), np.float32), np.empty((across * down, 3)), np.zeros(across * down)
+    found, tensors, best = (
+        np.empty((across * down, 2), np.float32),
+        np.empty((across * down, 3)),
+        np.zeros(across * down),
+    )
     rows, columns = small.shape[0] - 12, small.shape[1] - 12
     for cell in range(across * down if min(rows, columns) > 24 else 0):
         left, top = 6 + cell % across * columns // across, 6 + cell // across * rows // down
@@ -38,19 +42,19 @@ def find_landmarks(small: Array, mask: Array, noise: float) -> tuple[Array, Arra
                 if corner > best[cell]:
                     best[cell], found[cell, 0], found[cell, 1] = corner, x, y
                     say = min(corner / FIRM_CORNER, 1.0) / steepest
-                    grips[cell, 0], grips[cell, 1], grips[cell, 2] = say * xx, say * xy, say * yy
+                    tensors[cell, 0], tensors[cell, 1], tensors[cell, 2] = say * xx, say * xy, say * yy
     kept = best > LEAST_CORNER + 0.3 * noise**2
-    return found[kept], grips[kept]
+    return found[kept], tensors[kept]
 
 
 @kernel
-def cut_patches(behind: Image, places: Array) -> Array:
+def cut_patches(background: Image, places: Array) -> Array:
     """The green around each landmark, with a rim for its gradients."""
     patches = np.empty((len(places), _SIDE + 2, _SIDE + 2), np.uint8)
     for i in range(len(places)):
         for row in range(_SIDE + 2):
             for column in range(_SIDE + 2):
-                patches[i, row, column] = behind[places[i, 1] + row - 5, places[i, 0] + column - 5, 1]
+                patches[i, row, column] = background[places[i, 1] + row - 5, places[i, 0] + column - 5, 1]
     return patches
 
 

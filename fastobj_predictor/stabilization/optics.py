@@ -1,4 +1,4 @@
-"""Between the real picture and that of a steady pinhole camera, in which tracks are kept."""
+"""Between the real image and that of a stabilized pinhole camera, in which tracks are kept."""
 
 import math
 from collections.abc import Callable
@@ -17,7 +17,7 @@ _PROBES = np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]])
 
 
 class Drift:
-    """How the picture of a turning camera has been moving, and so how it will: a first-order autoregression."""
+    """How the image of a turning camera has been moving, and so how it will: a first-order autoregression."""
 
     def __init__(self) -> None:
         self.velocity = np.zeros(2)  # px/s
@@ -26,7 +26,7 @@ class Drift:
         self._power = self._kept = 0.0  # running means of velocity², and of its product with the one before
 
     def follow(self, optics: "Optics", middle: Array, seconds: float) -> None:
-        """Note where the steady picture's middle is in this frame."""
+        """Note where the stabilized image's middle is in this frame."""
         if optics.view is None and optics.anchor is None and not self.moving:
             self._place = optics.to_frame(middle) if self._place is None else self._place
             return
@@ -38,7 +38,7 @@ class Drift:
         self._place, self.velocity, self._seconds, self.moving = place, velocity, seconds, self._power > 1
 
     def ahead(self, times: Array) -> tuple[Array, Array]:
-        """The picture's shifts (N, 2) at these times from now, and their variance on each axis."""
+        """The image's shifts (N, 2) at these times from now, and their variance on each axis."""
         # A hand's shake is smooth from frame to frame and still turns back soon, so little of it is trusted to last.
         fading = math.sqrt(max(1 - self._kept / self._power, 1e-6) * 2) / self._seconds
         return _drifted(times, self.velocity, self._power, fading)
@@ -59,18 +59,18 @@ class Optics:
     """The lens's distortion, and how far the camera has turned."""
 
     camera: Camera | None = None
-    anchor: Array | None = None  # the homography from the steady picture to the background's
+    anchor: Array | None = None  # the homography from the stabilized image to the background's
     view: Array | None = None  # and from the background's to this frame's
     drift: Drift | None = None
 
     @property
     def plain(self) -> bool:
-        """Whether the two pictures are the same."""
+        """Whether the two images are the same."""
         turned = self.anchor is not None or self.view is not None or (self.drift and self.drift.moving)
         return not (turned or (self.camera and self.camera.distorted))
 
-    def to_steady(self, pixels: Array) -> Array:
-        """From the background's picture."""
+    def to_stabilized(self, pixels: Array) -> Array:
+        """From the background's image."""
         pixels = self.camera.undistort(pixels) if self.camera else pixels
         return pixels if self.anchor is None else _mapped(pixels, cv2.invert(self.anchor)[1])
 
@@ -83,7 +83,7 @@ class Optics:
         return pixels if self.view is None else _mapped(pixels, self.view)
 
     def rotation(self) -> Array | None:
-        """From the steady optical frame to this frame's, if the camera has turned."""
+        """From the stabilized optical frame to this frame's, if the camera has turned."""
         if self.camera is None or (self.anchor is None and self.view is None):
             return None
         camera, (view, anchor) = self.camera, (np.eye(3) if h is None else h for h in (self.view, self.anchor))
@@ -91,12 +91,12 @@ class Optics:
         u, _, vt = np.linalg.svd(np.linalg.solve(matrix, view @ anchor @ matrix))
         return np.asarray(u @ vt)
 
-    def carry(self, detections: list[Detection], steady: bool) -> list[Detection]:
-        """Detections taken into the steady picture, or out of it into the background's."""
+    def carry(self, detections: list[Detection], stabilized: bool) -> list[Detection]:
+        """Detections taken into the stabilized image, or out of it into the background's."""
         if self.plain or not detections:
             return detections
         places = np.array([detection[:2] for detection in detections])
-        parts = linearised(self.to_steady if steady else self.to_background, places)
+        parts = linearised(self.to_stabilized if stabilized else self.to_background, places)
         return list(map(_carried, detections, *(part.tolist() for part in parts)))
 
 
@@ -107,13 +107,13 @@ def linearised(mapping: Callable[[Array], Array], pixels: Array) -> tuple[Array,
 
 @kernel
 def _differences(probes: Array) -> tuple[Array, Array, Array]:
-    pixels, slopes, scales = np.empty((len(probes), 2)), np.empty((len(probes), 2, 2)), np.empty(len(probes))
+    pixels, jacobian, scales = np.empty((len(probes), 2)), np.empty((len(probes), 2, 2)), np.empty(len(probes))
     for i in range(len(probes)):
         for c in range(2):
             pixels[i, c] = at = probes[i, 0, c]
-            slopes[i, c, 0], slopes[i, c, 1] = probes[i, 1, c] - at, probes[i, 2, c] - at
-        scales[i] = np.sqrt(abs(slopes[i, 0, 0] * slopes[i, 1, 1] - slopes[i, 0, 1] * slopes[i, 1, 0]))
-    return pixels, slopes, scales
+            jacobian[i, c, 0], jacobian[i, c, 1] = probes[i, 1, c] - at, probes[i, 2, c] - at
+        scales[i] = np.sqrt(abs(jacobian[i, 0, 0] * jacobian[i, 1, 1] - jacobian[i, 0, 1] * jacobian[i, 1, 0]))
+    return pixels, jacobian, scales
 
 
 def _carried(old: Detection, place: list[float], jacobian: list[list[float]], scale: float) -> Detection:

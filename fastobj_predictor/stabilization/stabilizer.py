@@ -1,4 +1,4 @@
-"""Holds the picture of a camera that pans, rolls or shakes still against the background.
+"""Holds the image of a camera that pans, rolls or shakes still against the background.
 
 Frames are warped onto the background, which stays put until the view has wandered far from it.
 """
@@ -14,20 +14,20 @@ from fastobj_predictor.stabilization.landmarks import STILL_PX, cut_patches, fin
 from fastobj_predictor.support.arrays import Array, Image
 
 LEAST_LANDMARKS = 8
-AMPLE_LANDMARKS = 28  # people seldom hold as many as this, over half of the picture
+AMPLE_LANDMARKS = 28  # people seldom hold as many as this, over half of the image
 LEAST_VOTES = 12  # a still camera is taken to move if that helps in this much of the grid: more than an arm covers
 UNKNOWN_NOISE = 2.0  # levels, until it has been measured
 RENEWAL_FRAMES = 15  # landmarks are chosen again this often while the camera moves, and a quarter as often if not
 LONGEST_REST = 8  # frames; landmarks that stir but agree on no motion are on things that move, and are left to rest
 # The share of the landmarks that must have moved, for a camera to go on moving, to start, and to be lost.
 GOING_SHARE, STARTING_SHARE, LOST_SHARE = 0.35, 0.72, 0.85
-WANDER = 0.012  # of the width: beyond this the background follows the view, so that little of the picture is lost
+WANDER = 0.012  # of the width: beyond this the background follows the view, so that little of the image is lost
 _STILL, _NO_DISC = np.eye(3), np.zeros(3)
 _FLOW = {"winSize": (9, 9), "maxLevel": 3, "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.02)}
 
 
-class Steadier:
-    """`view` maps the background's picture to this frame's, and `anchor` the first view's to the background's.
+class Stabilizer:
+    """`view` maps the background's image to this frame's, and `anchor` the first view's to the background's.
 
     Once `lost`, the camera has moved in a way that could not be followed, and the background is of no more use.
     """
@@ -39,8 +39,8 @@ class Steadier:
         self._age = self._failures = self._rest = 0
         self._reference = np.empty((0, 0), np.uint8)
 
-    def steady(self, image: Image, background: Background) -> Image:
-        """The picture as it would be from the background's point of view."""
+    def stabilize(self, image: Image, background: Background) -> Image:
+        """The image as it would be from the background's point of view."""
         if self._age <= 0:
             self._choose_landmarks(background)
         self._age -= 1 if self.view is None else 4
@@ -65,19 +65,19 @@ class Steadier:
             background.follow(self.view, image)
             self.anchor, self.view, self._age = self.view if self.anchor is None else self.view @ self.anchor, None, 0
         else:
-            return read_only(warped(image, self.view, background.behind, background.gain))
+            return read_only(warped(image, self.view, background.image, background.gain))
         return image
 
     def _choose_landmarks(self, background: Background) -> None:
         self._age, factor = 4 * RENEWAL_FRAMES if self._reference.size else 4, background.factor
         noise = background.noise if self._reference.size else UNKNOWN_NOISE
         self._reference = background.mean[1].copy()
-        self._landmarks, self._grips = find_landmarks(self._reference, background.mask, noise)
+        self._landmarks, self._tensors = find_landmarks(self._reference, background.mask, noise)
         self._places = (self._landmarks * factor).astype(np.int64)
-        self._patches = cut_patches(background.behind, self._places)
+        self._patches = cut_patches(background.image, self._places)
 
     def _follow(self, image: Image, background: Background, expected: Array) -> Array | None:
-        """The homography from the background to the picture, or None if the landmarks do not agree on one."""
+        """The homography from the background to the image, or None if the landmarks do not agree on one."""
         factor, moving = background.factor, self._step is not _STILL
         places = (self._landmarks + 0.5) * factor - 0.5
         guess = cv2.perspectiveTransform(places[None], expected)[0].astype(float)
@@ -87,7 +87,7 @@ class Steadier:
             self._reference, small, self._landmarks, start, flags=cv2.OPTFLOW_USE_INITIAL_FLOW, **_FLOW
         )  # type: ignore[call-overload]
         ends, tolerance, middle = (ends + 0.5) * factor - 0.5, 0.4 * factor, np.array(image.shape[1::-1]) / 2
-        rest, agreeing = fit_homography(guess - middle, ends - middle, self._grips * found, middle[0], tolerance)
+        rest, agreeing = fit_homography(guess - middle, ends - middle, self._tensors * found, middle[0], tolerance)
         if agreeing >= max(found.sum() / 2, LEAST_LANDMARKS):
             centring = np.array([[0, 0, middle[0]], [0, 0, middle[1]], [0, 0, 0]])
             view: Array = (_STILL + centring) @ rest @ (_STILL - centring) @ expected

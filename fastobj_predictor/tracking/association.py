@@ -19,31 +19,31 @@ from fastobj_predictor.support.algebra import sandwich
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import inlined, kernel
 
-TURN_CHANCE = 0.25  # the odds that an object has bounced or been hit unforeseen, against a new one appearing
+TURN_CHANCE = 0.25  # the odds that an object has bounced or been hit unpredicted, against a new one appearing
 FAINTEST_SHARE = 0.1  # of the last streak's strength; a doubtful one that is fainter is noise, where a ball has gone
 LONGEST_UNSEEN_TURN_S = 0.3
 FASTEST_RADII_PER_S = 2500  # a smashed shuttlecock
 
 
-def predict(belief: Array, time: float, last: Detection, world: World) -> tuple[Detection, Array]:
-    """The detection that a belief expects of an exposure that ends at `time`, and the covariance of its geometry."""
-    geometry, covariance = _predict(belief, time, world)
+def predict(estimate: Array, time: float, last: Detection, world: World) -> tuple[Detection, Array]:
+    """The detection that an estimate expects of an exposure that ends at `time`, and the covariance of its geometry."""
+    geometry, covariance = _predict(estimate, time, world)
     return Detection._make((*geometry.tolist(), *last[GEOMETRY:])), covariance
 
 
 @kernel
-def _predict(belief: Array, time: float, world: World) -> tuple[Array, Array]:
-    moved = present(belief, time, world)
-    values, slopes = expect(moved, world)
+def _predict(estimate: Array, time: float, world: World) -> tuple[Array, Array]:
+    moved = present(estimate, time, world)
+    values, jacobian = expect(moved, world)
     values[LOG_RADIUS] = np.exp(values[LOG_RADIUS])
-    return values, sandwich(slopes, moved[: x.STATES])
+    return values, sandwich(jacobian, moved[: x.STATES])
 
 
 @kernel
 def likeness(a: Detection, b: Detection) -> float:
     """Of size and colour. Each is bounded, because a streak that is partly hidden gets them wrong."""
-    doubt = 0.015 + (a.radius_std / a.radius) ** 2 + (b.radius_std / b.radius) ** 2
-    size = np.log(a.radius / b.radius) ** 2 / doubt
+    variance = 0.015 + (a.radius_std / a.radius) ** 2 + (b.radius_std / b.radius) ** 2
+    size = np.log(a.radius / b.radius) ** 2 / variance
     tint = lightness = 0.0
     for c in range(3):
         difference = np.sqrt(max(colour_of(a)[c], 0.0)) - np.sqrt(max(colour_of(b)[c], 0.0))
@@ -64,7 +64,7 @@ def track_scores(
 ) -> Array:
     """For a track with a forecast. Its object is where it was expected, or has turned and is anywhere within reach.
 
-    `prior` is the log of the picture's area, less any doubt about the track.
+    `prior` is the log of the image's area, less any doubt about the track.
     """
     scores, radius = np.empty(len(streaks)), expected.radius
     ex, ey, length = axis_of(expected)
@@ -79,17 +79,17 @@ def track_scores(
         determinant = xx * yy - xy * xy
         distance = (dx * dx * yy - 2 * dx * dy * xy + dy * dy * xx) / determinant
         sx, sy, own_length = streak.slope_x, streak.slope_y, axis_of(streak)[2]
-        slope_doubt = covariance[2, 2] + covariance[3, 3] + (0.15 * length + 0.3 * radius + 0.5) ** 2
-        turned = (own_length**2 + length**2 - 2 * length * abs(sx * ex + sy * ey)) / slope_doubt
-        foreseen = -4 * np.log(1 + distance / 6) - np.log(2 * np.pi * np.sqrt(determinant))
-        foreseen += np.log(1 + length**2 / slope_doubt) / 2 - 2 * np.log(1 + turned / 3)
+        slope_var = covariance[2, 2] + covariance[3, 3] + (0.15 * length + 0.3 * radius + 0.5) ** 2
+        turned = (own_length**2 + length**2 - 2 * length * abs(sx * ex + sy * ey)) / slope_var
+        predicted = -4 * np.log(1 + distance / 6) - np.log(2 * np.pi * np.sqrt(determinant))
+        predicted += np.log(1 + length**2 / slope_var) / 2 - 2 * np.log(1 + turned / 3)
         unforeseen = -np.inf
         if unseen_s < LONGEST_UNSEEN_TURN_S:
             away = ((streak.x - last.x) ** 2 + (streak.y - last.y) ** 2) / reach**2
             unforeseen = np.log(TURN_CHANCE / (2 * np.pi * reach**2)) - 4 * np.log(1 + away / 6) - 8 * unseen_s
         if streak.logit < 1 and streak.explained < FAINTEST_SHARE * last.explained:
-            foreseen = unforeseen = -np.inf
-        scores[i] = prior + max(foreseen, unforeseen) + likeness(expected, streak)
+            predicted = unforeseen = -np.inf
+        scores[i] = prior + max(predicted, unforeseen) + likeness(expected, streak)
     return scores
 
 
@@ -120,7 +120,7 @@ def stds_if_partial(streak: Detection, expected: Detection, covariance: Array) -
 
 @kernel
 def pair_scores(first: Detection, seconds: float, streaks: Array, prior: float, world: World) -> Array:
-    """For a track of one sighting. On an even curve, the way between two streaks is the mean of their slopes."""
+    """For a track of one detection. On an even curve, the way between two streaks is the mean of their slopes."""
     scores, radius = np.full(len(streaks), -np.inf), first.radius
     for i in range(len(streaks)):
         streak = streaks[i]
@@ -132,10 +132,10 @@ def pair_scores(first: Detection, seconds: float, streaks: Array, prior: float, 
         along, across, arrows = (before[0] + after[0]) / 2, (before[1] + after[1]) / 2, before[2] + after[2]
         length = travel * world.half_exposure / seconds
         vague = (0.2 * radius + 0.5) ** 2 + (first.slope_across_std**2 + streak.slope_across_std**2) / 2
-        along_doubt = vague + ((0.15 + world.exposure_doubt) * length) ** 2
-        across_doubt = vague + (0.08 * along) ** 2
-        agreement = np.log(1 + along**2 / np.sqrt(along_doubt * across_doubt))
-        agreement -= 3 * np.log(1 + ((along - length) ** 2 / along_doubt + across**2 / across_doubt) / 4)
+        along_var = vague + ((0.15 + world.exposure_std) * length) ** 2
+        across_var = vague + (0.08 * along) ** 2
+        agreement = np.log(1 + along**2 / np.sqrt(along_var * across_var))
+        agreement -= 3 * np.log(1 + ((along - length) ** 2 / along_var + across**2 / across_var) / 4)
         # Any speed is as likely as any other, in ratio.
         nearness = prior - np.log(30 * (travel**2 + radius**2))
         scores[i] = nearness + max(agreement + arrows / 2, -4.0) + likeness(first, streak)

@@ -11,7 +11,7 @@ from fastobj_predictor.prediction import state as x
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import kernel
 
-USUAL_SURPRISE = 5.0  # a little under the median of seven squared Gaussians, to err on the side of doubt
+USUAL_NIS = 5.0  # a little under the median of seven squared Gaussians, to err on the side of doubt
 COVERAGE, COVERAGE_CHI2 = 0.9, 4.605
 GUESSED_SHUTTER = 0.6  # exposure over frame time
 WIDENING_RATE = 0.12
@@ -19,8 +19,8 @@ WIDENING_RATE = 0.12
 FIRST_WIDENING = (2.0, 3.0, 3.0)
 
 
-class Habits:
-    """The exposure, how much sightings scatter, and how wide forecasts must be to hold the truth."""
+class OnlineCalibration:
+    """The exposure, how much detections scatter, and how wide forecasts must be to hold the truth."""
 
     def __init__(self) -> None:
         self._exposures: deque[float] = deque(maxlen=41)
@@ -30,7 +30,7 @@ class Habits:
         self.widening, self._checks = list(FIRST_WIDENING), [0] * x.KINDS
 
     @property
-    def exposure_doubt(self) -> float:
+    def exposure_std(self) -> float:
         """The relative standard deviation of the exposure."""
         return 0.015 + 0.12 / len(self._exposures) if self._exposures else 0.6
 
@@ -40,12 +40,12 @@ class Habits:
             self._exposures.append(shutter * seconds)
             self.exposure = sorted(self._exposures)[len(self._exposures) // 2]
 
-    def learn_scatter(self, surprise: float) -> None:
+    def learn_scatter(self, nis: float) -> None:
         """Steer the median surprise to what honest error bars would give."""
-        self.jitter = min(max(self.jitter * (1.03 if surprise > USUAL_SURPRISE else 1 / 1.03), 0.45), 4.0)
+        self.jitter = min(max(self.jitter * (1.03 if nis > USUAL_NIS else 1 / 1.03), 0.45), 4.0)
 
     def learn_coverage(self, kind: int, point: Array, streak: Detection) -> None:
-        """Adaptive conformal inference: in the long run, a forecast's 90 % ellipse holds 90 % of later sightings."""
+        """Adaptive conformal inference: in the long run, a forecast's 90 % ellipse holds 90 % of later detections."""
         self._checks[kind] += 1
         rate = max(WIDENING_RATE, 1 / math.sqrt(self._checks[kind] + 3))
         self.widening[kind] = min(
@@ -69,8 +69,8 @@ def _shutter(first: Detection, second: Detection) -> float:
 
 @kernel
 def _holds(point: Array, streak: Detection) -> bool:
-    """Whether a forecast point's ellipse holds a sighting."""
+    """Whether a forecast point's ellipse holds a detection."""
     dx, dy = streak.centre_x - point[forecast.PIXEL], streak.centre_y - point[forecast.PIXEL + 1]
-    blur = 2 * streak.along_std * streak.across_std  # the sighting is not quite the truth either
+    blur = 2 * streak.along_std * streak.across_std  # the detection is not quite the truth either
     xx, xy, yy = point[forecast.PIXEL_COV] + blur, point[forecast.PIXEL_COV + 1], point[forecast.PIXEL_COV + 2] + blur
     return bool(dx * dx * yy - 2 * dx * dy * xy + dy * dy * xx <= COVERAGE_CHI2 * (xx * yy - xy * xy))

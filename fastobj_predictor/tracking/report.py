@@ -1,4 +1,4 @@
-"""Turns tracks into what users get: states and forecasts in the real picture, with metres only where they are known."""
+"""Turns tracks into what users get: states and forecasts in the real image, with metres only where they are known."""
 
 import functools
 import math
@@ -8,12 +8,11 @@ import numpy as np
 from fastobj_predictor.perception.detection import GAMMA
 from fastobj_predictor.prediction import forecast as f
 from fastobj_predictor.prediction import state as x
-from fastobj_predictor.prediction.measurement import NEAREST_M
+from fastobj_predictor.prediction.projection import pixels_of
 from fastobj_predictor.result import Event, Forecast, SurfacePatch, TrackedObject
 from fastobj_predictor.stabilization.optics import Optics
 from fastobj_predictor.stabilization.reprojection import as_seen
 from fastobj_predictor.support.arrays import Array
-from fastobj_predictor.support.compiled import kernel
 from fastobj_predictor.tracking.track import Track
 from fastobj_predictor.tracking.tracker import Tracker
 
@@ -53,16 +52,18 @@ def _unit_plane(plane: tuple[float, ...]) -> Array:
 def _describe(
     tracker: Tracker, track: Track, exposed: float, stamp: float, times: Array, plane: Array
 ) -> TrackedObject | None:
-    world, belief, metric = tracker.world, track.belief, tracker.venue.metric
+    world, estimate, metric = tracker.world, track.estimate, tracker.venue.metric
     last = track.streak
     middle = tracker.row_time(last.y, exposed + tracker.settings.stamp_offset)
-    now, point, streak = f.describe(belief, middle - track.born, world)
-    path, events = f.roll_out(belief, stamp - track.born, times, plane, tracker.habits.widening[track.best], world)
+    now, point, streak = f.describe(estimate, middle - track.born, world)
+    path, events = f.roll_out(
+        estimate, stamp - track.born, times, plane, tracker.calibration.widening[track.best], world
+    )
     if not len(path):  # the filter has lost it
         return None
     if not track.misses:
         checked = min(round(f.CHECKED_AT_S / times.item(0)) or 1, len(times)) - 1
-        track.promises.append((stamp + times.item(checked), track.best, path[checked].copy()))
+        track.pending_forecasts.append((stamp + times.item(checked), track.best, path[checked].copy()))
     px, py, radius, vx, vy = point.tolist()
     positions, spreads = (
         (path[:, f.PLACE : f.PLACE_COV], path[:, f.PLACE_COV :].reshape(-1, 3, 3)) if metric else (None, None)
@@ -101,20 +102,6 @@ def _event(row: Array, lens: Array, metric: bool) -> Event | None:
     if not metric:
         return Event(time, time_std, px, py, None, None, None)
     return Event(time, time_std, px, py, place, row[x.ARRIVAL : x.PLACE_COV], row[x.PLACE_COV :].reshape(3, 3))
-
-
-def pixels_of(points: Array, lens: Array) -> Array:
-    """Of (..., 3) places."""
-    return _projected(np.ascontiguousarray(points).reshape(-1, 3), lens).reshape(*points.shape[:-1], 2)
-
-
-@kernel
-def _projected(points: Array, lens: Array) -> Array:
-    pixels = np.empty((len(points), 2))
-    for i in range(len(points)):
-        for c in range(2):
-            pixels[i, c] = points[i, c] / max(points[i, 2], NEAREST_M) * lens[c] + lens[2 + c]
-    return pixels
 
 
 def patches(tracker: Tracker, optics: Optics) -> list[SurfacePatch]:

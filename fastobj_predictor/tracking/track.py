@@ -1,4 +1,4 @@
-"""One object's history: its beliefs, the evidence that it is an object, and the lessons that it holds for the venue."""
+"""One object's history: its estimates, the evidence that it is an object, and what it shows of the venue."""
 
 import math
 from collections import deque
@@ -17,7 +17,7 @@ from fastobj_predictor.perception.detection import (
 )
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction import update
-from fastobj_predictor.prediction.motion import glide, learned_for
+from fastobj_predictor.prediction.motion import learned_for, propagate
 from fastobj_predictor.prediction.physics import THROUGH, advance
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.support.arrays import Array
@@ -29,95 +29,95 @@ from fastobj_predictor.venue.venue import Flight
 RESTING_RADII_PER_S = 2.0
 RESTING_S = 0.4  # after this long at rest, it has stopped being an object
 VAGUE_RADII = 0.4
-COLOUR_BLUR_PX2, EDGE_DOUBT_PX2 = 0.7, 0.2  # half of what they add to the square of a radius
+COLOUR_BLUR_PX2, EDGE_STD_PX2 = 0.7, 0.2  # half of what they add to the square of a radius
 LONGEST_PROBATION_S = 0.12
-SETTLING_SIGHTINGS = 4  # after a bounce, before its outcome is measured
+SETTLING_DETECTIONS = 4  # after a bounce, before its outcome is measured
 _APPEARANCE = ("blue", "green", "red", "shading")
 
 
 class Track:
-    """Times are seconds on the pipeline's clock; beliefs keep theirs from `born`."""
+    """Times are seconds on the pipeline's clock; estimates keep theirs from `born`."""
 
     def __init__(self, streak: Detection, time: float, priors: Array) -> None:
         self.id = 0  # given when it is first reported
         self.streak, self.born, self.seen_at = streak, time, time
         self.moved_at = self.overhead_at = time
         excess, self.size_std = _size_error(streak)
-        self.priors = self.beliefs = priors.copy()
-        for belief in self.priors:
-            belief[x.MEAN, x.SIZE] += excess
-            belief[x.SIZE, x.SIZE] += self.size_std**2
-        self.best, self.sightings, self.misses = x.FLIGHT, 1, 0
+        self.priors = self.estimates = priors.copy()
+        for estimate in self.priors:
+            estimate[x.MEAN, x.SIZE] += excess
+            estimate[x.SIZE, x.SIZE] += self.size_std**2
+        self.best, self.length, self.misses = x.FLIGHT, 1, 0
         self.evidence, self._pace = confirmation.weight(streak), 0.0
-        self.taught, self.partials = False, 0
-        self.left = False  # when last lost, it was leaving the picture and not going behind something
-        self.promises: deque[tuple[float, int, Array]] = deque()  # forecasts yet to be checked
+        self.learned_from, self.partials = False, 0
+        self.left = False  # when last lost, it was leaving the image and not going behind something
+        self.pending_forecasts: deque[tuple[float, int, Array]] = deque()  # forecasts yet to be checked
         self.above: set[Surface] = set()
-        self.launch: Array | None = None  # its belief of free flight, before the first bounce
+        self.launch: Array | None = None  # its estimate of free flight, before the first bounce
         self._probation: tuple[Array, int, float] | None = None
         self._smooth_run = 0
         self._before_bounce: Array | None = None
 
     @property
-    def belief(self) -> Array:
+    def estimate(self) -> Array:
         """The one that has been fitting best."""
-        belief: Array = self.beliefs[self.best]
-        return belief
+        estimate: Array = self.estimates[self.best]
+        return estimate
 
     @property
     def credible(self) -> bool:
         """Whether to report it. Once reported, it takes more to lose that than it took to gain it."""
-        return self.sightings > 1 and self.evidence > (0.0 if self.id else confirmation.REPORTED_FROM)
+        return self.length > 1 and self.evidence > (0.0 if self.id else confirmation.REPORTED_FROM)
 
-    def lesson(self) -> Flight:
+    def flight(self) -> Flight:
         """What it has shown of the venue."""
-        launch = self.beliefs[x.FLIGHT] if self.launch is None else self.launch
-        return Flight(self.priors[x.FLIGHT], launch, self.beliefs, self.best, self.size_std)
+        launch = self.estimates[x.FLIGHT] if self.launch is None else self.launch
+        return Flight(self.priors[x.FLIGHT], launch, self.estimates, self.best, self.size_std)
 
     def see(self, streak: Detection, time: float, partial: bool, world: World) -> tuple[float, Contact | None]:
-        """Take a sighting whose mid-exposure is at `time`. Returns its surprise, and a bounce that is now measured."""
+        """Take a detection whose mid-exposure is at `time`. Returns its surprise, and a bounce that is now measured."""
         last, seconds = self.streak, time - self.seen_at
-        if self.sightings == 1:
-            self.beliefs = update.begin(self.priors, last, streak, seconds, world)
-        earlier, story, surprise = self._update(streak, time + world.half_exposure - self.born, world)
-        pace, self._pace, weight = confirmation.judged(last, streak, seconds, self.misses, self.sightings, self._pace)
+        if self.length == 1:
+            self.estimates = update.begin(self.priors, last, streak, seconds, world)
+        earlier, hypothesis, nis = self._update(streak, time + world.half_exposure - self.born, world)
+        pace, self._pace, weight = confirmation.judged(last, streak, seconds, self.misses, self.length, self._pace)
         self.moved_at = time if pace > RESTING_RADII_PER_S else self.moved_at
-        self.evidence = confirmation.MEMORY * self.evidence + weight - 1.5 * (story == update.HIT)
+        self.evidence = confirmation.MEMORY * self.evidence + weight - 1.5 * (hypothesis == update.HIT)
         self.streak = _blended(last, streak, partial)
-        self.seen_at, self.sightings, self.misses = time, self.sightings + 1, 0
-        return surprise, self._follow_bounce(story in (update.BOUNCED, update.HIT), earlier, world)
+        self.seen_at, self.length, self.misses = time, self.length + 1, 0
+        return nis, self._follow_bounce(hypothesis in (update.BOUNCED, update.HIT), earlier, world)
 
     def _update(self, streak: Detection, until: float, world: World) -> tuple[Array, int, float]:
-        """Returns the beliefs that it started from, the story and the surprise.
+        """Returns the estimates that it started from, the hypothesis and the surprise.
 
-        A surprising or vague sighting is on probation: if the next fits better without it, it is undone.
+        A surprising or vague detection is on probation: if the next fits better without it, it is undone.
         """
-        earlier, undone = self.beliefs.copy(), False
-        story, surprise, likelihood = update.update(self.beliefs, self.best, streak, until, world)
-        if self._probation is not None and surprise > update.SURPRISE:
+        earlier, undone = self.estimates.copy(), False
+        hypothesis, nis, likelihood = update.update(self.estimates, self.best, streak, until, world)
+        if self._probation is not None and nis > update.NIS_GATE:
             without, best, credit = self._probation
             trial = without.copy()
             outcome = update.update(trial, best, streak, until, world)
             if outcome[2] > likelihood + credit:
-                earlier, self.beliefs, (story, surprise, likelihood) = without, trial, outcome
+                earlier, self.estimates, (hypothesis, nis, likelihood) = without, trial, outcome
                 undone = True
-        if undone and surprise > update.SURPRISE:  # two in a row that surprise it: the track was wrong, not they
+        if undone and nis > update.NIS_GATE:  # two in a row that surprise it: the track was wrong, not they
             self._probation = None
-        elif surprise > update.SURPRISE:
-            # What the sighting would be worth as a misreading: anything of about its size, about there.
+        elif nis > update.NIS_GATE:
+            # What the detection would be worth as a misreading: anything of about its size, about there.
             misreading = -6 * math.log(0.4 * streak.radius + 1) - 5
             self._probation = (earlier, self.best, likelihood - misreading)
         elif not vague(streak):
             self._probation = None
-        elif self._probation is None or until - self._probation[0][0, x.NOTES, x.CLOCK] > LONGEST_PROBATION_S:
+        elif self._probation is None or until - self._probation[0][0, x.METADATA, x.CLOCK] > LONGEST_PROBATION_S:
             self._probation = (earlier, self.best, 0.0)
-        self.best = update.best_of(self.beliefs)
-        return earlier, story, surprise
+        self.best = update.best_of(self.estimates)
+        return earlier, hypothesis, nis
 
     def _follow_bounce(self, turned: bool, earlier: Array, world: World) -> Contact | None:
         if not turned:
             self._smooth_run += 1
-            return self.measure_bounce(self.beliefs, world) if self._smooth_run >= SETTLING_SIGHTINGS else None
+            return self.measure_bounce(self.estimates, world) if self._smooth_run >= SETTLING_DETECTIONS else None
         # A kink late in one exposure can be told again by the next.
         if self._smooth_run == 0 and self._before_bounce is not None:
             return None
@@ -127,22 +127,22 @@ class Track:
         self._smooth_run = 0
         return contact
 
-    def measure_bounce(self, beliefs: Array, world: World) -> Contact | None:
+    def measure_bounce(self, estimates: Array, world: World) -> Contact | None:
         """Where the paths before and after the last bounce meet, if that has not been told yet."""
         earlier, self._before_bounce = self._before_bounce, None
         if earlier is None or self.best == x.SWING or self._smooth_run < 1:
             return None
-        before, after = earlier[self.best].copy(), beliefs[self.best].copy()
-        time = after[x.NOTES, x.KICK_TIME]
-        if time < before[x.NOTES, x.CLOCK] - 1e-9:
+        before, after = earlier[self.best].copy(), estimates[self.best].copy()
+        time = after[x.METADATA, x.IMPACT_TIME]
+        if time < before[x.METADATA, x.CLOCK] - 1e-9:
             return None
         advance(before, time, world, THROUGH, np.zeros(x.EVENT_COLUMNS))
-        glide(after, time - after[x.NOTES, x.CLOCK], learned_for(after, world.correction), np.zeros(3))
+        propagate(after, time - after[x.METADATA, x.CLOCK], learned_for(after, world.correction), np.zeros(3))
         (point, leaving, gravity), incoming = after[x.MEAN, :9].reshape(3, 3), before[x.MEAN, :6].reshape(2, 3)
         # The depth has been revised since, which scales the earlier path about the camera.
         place, arriving = incoming * point[2] / incoming[0, 2]
-        kick = (leaving - arriving)[:2]
-        delay = float(np.clip((place - point)[:2] @ kick / (kick @ kick + 1e-9), -0.04, 0.04))
+        delta_v = (leaving - arriving)[:2]
+        delay = float(np.clip((place - point)[:2] @ delta_v / (delta_v @ delta_v + 1e-9), -0.04, 0.04))
         spin, down = before[x.MEAN, x.SPIN : x.SPIN + 3], gravity / (np.linalg.norm(gravity) + 1e-9)
         return Contact(point + delay * leaving, arriving + delay * gravity, leaving + delay * gravity, spin, down)
 
@@ -164,7 +164,7 @@ def _size_error(streak: Detection) -> tuple[float, float]:
         luma, total, squares = luma + LUMA[c] * contrast, total + contrast, squares + contrast**2
     in_colour = min(CHROMA * (squares - 2 * luma * total + 3 * luma**2) / (luma**2 + CHROMA * squares + 1e-9), 1.0)
     area = max(streak.radius, 2.0) ** 2
-    return COLOUR_BLUR_PX2 * in_colour / area, (EDGE_DOUBT_PX2 + COLOUR_BLUR_PX2 * in_colour) / area + 0.003
+    return COLOUR_BLUR_PX2 * in_colour / area, (EDGE_STD_PX2 + COLOUR_BLUR_PX2 * in_colour) / area + 0.003
 
 
 def shorter_as_partial(first: Detection, second: Detection) -> tuple[Detection, Detection]:

@@ -16,16 +16,16 @@ from fastobj_predictor.settings import Settings
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.timing.period import DEFAULT_PERIOD_S
 from fastobj_predictor.tracking import association
-from fastobj_predictor.tracking.online_calibration import Habits
+from fastobj_predictor.tracking.online_calibration import OnlineCalibration
 from fastobj_predictor.tracking.track import RESTING_S, Track, shorter_as_partial, vague
 from fastobj_predictor.venue.surface import Contact
 from fastobj_predictor.venue.venue import Venue
 
 HIDDEN_S = 0.6  # how long an object that is not seen is kept
-LOB_S = 2.5  # time above the picture does not count, up to this long: what goes up will come down
+LOB_S = 2.5  # time above the image does not count, up to this long: what goes up will come down
 MOST_PARTIALS = 2  # in a row
 UNPROVEN_MISSES = 2  # frames for which a track that was never reported is kept
-LESSON_SIGHTINGS = (6, 45)  # a flight teaches the venue when it ends with at least the first, or reaches the second
+LEARNING_DETECTIONS = (6, 45)  # a flight teaches the venue when it ends with at least the first, or reaches the second
 NEW_STREAK_LOG_DENSITY = -5.0  # of the slope, bend and radius of an unrelated object, on the filter's scale
 
 Scenery = Callable[[Detection, Detection, int], bool]
@@ -47,16 +47,16 @@ class Memory:
     """What outlasts a tracker, when a cut or a jump of the clock ends it."""
 
     venue: Venue = field(default_factory=Venue)
-    habits: Habits = field(default_factory=Habits)
+    calibration: OnlineCalibration = field(default_factory=OnlineCalibration)
     ids: Iterator[int] = field(default_factory=lambda: itertools.count(1))
 
 
 class Tracker:
-    """Works in the pixels of a steady pinhole camera, whose lens the venue has adopted."""
+    """Works in the pixels of a stabilized pinhole camera, whose lens the venue has adopted."""
 
     def __init__(self, settings: Settings, size: tuple[int, int], memory: Memory, correction: Array) -> None:
         self.settings, self.size, self.correction = settings, size, correction
-        self.venue, self.habits, self._ids = memory.venue, memory.habits, memory.ids
+        self.venue, self.calibration, self._ids = memory.venue, memory.calibration, memory.ids
         self.lens, self._log_area = self.venue.lens_in_pixels(size), math.log(size[0] * size[1])
         self.tracks: list[Track] = []
         self.input: Input | None = None
@@ -74,9 +74,11 @@ class Tracker:
         self._priors, self._lowest, self._stale = self.venue.priors(), np.inf if floor else self.venue.lowest, False
 
     def _world(self) -> World:
-        habits = self.habits
-        half = max(habits.exposure or habits.shutter_guess * self._period, 0.02 * self._period) / 2
-        return World(self.lens, half, habits.exposure_doubt, habits.jitter, self._lowest, self._rows, self.correction)
+        calibration = self.calibration
+        half = max(calibration.exposure or calibration.shutter_guess * self._period, 0.02 * self._period) / 2
+        return World(
+            self.lens, half, calibration.exposure_std, calibration.jitter, self._lowest, self._rows, self.correction
+        )
 
     @property
     def overfull(self) -> bool:
@@ -85,7 +87,7 @@ class Tracker:
         return len(self.tracks) > most and sum(bool(track.id) and track.credible for track in self.tracks) > most
 
     def row_time(self, row: float, now: float) -> float:
-        """When a row of the picture is at mid-exposure, if the middle row is at `now`."""
+        """When a row of the image is at mid-exposure, if the middle row is at `now`."""
         readout = self.settings.readout
         return now + readout * min(max(row / self.size[1] - 0.5, -0.5), 0.5) if readout else now
 
@@ -96,12 +98,12 @@ class Tracker:
         world = self.world = self._world()
         predicted = []
         for track in self.tracks:
-            if track.sightings > 1:
+            if track.length > 1:
                 streak = track.streak
                 for _ in range(2 if self.settings.readout else 1):  # its time depends on its row
                     end = self.row_time(streak.y, now) + world.half_exposure - track.born
                     streak, covariance = self._expected[track] = association.predict(
-                        track.belief, end, track.streak, world
+                        track.estimate, end, track.streak, world
                     )
                 sure = covariance.item(0, 0) + covariance.item(1, 1) < (1.5 * streak.radius + 3) ** 2
                 if sure and track.evidence > 0 and 0 < streak.x < width and 0 < streak.y < height:
@@ -115,7 +117,7 @@ class Tracker:
         drift: tuple[float, float] | None = None,
         scenery: Scenery | None = None,
     ) -> None:
-        """Take in the frame's detections. `drift` is how fast a turning camera moves the whole picture, in px/s."""
+        """Take in the frame's detections. `drift` is how fast a turning camera moves the whole image, in px/s."""
         given = self.input = Input(now, self._period, detections, drift, [])
         chosen = self._match(detections, now)
         for track, index in zip(self.tracks, chosen):
@@ -123,13 +125,13 @@ class Tracker:
                 self._continue(track, detections[index], given, scenery)
                 continue
             track.misses += 1
-            if track.misses == 1 and track.sightings > 1:
+            if track.misses == 1 and track.length > 1:
                 due = self._expected[track][0]
                 track.left = min(due.x, due.y, self.size[0] - due.x, self.size[1] - due.y) <= due.radius
         self.tracks = [track for track in self.tracks if self._keep(track, now)]
         for index, streak in enumerate(detections):
             if index not in chosen and streak.logit > 0 and len(self.tracks) < 3 * self.settings.max_objects:
-                self.habits.shutter_guess = min(max(streak.shutter, 0.1), 1.0)
+                self.calibration.shutter_guess = min(max(streak.shutter, 0.1), 1.0)
                 self.tracks.append(Track(streak, self.row_time(streak.y, now), self._priors))
         if self._stale:
             self._take_stock()
@@ -142,11 +144,11 @@ class Tracker:
         scores = np.empty((len(self.tracks), len(streaks)))
         for row, track in enumerate(self.tracks):
             seconds = max(now - track.seen_at, self._period / 4)
-            if track.sightings == 1:
+            if track.length == 1:
                 prior = self._log_area - 2 * track.misses
                 scores[row] = association.pair_scores(track.streak, seconds, streaks, prior, world)
                 continue
-            # What has left the picture for good cannot have turned back unseen.
+            # What has left the image for good cannot have turned back unseen.
             seconds = np.inf if track.left and track.misses > 2 else seconds
             prior = self._log_area - 0.5 * min(track.misses, 4) - (0 if track.id else 1.5)
             scores[row] = association.track_scores(
@@ -160,36 +162,36 @@ class Tracker:
         return streak._replace(slope_x=streak.slope_x - lead * drift[0], slope_y=streak.slope_y - lead * drift[1])
 
     def _continue(self, track: Track, streak: Detection, given: Input, scenery: Scenery | None) -> None:
-        habits, middle = self.habits, max(self.row_time(streak.y, given.now), track.seen_at + 1e-4)
+        calibration, middle = self.calibration, max(self.row_time(streak.y, given.now), track.seen_at + 1e-4)
         if given.drift is not None:
             way = streak.x - track.streak.x, streak.y - track.streak.y
             streak = self._less_drift(streak, way, given.drift)
-            track.streak = self._less_drift(track.streak, way, given.drift) if track.sightings == 1 else track.streak
+            track.streak = self._less_drift(track.streak, way, given.drift) if track.length == 1 else track.streak
         partial = False
-        if track.sightings == 1:
+        if track.length == 1:
             track.streak, streak = shorter_as_partial(track.streak, streak)
         # If streak after streak seems partial, it is the track that is wrong.
         elif track.partials < MOST_PARTIALS and (stds := association.stds_if_partial(streak, *self._expected[track])):
             partial, streak = True, with_stds(streak, stds)
         track.partials = track.partials + 1 if partial else 0
         if not track.misses and not partial and min(streak.logit, track.streak.logit) > 2:
-            habits.learn_exposure(track.streak, streak, middle - track.seen_at)
+            calibration.learn_exposure(track.streak, streak, middle - track.seen_at)
             self.world = self._world()
         last, missed = track.streak, track.misses
-        surprise, contact = track.see(streak, middle, partial, self.world)
+        nis, contact = track.see(streak, middle, partial, self.world)
         if track.credible and not track.id and scenery and scenery(last, streak, missed + 1):
             track.evidence = 0.0
             given.scenery.append((streak.x, streak.y))
         if not track.credible:
             return
         track.id = track.id or self._lost_id(streak, middle) or next(self._ids)
-        if track.sightings > 3 and not partial:
-            habits.learn_scatter(surprise)
-        while track.promises and track.promises[0][0] < middle + self._period / 4:
-            due, kind, point = track.promises.popleft()
+        if track.length > 3 and not partial:
+            calibration.learn_scatter(nis)
+        while track.pending_forecasts and track.pending_forecasts[0][0] < middle + self._period / 4:
+            due, kind, point = track.pending_forecasts.popleft()
             if due > middle - self._period / 4 and not vague(streak):
-                habits.learn_coverage(kind, point, streak)
-        self._teach(track, contact, track.sightings >= LESSON_SIGHTINGS[1])
+                calibration.learn_coverage(kind, point, streak)
+        self._learn_venue(track, contact, track.length >= LEARNING_DETECTIONS[1])
         self._watch_surfaces(track)
 
     def _lost_id(self, streak: Detection, time: float) -> int:
@@ -198,7 +200,7 @@ class Tracker:
         for track in self.tracks:
             if track.id and track.misses and not track.left and time - track.seen_at < HIDDEN_S:
                 until = time + self.world.half_exposure - track.born
-                likelihood = update.update(track.beliefs.copy(), track.best, streak, until, self.world)[2]
+                likelihood = update.update(track.estimates.copy(), track.best, streak, until, self.world)[2]
                 if (score := likelihood + association.likeness(track.streak, streak)) > best:
                     best, heir_to = score, track
         if heir_to is None:
@@ -208,9 +210,9 @@ class Tracker:
 
     def _watch_surfaces(self, track: Track) -> None:
         """Notice a ball that has gone through a surface."""
-        if not self.surfaces or track.sightings < 4 or not self.settings.learn_venue:
+        if not self.surfaces or track.length < 4 or not self.settings.learn_venue:
             return
-        px, py, pz = point = track.belief[x.MEAN, :3].tolist()
+        px, py, pz = point = track.estimate[x.MEAN, :3].tolist()
         for surface, (nx, ny, nz, offset) in self._planes:
             height = nx * px + ny * py + nz * pz - offset
             if height > 0:
@@ -220,24 +222,24 @@ class Tracker:
                 self.venue.learn_passage(surface, point - height * np.array([nx, ny, nz]))
                 self._stale = True
 
-    def _teach(self, track: Track, contact: Contact | None, finished: bool) -> None:
+    def _learn_venue(self, track: Track, contact: Contact | None, finished: bool) -> None:
         if not self.settings.learn_venue:
             return
         if contact is not None:
             self.venue.learn_contact(contact)
             self._stale = True
-        if finished and not track.taught and track.sightings >= LESSON_SIGHTINGS[0]:
-            self.venue.learn_flight(track.lesson())
+        if finished and not track.learned_from and track.length >= LEARNING_DETECTIONS[0]:
+            self.venue.learn_flight(track.flight())
             self.venue.state(self.settings)
-            track.taught = self._stale = True
+            track.learned_from = self._stale = True
 
     def _keep(self, track: Track, now: float) -> bool:
         if not track.misses:
             return now - track.moved_at < RESTING_S
-        if not track.id or track.sightings < 3 or not track.credible:
+        if not track.id or track.length < 3 or not track.credible:
             return track.misses <= UNPROVEN_MISSES
         if track.misses == 3:
-            self._teach(track, track.measure_bounce(track.beliefs, self.world), True)
+            self._learn_venue(track, track.measure_bounce(track.estimates, self.world), True)
         due = self._expected[track][0]
         passed = due.radius > 0.5 * self.size[1]  # it has reached the camera
         if due.y < 0 and -0.25 < due.x / self.size[0] < 1.25:

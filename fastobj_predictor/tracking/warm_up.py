@@ -10,10 +10,10 @@ import numpy as np
 
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.perception.detection import Detection
+from fastobj_predictor.prediction.projection import pixels_of
 from fastobj_predictor.settings import Settings
 from fastobj_predictor.support.log import log
 from fastobj_predictor.tracking.association import likeness
-from fastobj_predictor.tracking.report import pixels_of
 from fastobj_predictor.venue.surface import Contact
 from fastobj_predictor.venue.venue import Venue
 
@@ -39,7 +39,7 @@ def warm_up(make_pipeline: Callable[[Settings], Any], settings: Settings) -> Non
         if step == 18:
             pipeline.configure(replace(pipeline.settings, encoder=True), None)
         pipeline.process(Frame(image, index * 33_000_000))
-    # These wait for a measured bounce, a foreseen one, and a ball in front of a person or out of hiding.
+    # These wait for a measured bounce, a predicted one, and a ball in front of a person or out of hiding.
     Venue().learn_contact(Contact(*np.array([[0.0, 1, 3], [1, 4, 0], [1, -3, 0], [0, 0, 0], [0, 1, 0]])))
     streak = Detection(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
     pixels_of(np.ones(3), np.ones(5))

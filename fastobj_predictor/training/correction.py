@@ -36,9 +36,9 @@ class CorrectionNetwork(nn.Module):
 
 def effects(state: Array) -> tuple[Array, Array, Array]:
     """The network's input, the physics' acceleration, and what one unit of each output adds to it (OUTPUTS, 3)."""
-    notes, slopes = np.zeros(x.STATES), np.zeros((3, x.STATES))
+    metadata, jacobian = np.zeros(x.STATES), np.zeros((3, x.STATES))
     outputs = np.eye(correction.OUTPUTS + 1, correction.WIDTH, -1)
-    accelerations = np.array([motion.acceleration(state, notes, learned, slopes) for learned in outputs])
+    accelerations = np.array([motion.acceleration(state, metadata, learned, jacobian) for learned in outputs])
     return correction.features(state)[: correction.FEATURES], accelerations[0], accelerations[1:] - accelerations[0]
 
 
@@ -51,7 +51,7 @@ def _examples(count: int, seed: int) -> dict[str, Array]:
         position = rng.uniform([-4, -3, 0.3], [4, 3, 12])
         velocity, spin = rng.normal(0, rng.uniform(0.5, 9), 3), rng.normal(0, rng.uniform(0, 3), 3)
         path = flight.fly(room, position, velocity, spin / room.radius, 3.5 * flight.STEP_S)[:, :3]
-        state[: x.KICK] = *position, *velocity, *flight.GRAVITY * room.down, room.drag, 0, *spin, 0
+        state[: x.DELTA_V] = *position, *velocity, *flight.GRAVITY * room.down, room.drag, 0, *spin, 0
         features, physics, basis = effects(state)
         rows.append((features, np.diff(path, 2, axis=0)[0] / flight.STEP_S**2 - physics, basis))
     return {name: np.array(column, np.float32) for name, column in zip(("features", "missing", "basis"), zip(*rows))}
@@ -78,7 +78,7 @@ class CorrectionTask(Task):
     def forward(self, features: Tensor, missing: Tensor, basis: Tensor) -> dict[str, Tensor]:
         outputs = self.network(features)
         errors = (outputs[:, :, None] * basis).sum(1) - missing
-        idle = IDLE_PENALTY * outputs.square().mean() + outputs[:, correction.PUSH :].square().mean()
+        idle = IDLE_PENALTY * outputs.square().mean() + outputs[:, correction.ACCELERATION :].square().mean()
         return {"velocity": errors.norm(dim=1).mean(), "idle": idle}
 
     def validate(self) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""The networks of the motion encoder and of the screen, and their training on the simulator."""
+"""The networks of the motion encoder and of the pre-classifier, and their training on the simulator."""
 
 import dataclasses
 import functools
@@ -13,7 +13,7 @@ from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from fastobj_predictor.perception import crops
-from fastobj_predictor.perception.encoder import ENCODER, SCREEN, SIDES
+from fastobj_predictor.perception.encoder import ENCODER, PRECLASSIFIER, SIDES
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.training.encoder_data import CROP_SCALE, IS_OBJECT, SHUTTER, make_examples
 from fastobj_predictor.training.options import EncoderOptions
@@ -24,13 +24,13 @@ VALIDATION_EXAMPLES = 20_000
 # The convolutions' channels, size and stride; and the widths of the two hidden dense layers.
 SHAPES = {
     ENCODER: (((16, 4, 2), (32, 3, 2), (32, 3, 1), (64, 3, 2)), (128, 96)),
-    SCREEN: (((16, 4, 2), (16, 3, 2)), (48, 32)),
+    PRECLASSIFIER: (((16, 4, 2), (16, 3, 2)), (48, 32)),
 }
-STEPS = {ENCODER: 80_000, SCREEN: 40_000}
+STEPS = {ENCODER: 80_000, PRECLASSIFIER: 40_000}
 
 
 class EncoderNetwork(nn.Module):
-    """Convolutions over the crop, then dense layers that also get the crop's facts."""
+    """Convolutions over the crop, then dense layers that also get the crop's features."""
 
     def __init__(self, part: str) -> None:
         super().__init__()
@@ -40,14 +40,14 @@ class EncoderNetwork(nn.Module):
             convolution = nn.Conv2d(channels, after, size, stride, 1, bias=False)
             self.convolutions.extend([convolution, nn.BatchNorm2d(after), nn.ReLU(True)])
             channels, side = after, side // stride
-        sizes = (channels * side**2 + crops.FACTS, *widths, crops.OUTPUTS)
+        sizes = (channels * side**2 + crops.FEATURES, *widths, crops.OUTPUTS)
         self.dense = nn.ModuleList(nn.Linear(*pair) for pair in itertools.pairwise(sizes))
 
-    def forward(self, pictures: Tensor, facts: Tensor) -> Tensor:
-        """Pictures are (N, side, side, channels)."""
-        features = self.convolutions(pictures.permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1)
-        hidden = self.dense[0](torch.cat([features, facts.to(features.dtype)], 1)).float()
-        with torch.autocast(facts.device.type, enabled=False):  # sub-pixel outputs need more than 8 bits
+    def forward(self, images: Tensor, features: Tensor) -> Tensor:
+        """Images are (N, side, side, channels)."""
+        encoded = self.convolutions(images.permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1)
+        hidden = self.dense[0](torch.cat([encoded, features.to(encoded.dtype)], 1)).float()
+        with torch.autocast(features.device.type, enabled=False):  # sub-pixel outputs need more than 8 bits
             return self.dense[2](self.dense[1](hidden.relu()).relu())
 
     def layers(self) -> dict[str, Any]:
@@ -98,15 +98,15 @@ class EncoderTask(Task):
         labels[:, : crops.LOG_RADIUS] *= signs.repeat(3)
         cells = self._data["crops"].view(torch.int64)[chosen]  # a cell's eight channels as one word
         cells = cells.flip([1] * (across < 0) + [2] * (along < 0))
-        return cells.view(torch.int8), self._data["facts"][chosen], labels
+        return cells.view(torch.int8), self._data["features"][chosen], labels
 
-    def _outputs(self, pictures: Tensor, facts: Tensor) -> Tensor:
-        exact = torch.bfloat16 if torch.is_autocast_enabled(pictures.device.type) else torch.float32
-        return self.network(pictures.to(exact).mul_(1 / CROP_SCALE), facts)
+    def _outputs(self, images: Tensor, features: Tensor) -> Tensor:
+        exact = torch.bfloat16 if torch.is_autocast_enabled(images.device.type) else torch.float32
+        return self.network(images.to(exact).mul_(1 / CROP_SCALE), features)
 
     def forward(self, chosen: Tensor, signs: Tensor) -> dict[str, Tensor]:
-        pictures, facts, labels = self._examples(chosen, signs)
-        outputs = self._outputs(pictures, facts)
+        images, features, labels = self._examples(chosen, signs)
+        outputs = self._outputs(images, features)
         real = labels[:, IS_OBJECT]
         objectness = functional.binary_cross_entropy_with_logits(outputs[:, crops.LOGIT], real)
         errors, forward = _errors(outputs, labels)
@@ -121,7 +121,7 @@ class EncoderTask(Task):
 
     def validate(self) -> dict[str, float]:
         data = self._validation
-        pieces = zip(data["crops"].split(AT_ONCE), data["facts"].split(AT_ONCE))
+        pieces = zip(data["crops"].split(AT_ONCE), data["features"].split(AT_ONCE))
         outputs, labels = torch.cat([self._outputs(*piece) for piece in pieces]), data["labels"]
         real, called = labels[:, IS_OBJECT] > 0, outputs[:, crops.LOGIT] > 0
         errors, forward = (values[real] for values in _errors(outputs, labels))

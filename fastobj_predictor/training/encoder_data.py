@@ -20,7 +20,7 @@ from fastobj_predictor.perception.candidates import (
     find_candidates,
 )
 from fastobj_predictor.perception.detection import DETECTIONS, Detection, legendre
-from fastobj_predictor.perception.encoder import ENCODER, SCREEN, SIDES
+from fastobj_predictor.perception.encoder import ENCODER, PRECLASSIFIER, SIDES
 from fastobj_predictor.perception.reduce import read_only
 from fastobj_predictor.perception.samples import mark_explained
 from fastobj_predictor.simulation.scene import Scene, SceneSpec, Truth
@@ -30,7 +30,7 @@ from fastobj_predictor.support.workers import in_processes
 
 CLIP_FRAMES = 14
 SHARE = 2500  # examples from one seed, so that the number of processes does not matter
-BLOBS_PER_FRAME = {ENCODER: 7, SCREEN: 16}
+BLOBS_PER_FRAME = {ENCODER: 7, PRECLASSIFIER: 16}
 RECENT_SHARE = 0.15  # of busy frames, in which tracks also look against the last frame for a background
 CROP_SCALE = 40  # crops are kept as int8, in steps of 1/40
 FAINTEST_LEVELS = 5  # below this a streak is neither an example of an object nor of none
@@ -40,10 +40,10 @@ _MOMENTS = np.linspace(-1, 1, 9)[:, None]
 
 
 def make_examples(part: str, count: int, seed: int, processes: int = 1, share: int = SHARE) -> dict[str, Array]:
-    """`count` crops with their facts and labels."""
+    """`count` crops with their features and labels."""
     data: dict[str, Array] = {
         "crops": np.empty((count, SIDES[part], SIDES[part], crops.CHANNELS), np.int8),
-        "facts": np.empty((count, crops.FACTS), np.float32),
+        "features": np.empty((count, crops.FEATURES), np.float32),
         "labels": np.empty((count, LABELS), np.float32),
     }
     shares = [range(start, min(start + share, count)) for start in range(0, count, share)]
@@ -56,7 +56,7 @@ def make_examples(part: str, count: int, seed: int, processes: int = 1, share: i
 
 
 def _simulate(part: str, seed: int, share: range) -> list[Array]:
-    cv2.setNumThreads(1)  # the pictures are too small to share out
+    cv2.setNumThreads(1)  # the images are too small to share out
     rng, wanted = np.random.default_rng([seed, share.start]), len(share)
     looks: list[tuple[Array, Array, Array]] = []
     while sum(len(look[0]) for look in looks) < wanted:
@@ -78,7 +78,7 @@ def _clip(rng: np.random.Generator, part: str) -> list[tuple[Array, Array, Array
         motion="wander",
         posts=int(rng.random() < 0.12),
         flocking=0.85 * flock,
-        shake_deg=rng.uniform(0.03, 0.3) * (rng.random() < 0.08),  # what steadying leaves: every edge flickers
+        shake_deg=rng.uniform(0.03, 0.3) * (rng.random() < 0.08),  # what stabilization leaves: every edge flickers
         varied=True,
         sensor=random_sensor(rng),
     )
@@ -97,7 +97,9 @@ def _clip(rng: np.random.Generator, part: str) -> list[tuple[Array, Array, Array
         gone = [streak for streak in earlier if rng.random() < 0.15]
         guesses = boxes_of(np.array([*streaks[:5], *streaks[:2], *decoys, *gone], DETECTIONS))
         boxes = np.concatenate([blobs, _jitter(rng, guesses.copy()), _jitter(rng, _ball_sized(rng, blobs[:2]))])
-        boxes = boxes[: len(blobs) + len(streaks) if part == SCREEN else None]  # the screen is shown blobs only
+        boxes = boxes[
+            : len(blobs) + len(streaks) if part == PRECLASSIFIER else None
+        ]  # the pre-classifier is shown blobs only
         examples.append(_look(view, boxes, truths, streaks, spec, part))
         if part == ENCODER and (recent := background.recent(view)) and rng.random() < RECENT_SHARE:
             examples.append(_look(recent, _jitter(rng, guesses), truths, streaks, spec, part))
@@ -111,12 +113,12 @@ def _clip(rng: np.random.Generator, part: str) -> list[tuple[Array, Array, Array
 def _look(
     view: View, boxes: Array, truths: list[Truth], streaks: list[Detection], spec: SceneSpec, part: str
 ) -> tuple[Array, Array, Array]:
-    """The crops, facts and labels of those boxes that are in the picture and have a clear answer."""
+    """The crops, features and labels of those boxes that are in the image and have a clear answer."""
     boxes = boxes[(np.abs(boxes[:, X : Y + 1] / [spec.width, spec.height] - 0.5) < 0.5).all(1)]
     labels = np.reshape([_label(box, truths, streaks, spec) for box in boxes], (-1, LABELS))
     clear = np.isfinite(labels[:, IS_OBJECT])
-    pictures, facts = crops.cut_crops(view, boxes[clear], SIDES[part])
-    return np.rint(pictures * CROP_SCALE).astype(np.int8), facts, labels[clear]
+    images, features = crops.cut_crops(view, boxes[clear], SIDES[part])
+    return np.rint(images * CROP_SCALE).astype(np.int8), features, labels[clear]
 
 
 def _streaks(paths: list[tuple[Array, float]]) -> list[Detection]:

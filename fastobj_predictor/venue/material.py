@@ -11,12 +11,12 @@ from fastobj_predictor.support.compiled import kernel
 
 USUAL_SPREAD = 0.12  # of restitution and of friction, before any bounce was measured
 LEAST_SPREAD = 0.015
-GRIP_WEIGHT = 2.0  # the usual bite counts as much as bounces with this summed square of rim speed, in m²/s²
+GRIP_WEIGHT = 2.0  # the usual spin coupling counts as much as bounces with this summed square of rim speed, in m²/s²
 
 
 @kernel
-def read_bounces(bounces: Array, normal: Array, usual_bite: float) -> tuple[float, Array]:
-    """From (N, 3, 3) velocities before and after, and spins: the bite; and each one's restitution and friction.
+def read_bounces(bounces: Array, normal: Array, usual_spin_coupling: float) -> tuple[float, Array]:
+    """From (N, 3, 3) velocities before and after, and spins: the spin coupling, restitutions and frictions.
 
     Those are (2, 2, N): values, then weights. A gentle or a head-on bounce counts for less, as its ratios are noisier.
     """
@@ -38,13 +38,13 @@ def read_bounces(bounces: Array, normal: Array, usual_bite: float) -> tuple[floa
     # Where spin and sliding went together, as in topspin, that says nothing; but friction acts on both alike.
     slid = sums[0, 2] / (sums[0, 0] + 1e-6)
     shared, own = sums[1, 2] - sums[0, 1] * slid, sums[2, 2] - sums[0, 2] * slid
-    bite = min(max((GRIP_WEIGHT * usual_bite - shared) / (GRIP_WEIGHT + own), 0.0), 0.4)
+    spin_coupling = min(max((GRIP_WEIGHT * usual_spin_coupling - shared) / (GRIP_WEIGHT + own), 0.0), 0.4)
     for n in range(count):
         square = dot(parts[n, 0], parts[n, 0]) + 1e-6
-        friction = (dot(parts[n, 1], parts[n, 0]) + bite * dot(parts[n, 2], parts[n, 0])) / square
+        friction = (dot(parts[n, 1], parts[n, 0]) + spin_coupling * dot(parts[n, 2], parts[n, 0])) / square
         readings[1, 0, n] = min(max(friction, -0.2), 0.6)
         readings[1, 1, n] = np.sqrt(square) / max(2 * readings[0, 1, n], 2.0)
-    return bite, readings
+    return spin_coupling, readings
 
 
 def typical(readings: Array, usual: float, standing: float) -> tuple[float, float]:

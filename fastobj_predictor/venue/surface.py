@@ -16,7 +16,7 @@ MEMORY = 0.95  # per bounce, so that a surface that was moved or changed is foll
 RECENT = 12  # bounces from which the material is judged
 MARK_MEMORY = 0.85
 USUAL_RESTITUTION, USUAL_FRICTION = 0.75, 0.15
-USUAL_GRIP = 0.75  # bite over friction: 1 for the true spin, and less for one that was read from the path
+USUAL_GRIP = 0.75  # spin coupling over friction: 1 for the true spin, and less for one that was read from the path
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Surface:
     bounces: int = 0
     restitution: float = USUAL_RESTITUTION
     friction: float = USUAL_FRICTION
-    bite: float = USUAL_FRICTION / 2
+    spin_coupling: float = USUAL_FRICTION / 2
     restitution_std: float = USUAL_SPREAD
     friction_std: float = USUAL_SPREAD
     marks: Array = field(default_factory=lambda: np.zeros((0, 4)))  # see state.MARKS
@@ -80,7 +80,7 @@ class Surface:
             *plane,
             self.restitution,
             self.friction,
-            self.bite,
+            self.spin_coupling,
             self.restitution_std,
             self.friction_std,
             trust,
@@ -89,11 +89,11 @@ class Surface:
         row[x.MARKS : x.MARKS + self.marks.size] = self.marks.ravel()
         return row
 
-    def misfit(self, contact: Contact) -> float:
+    def residual(self, contact: Contact) -> float:
         """How many standard deviations a contact lies off it; infinite if the ball was not turned away from it."""
-        (plane, covariance), kick = self.plane(), contact.after - contact.before
+        (plane, covariance), delta_v = self.plane(), contact.after - contact.before
         normal, place = plane[:3], np.append(contact.point, -1)
-        if normal @ kick < 0.7 * math.hypot(*kick) or normal @ contact.before >= 0:
+        if normal @ delta_v < 0.7 * math.hypot(*delta_v) or normal @ contact.before >= 0:
             return np.inf
         return float(abs(plane @ place) / np.sqrt(place @ covariance @ place + contact.height_std(normal) ** 2))
 
@@ -113,7 +113,7 @@ class Surface:
         self.recent = [*self.recent, contact][-RECENT:]
         standing = 0.1 + min(self.bounces - len(self.recent), 3)  # of older bounces, such as those in a file
         bounces = np.array([(c.before, c.after, c.spin) for c in self.recent])
-        self.bite, readings = read_bounces(bounces, normal, USUAL_GRIP * self.friction)
+        self.spin_coupling, readings = read_bounces(bounces, normal, USUAL_GRIP * self.friction)
         self.restitution, self.restitution_std = typical(readings[0], float(self.restitution), standing)
         self.friction, self.friction_std = typical(readings[1], float(self.friction), standing)
 

@@ -14,10 +14,10 @@ from fastobj_predictor.venue.surface import Contact, Surface
 STANDARD_GRAVITY = 9.81
 GUESSED_LENS = (0.87, 0.87, 0.0, 0.0, 0.033)  # a 60 degree lens and a tennis ball
 MOST_SURFACES = 16
-LEVEL_COSINE = 0.8  # friction tilts a kick this far from the normal of a floor
+LEVEL_COSINE = 0.8  # friction tilts a velocity change this far from the normal of a floor
 FLIGHT_SPREAD = np.array([0.03, 0.03, 0.03, 0.002, 0.004])  # how gravity, drag and apparent size vary by flight
-LESSON_DOUBT = np.array([0.2, 0.15, 0.4, 0.01, 0.02])  # a linearised filter is surer of these than it should be
-AIR_DOUBT = 0.4  # the share of the air's push that may be misjudged
+FLIGHT_ERROR = np.array([0.2, 0.15, 0.4, 0.01, 0.02])  # a linearised filter is surer of these than it should be
+AIR_ERROR = 0.4  # the share of the air's push that may be misjudged
 DRIFT = np.array([0.02, 0.02, 0.02, 0.001, 0.001])  # how far the venue's own may move between two flights
 STRIKES = 3  # this many flights in a row that fit another venue far better replace it
 
@@ -25,16 +25,16 @@ STRIKES = 3  # this many flights in a row that fit another venue far better repl
 class Flight(NamedTuple):
     """One track, as far as it bears on the venue."""
 
-    prior: Array  # the belief of free flight that it started from
+    prior: Array  # the estimate of free flight that it started from
     launch: Array  # and that before its first bounce
-    beliefs: Array  # all of its last ones
+    estimates: Array  # all of its last ones
     best: int
     size_std: float  # of the log of how much too large it was read
 
 
 @dataclass
 class Venue:
-    """Everything in it is in the units of `lens`: fx, fy and the centre's offset in picture widths, and the radius."""
+    """Everything in it is in the units of `lens`: fx, fy and the centre's offset in image widths, and the radius."""
 
     lens: Array = field(default_factory=lambda: np.array(GUESSED_LENS))
     metric: bool = False
@@ -90,9 +90,9 @@ class Venue:
         if settings.gravity:
             down = np.array(settings.gravity) / np.linalg.norm(settings.gravity)
             strength = STANDARD_GRAVITY if self.metric else np.linalg.norm(self.mean[:3])
-            doubt = 0.0 if self.metric else np.trace(self.covariance[:3, :3])
+            variance = 0.0 if self.metric else np.trace(self.covariance[:3, :3])
             self.mean[:3], self.covariance[:3], self.covariance[:, :3] = strength * down, 0, 0
-            self.covariance[:3, :3] = doubt * np.outer(down, down) + (0.01 if self.metric else 0.3) ** 2 * np.eye(3)
+            self.covariance[:3, :3] = variance * np.outer(down, down) + (0.01 if self.metric else 0.3) ** 2 * np.eye(3)
         self.surfaces = [surface for surface in self.surfaces if not surface.stated]
         if not self.metric:
             return
@@ -105,29 +105,31 @@ class Venue:
             normal, offset = (-normal, -offset) if offset > 0 else (normal, offset)
             material = {"restitution": restitution, "friction": friction, "restitution_std": 0.03, "friction_std": 0.05}
             point = normal * (offset + self.lens[4])
-            self.surfaces.append(Surface(normal, point, False, 1e-3, 0.003, bite=friction, stated=True, **material))
+            self.surfaces.append(
+                Surface(normal, point, False, 1e-3, 0.003, spin_coupling=friction, stated=True, **material)
+            )
 
     def priors(self) -> Array:
-        """A belief of each kind, about an object that has not been seen yet."""
-        beliefs = np.zeros((x.KINDS, x.BELIEF_ROWS, x.STATES))
-        beliefs[:, x.NOTES, x.KIND] = range(x.KINDS)
+        """An estimate of each kind, about an object that has not been seen yet."""
+        estimates = np.zeros((x.KINDS, x.ESTIMATE_ROWS, x.STATES))
+        estimates[:, x.METADATA, x.KIND] = range(x.KINDS)
         stds = np.zeros((x.KINDS, x.STATES))
         stds[:, x.VELOCITY + 2] = self.depth_speed_std, self.depth_speed_std if self.flights else 0.3, 0.3
         stds[x.FLIGHT, x.SPIN : x.SPIN + 3] = self.spin_std
         stds[x.LOOSE, x.SHARED], stds[x.SWING, x.SHARED] = (7, 12, 0.7, 0.1, 0.01), (150, 150, 5, 0, 0.01)
         stds[x.SWING, x.SWAY : x.SWAY + 3], stds[x.SWING, x.SPRING] = (20, 20, 2), 450
-        beliefs[:, range(x.STATES), range(x.STATES)] = stds**2
-        beliefs[x.FLIGHT, x.SHARED, x.SHARED] = self.covariance + np.diag(FLIGHT_SPREAD**2)
-        beliefs[:, x.MEAN, x.SHARED] = self.mean * np.array([[1] * 5, [1] * 5, [0, 0, 0, 0, 1]])
-        beliefs[x.SWING, x.MEAN, x.SPRING] = 250
-        beliefs[x.FLIGHT, x.NOTES, x.WIND : x.WIND + 3] = self.wind
-        return beliefs
+        estimates[:, range(x.STATES), range(x.STATES)] = stds**2
+        estimates[x.FLIGHT, x.SHARED, x.SHARED] = self.covariance + np.diag(FLIGHT_SPREAD**2)
+        estimates[:, x.MEAN, x.SHARED] = self.mean * np.array([[1] * 5, [1] * 5, [0, 0, 0, 0, 1]])
+        estimates[x.SWING, x.MEAN, x.SPRING] = 250
+        estimates[x.FLIGHT, x.METADATA, x.WIND : x.WIND + 3] = self.wind
+        return estimates
 
     def learn_flight(self, flight: Flight) -> None:
         """Take in what one track has shown: its posterior, less the prior that it started from."""
-        beliefs, best = flight.beliefs, flight.best
-        lead = beliefs[best, x.NOTES, x.SCORE] - beliefs[x.FLIGHT, x.NOTES, x.SCORE]
-        gravity = beliefs[x.LOOSE, x.MEAN, x.GRAVITY : x.GRAVITY + 3]
+        estimates, best = flight.estimates, flight.best
+        lead = estimates[best, x.METADATA, x.SCORE] - estimates[x.FLIGHT, x.METADATA, x.SCORE]
+        gravity = estimates[x.LOOSE, x.MEAN, x.GRAVITY : x.GRAVITY + 3]
         # A carried or rolling object says nothing about flight.
         falling = np.linalg.norm(gravity) > (0.6 if self.metric else 0.1) * STANDARD_GRAVITY
         if best == x.SWING or not falling:
@@ -138,17 +140,17 @@ class Venue:
                 self.mean[:3], self.strikes, self.flights, self.wind = gravity, 0, 0, np.zeros(3)
                 self.covariance += np.diag([*[0.3 * np.linalg.norm(gravity)] * 3, 0.06, 0]) ** 2
             return
-        belief, prior, launch = beliefs[x.FLIGHT], flight.prior, flight.launch
+        estimate, prior, launch = estimates[x.FLIGHT], flight.prior, flight.launch
         # Size is judged by how fast the ball seems to fall, which air pushing on a spinning ball falsifies.
         air = self.mean[3] * (launch[x.MEAN, x.VELOCITY : x.GRAVITY] ** 2).sum() / np.linalg.norm(self.mean[:3])
-        doubt = LESSON_DOUBT**2 + [0, 0, 0, 0, flight.size_std**2 + (AIR_DOUBT * air) ** 2]
-        axes, values, variances = _as_measurement(prior, belief)
+        variance = FLIGHT_ERROR**2 + [0, 0, 0, 0, flight.size_std**2 + (AIR_ERROR * air) ** 2]
+        axes, values, variances = _as_measurement(prior, estimate)
         size, covariance = self.mean[4], self.covariance + np.diag((DRIFT * [1, 1, 1, 1, self.metric]) ** 2)
-        surprise, shared = values - axes @ self.mean, covariance @ axes.T
-        inverse = np.linalg.inv(axes @ shared + (axes * doubt) @ axes.T + np.diag(variances))
+        innovation, shared = values - axes @ self.mean, covariance @ axes.T
+        inverse = np.linalg.inv(axes @ shared + (axes * variance) @ axes.T + np.diag(variances))
         # A flight that is far out of line was probably misread, and is trusted less.
-        gain = shared @ inverse / max(surprise @ inverse @ surprise / 8, 1.0)
-        self.mean, covariance = self.mean + gain @ surprise, covariance - gain @ shared.T
+        gain = shared @ inverse / max(innovation @ inverse @ innovation / 8, 1.0)
+        self.mean, covariance = self.mean + gain @ innovation, covariance - gain @ shared.T
         self.covariance = (covariance + covariance.T) / 2
         self.mean[3] = max(self.mean[3], 0.0)
         if self.metric:
@@ -159,7 +161,7 @@ class Venue:
         squares = launch[x.MEAN] ** 2 + launch.diagonal()
         self.depth_speed_std = _blend(self.depth_speed_std, squares[x.VELOCITY + 2], rate, 0.3)
         self.spin_std = _blend(self.spin_std, squares[x.SPIN : x.SPIN + 3].mean(), rate, 0.2)
-        self.lowest = max(self.lowest, float(self.down @ belief[x.MEAN, :3]))
+        self.lowest = max(self.lowest, float(self.down @ estimate[x.MEAN, :3]))
 
     def _hold_gravity(self) -> None:
         """In metres its strength is known, which ties down depth too. That is a measurement along its direction."""
@@ -172,16 +174,16 @@ class Venue:
 
     def learn_contact(self, contact: Contact) -> None:
         """Add a bounce to the surface that it was on, or begin a new one."""
-        kick, speed = contact.after - contact.before, np.linalg.norm(contact.before)
-        if np.linalg.norm(kick) < 0.15 * speed + 0.3 or contact.before @ kick >= 0:
+        delta_v, speed = contact.after - contact.before, np.linalg.norm(contact.before)
+        if np.linalg.norm(delta_v) < 0.15 * speed + 0.3 or contact.before @ delta_v >= 0:
             return
-        misfits = {surface: surface.misfit(contact) for surface in self.surfaces}
-        fitting = [surface for surface, misfit in misfits.items() if misfit < 4]
+        residuals = {surface: surface.residual(contact) for surface in self.surfaces}
+        fitting = [surface for surface, residual in residuals.items() if residual < 4]
         known = max(fitting, key=lambda surface: (surface.stated, surface.bounces), default=None)
         # Two surfaces that explain the same bounce are one.
-        self.surfaces = [one for one in self.surfaces if one is known or one.stated or misfits[one] > 3]
+        self.surfaces = [one for one in self.surfaces if one is known or one.stated or residuals[one] > 3]
         if known is None:
-            normal = kick / np.linalg.norm(kick)
+            normal = delta_v / np.linalg.norm(delta_v)
             level, upright = -(normal @ contact.down) > LEVEL_COSINE, abs(normal @ contact.down) < 0.4
             normal = -contact.down if level else normal - upright * (normal @ contact.down) * contact.down
             normal = normal / np.linalg.norm(normal)
@@ -220,7 +222,7 @@ def _middle(size: tuple[int, int]) -> Array:
 
 
 def _as_measurement(prior: Array, posterior: Array) -> tuple[Array, Array, Array]:
-    """The independent measurements `axes @ shared = values`, with variances, that turn one belief into the other."""
+    """The independent measurements `axes @ shared = values`, with variances, that turn one estimate into the other."""
     whiten = np.linalg.inv(np.linalg.cholesky(prior[x.SHARED, x.SHARED]))
     left, turn = np.linalg.eigh(whiten @ posterior[x.SHARED, x.SHARED] @ whiten.T)
     informed = (left > 0) & (left < 0.97)

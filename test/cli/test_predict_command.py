@@ -73,10 +73,10 @@ def test_the_future_benchmark_passes_good_forecasts_and_fails_those_of_shuffled_
     assert "MISS" in capsys.readouterr().out
 
 
-def test_the_paper_benchmark_writes_its_page_and_pictures(tmp_path):
+def test_the_paper_benchmark_writes_its_page_and_images(tmp_path):
     for clips in (1, 2):  # the second run replaces the first
         assert fastobj("benchmark", "paper", "--clips", clips, "--paper-model", "", "--out", tmp_path) == 0
     page = (tmp_path / "paper-benchmark.md").read_text()
     assert page.count("All-black frames") == 4
-    pictures = [line.split("](")[1][:-1] for line in page.splitlines() if line.startswith("![")]
-    assert [(tmp_path / name).is_file() for name in pictures] == [True, True]
+    images = [line.split("](")[1][:-1] for line in page.splitlines() if line.startswith("![")]
+    assert [(tmp_path / name).is_file() for name in images] == [True, True]

@@ -20,7 +20,7 @@ def truth(count=60, shift=(0, 0), radius=5.0):
     return [[Label(7, True, tuple(place), radius, position=in_space(place))] for place in places]
 
 
-def test_a_forecasts_error_is_its_distance_from_the_later_sighting():
+def test_a_forecasts_error_is_its_distance_from_the_later_detection():
     summary = score(flight(off=(3, 4)))
     figures = summary["figures"]
     assert (figures["near_px"], figures["far_px"], figures["far_cm"]) == pytest.approx((5, 5, 5))
@@ -53,7 +53,7 @@ def test_lost_frames_are_counted_and_cost_no_accuracy():
     assert figures["far_px"] == pytest.approx(0, abs=1e-3)
 
 
-def test_forecast_times_count_from_the_stamp_and_sightings_from_mid_exposure():
+def test_forecast_times_count_from_the_stamp_and_detections_from_mid_exposure():
     def late(found):
         return dataclasses.replace(found, future=dataclasses.replace(found.future, t=found.future.t + 0.015))
 
@@ -67,7 +67,7 @@ def test_no_forecast_is_held_against_an_unseen_object_or_across_a_reset():
     assert score(unseen)["figures"]["near_px"] is score(reset)["figures"]["near_px"] is None
 
 
-def test_labels_show_a_bias_that_sightings_hide():
+def test_labels_show_a_bias_that_detections_hide():
     figures = score(flight(), truth(shift=(0, 2)))["figures"]
     assert (figures["recall"], figures["precision"]) == (1, 1)
     assert [figures[name] for name in ("position_px", "space_cm", "far_px")] == pytest.approx([2, 2, 2])

@@ -67,14 +67,14 @@ def test_a_fitted_push_is_left_out_for_a_ball_of_another_size(tuned):
     for ball, kept in (("", True), ("football", False)):
         pipeline = Pipeline(Settings(model=str(tuned), ball=ball))
         pipeline.process(frame)
-        assert pipeline.shot.tracker.correction[-1, :, correction.PUSH :].any() == kept
+        assert pipeline.shot.tracker.correction[-1, :, correction.ACCELERATION :].any() == kept
 
 
 def test_refusals_name_the_cause_and_leave_the_output_alone(tuned, tmp_path, capsys):
     short, card = tuned.parent / "short.mp4", (tuned / "model.yaml").read_text()
     (tmp_path / "notes.txt").write_text("mine")
     for words, said in (
-        ((short, "--out", tuned), "at least 30 sightings"),
+        ((short, "--out", tuned), "at least 30 detections"),
         ((short, short, "--out", tuned), "given twice"),
         ((short, "--out", tuned, "--model", tuned), "also reads"),
         ((short, "--out", tmp_path), "not an earlier output"),

@@ -65,7 +65,7 @@ def test_the_encoder_redraws_unseen_streaks_better_and_judges_objects_as_before(
     fitted, unseen = examples()[:-100], examples()[-100:]
     weights = MODEL.weights(encoder.ENCODER)
     tuned = encoder_fit.fit_encoder(weights, fitted)
-    feed = np.array([one.crop for one in unseen], np.float32), np.array([one.facts for one in unseen])
+    feed = np.array([one.crop for one in unseen], np.float32), np.array([one.features for one in unseen])
     before, after = (network.run(encoder.Encoder(encoder.ENCODER, own).network, *feed) for own in (weights, tuned))
 
     def error(streaks):
@@ -93,5 +93,7 @@ def test_each_loss_teaches_the_network_a_push_that_the_venue_lacks(losses, monke
     arcs = free_arcs(records(), SETTINGS, venue(), correction.pack(WEIGHTS))
     lighter = replace(venue(), mean=venue().mean - [0, 2, 0, 0, 0])
     tuned = correction.pack(prediction_fit.fit_prediction(WEIGHTS, arcs, lighter, losses))
-    pushes = [correction.correct(tuned, step.belief[x.MEAN])[correction.PUSH + 1] for arc in arcs for step in arc]
-    assert np.median(pushes) == pytest.approx(2, abs=0.8)
+    accels = [
+        correction.correct(tuned, step.estimate[x.MEAN])[correction.ACCELERATION + 1] for arc in arcs for step in arc
+    ]
+    assert np.median(accels) == pytest.approx(2, abs=0.8)

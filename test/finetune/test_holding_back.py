@@ -33,10 +33,10 @@ def test_the_cut_falls_between_flights_or_else_inside_the_only_one():
     assert excerpts.find_cut([0] * 5 + [1] * 100 + [0] * 5) == 75
 
 
-def test_reading_ends_once_there_are_enough_sightings():
+def test_reading_ends_once_there_are_enough_detections():
     endless = ((int(index >= 10), 2) for index in range(10**9))
     items, lengths = excerpts.read_enough([numbered(0, 1)] * 3, endless, lambda count: count)
-    assert sum(items) == excerpts.MOST_SIGHTINGS and lengths == [10, len(items) - 10, 0]
+    assert sum(items) == excerpts.MOST_DETECTIONS and lengths == [10, len(items) - 10, 0]
 
 
 def test_the_best_variant_that_is_worse_in_nothing_is_chosen():

@@ -9,9 +9,9 @@ TEXTURE = cv2.resize(np.random.default_rng(0).integers(256, size=(24, 32, 3), dt
 
 def scene(time):
     """The left half stands still. The right half sinks, and is back where it was at time 1."""
-    picture = np.roll(TEXTURE, round(16 * time * (1 - time)), 0)
-    picture[:, :192] = TEXTURE[:, :192]
-    return picture
+    image = np.roll(TEXTURE, round(16 * time * (1 - time)), 0)
+    image[:, :192] = TEXTURE[:, :192]
+    return image
 
 
 @pytest.mark.parametrize("times", [(-0.25, 0, 1, 1.25), (-0.25, 0, 1), (0, 1, 1.25)])

@@ -14,7 +14,7 @@ from fastobj_predictor.io.video import VideoWriter
 FLIGHT, BOUNCE = range(15, 18), range(19, 22)  # the ball comes in at frame 12, and bounces after frame 20
 
 
-def pictures(numbers):
+def images(numbers):
     return np.array([footage()[0][n].image for n in numbers])
 
 
@@ -28,7 +28,7 @@ def video(path, lost=(), replaced=()):
 
 def share_of_fade(frames, gap):
     """The squared error of BGR frames over a cross-fade's, wherever either is clearly wrong."""
-    start, *truth, end = pictures(range(gap.start - 1, gap.stop + 1)).astype(float)
+    start, *truth, end = images(range(gap.start - 1, gap.stop + 1)).astype(float)
     errors = np.array([frames, np.linspace(start, end, len(gap) + 2)[1:-1]]) - truth
     ours, fade = (errors[:, np.abs(errors).max((0, 4)) > 20] ** 2).sum((1, 2))
     return ours / fade
@@ -66,13 +66,13 @@ def test_the_missing_frames_make_no_difference(tmp_path, clip):
 def test_a_gap_with_no_object_is_the_scene(tmp_path, clip):
     out = inferred(tmp_path, clip, "--missing", "1:3", "--samples", 2)
     assert (out["ids"].size, out["probability"].tolist()) == (0, [1, 1])
-    assert np.abs(out["frames"][..., ::-1].astype(int) - pictures([1, 2])).mean() < 3
+    assert np.abs(out["frames"][..., ::-1].astype(int) - images([1, 2])).mean() < 3
 
 
 @pytest.mark.parametrize("gap", [FLIGHT, BOUNCE])
-def test_two_pictures_alone_give_samples_near_the_truth(tmp_path, gap):
-    for name, picture in zip("ab", pictures([gap.start - 1, gap.stop])):
-        cv2.imwrite(str(tmp_path / f"{name}.png"), picture)
+def test_two_images_alone_give_samples_near_the_truth(tmp_path, gap):
+    for name, image in zip("ab", images([gap.start - 1, gap.stop])):
+        cv2.imwrite(str(tmp_path / f"{name}.png"), image)
     out = inferred(tmp_path, tmp_path / "a.png", tmp_path / "b.png", "--fps", 25)
     assert min(share_of_fade(sample[..., ::-1], gap) for sample in out["frames"]) < 0.25
     assert np.all(np.diff(out["probability"]) <= 0)
@@ -82,7 +82,7 @@ def test_lost_frames_are_put_back_and_the_others_kept(tmp_path):
     assert fastobj("inbetween", video(tmp_path / "torn.mkv", lost=[3, *BOUNCE]), "--out", tmp_path / "whole.mkv") == 0
     frames = list(open_source(tmp_path / "whole.mkv"))
     assert [frame.stamp_ns for frame in frames] == [n * 40_000_000 for n in range(30)]
-    assert np.array_equal([frame.image for frame in frames[4:19]], pictures(range(4, 19)))
+    assert np.array_equal([frame.image for frame in frames[4:19]], images(range(4, 19)))
     assert share_of_fade([frames[n].image for n in BOUNCE], BOUNCE) < 0.25
 
 
@@ -93,7 +93,7 @@ def test_lost_frames_are_put_back_and_the_others_kept(tmp_path):
         (["--missing", "0:3"], "after frame 0"),
         (["--missing", "7:7"], "1 to 127"),
         (["--missing", "28:30"], "no frame 30"),
-        (["--missing", "5:8", "--frames", 2], "--frames is for two pictures"),
+        (["--missing", "5:8", "--frames", 2], "--frames is for two images"),
         ([], "need --missing"),
     ],
 )
@@ -106,8 +106,8 @@ def test_a_refusal_is_one_line_and_keeps_the_output(tmp_path, clip, capsys, flag
     assert (tmp_path / "out.npz").read_bytes() == earlier
 
 
-def test_one_picture_alone_is_refused(tmp_path, capsys):
-    cv2.imwrite(str(tmp_path / "a.png"), pictures([0])[0])
+def test_one_image_alone_is_refused(tmp_path, capsys):
+    cv2.imwrite(str(tmp_path / "a.png"), images([0])[0])
     assert fastobj("inbetween", tmp_path / "a.png", "--out", tmp_path / "a.mp4") == 1
     assert "only one frame" in capsys.readouterr().err
 
@@ -152,7 +152,7 @@ def test_inferred_points_are_marked_in_tables_and_kept_apart_in_bags(tmp_path, t
     assert all(found.seen for topic, message in messages if topic == "/objects" for found in message.objects)
 
 
-def test_the_benchmark_meets_its_marks_and_draws_its_picture(tmp_path, capsys, monkeypatch):
+def test_the_benchmark_meets_its_marks_and_draws_its_image(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(benchmark_gaps, "ROOM_FRAMES", 34)
     flags = "--on", "flights", "--rooms", 1, "--passes", 1, "--picture", tmp_path / "a.png"
     assert fastobj("benchmark", "inbetween", *flags) == 0

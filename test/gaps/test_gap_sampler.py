@@ -1,4 +1,4 @@
-"""The sampler on streaks that are made from true paths, without pictures."""
+"""The sampler on streaks that are made from true paths, without images."""
 
 from types import SimpleNamespace
 

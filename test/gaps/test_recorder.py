@@ -25,7 +25,7 @@ def test_recorded_inputs_are_small_plain_data_and_give_the_same_tracks_again(bac
     venue, found = retrack(pickle.loads(stored), settings, Venue(), correction)
     again = [detection for detections in found for detection in detections]
     assert [one.trail.id for one in again] == [one.trail.id for one in live]
-    states = [np.array([one.beliefs for one in run if one.beliefs is not None]) for run in (live, again)]
+    states = [np.array([one.estimates for one in run if one.estimates is not None]) for run in (live, again)]
     assert len(states[0]) > 10 and np.array_equal(*states, equal_nan=True)
     assert np.array_equal(venue.mean, learned.mean) and len(venue.surfaces) == len(learned.surfaces)
     gone = weakref.ref(pipeline)

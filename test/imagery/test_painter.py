@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from fastobj_predictor.frame import Frame
-from fastobj_predictor.imagery.appearance import Look
+from fastobj_predictor.imagery.appearance import Appearance
 from fastobj_predictor.imagery.painter import Painter
 from fastobj_predictor.result import Forecast, Result, Status, TrackedObject
 
 WALL = cv2.resize(np.random.default_rng(0).integers(60, 120, (12, 32, 3), np.uint8), (320, 120))
-BALL = Look(np.array([[0.3, 0.6, 0.8], [0, 0, 0], [0, 0, 0], [-0.1, -0.2, -0.2]]))
+BALL = Appearance(np.array([[0.3, 0.6, 0.8], [0, 0, 0], [0, 0, 0], [-0.1, -0.2, -0.2]]))
 PERIOD, EXPOSURE, RADIUS = 0.04, 0.03, 8.0
 
 
@@ -21,9 +21,9 @@ def place(t):
 
 
 def frame(index, exposure=EXPOSURE, radius=RADIUS):
-    picture = WALL.copy()
-    BALL.draw(picture, place(index * PERIOD + exposure * np.linspace(-0.5, 0.5, 9)), radius)
-    return Frame(picture, round(index * PERIOD * 1e9))
+    image = WALL.copy()
+    BALL.draw(image, place(index * PERIOD + exposure * np.linspace(-0.5, 0.5, 9)), radius)
+    return Frame(image, round(index * PERIOD * 1e9))
 
 
 def result(index, variance=0.0):
@@ -34,9 +34,9 @@ def result(index, variance=0.0):
     return Result(round(now * 1e9), Status.PROCESSED, (found,) * (index > 0), EXPOSURE, 0, {})
 
 
-def left_over(picture, truth):
+def left_over(image, truth):
     """The squared error, as a share of that of the empty wall."""
-    return ((picture - truth.astype(float)) ** 2).sum() / ((WALL - truth.astype(float)) ** 2).sum()
+    return ((image - truth.astype(float)) ** 2).sum() / ((WALL - truth.astype(float)) ** 2).sum()
 
 
 @pytest.fixture
@@ -57,7 +57,7 @@ def test_sharp_leaves_out_the_blur(painter):
     assert left_over(painter.future(0.12, sharp=True), frame(6, exposure=0).image) < 0.005
 
 
-def test_a_first_sighting_that_was_never_reported_leaves_no_ghost():
+def test_a_first_detection_that_was_never_reported_leaves_no_ghost():
     painter = Painter()
     for index in (-3, 0, 1):
         painter.see(frame(index), result(index))
@@ -67,11 +67,11 @@ def test_a_first_sighting_that_was_never_reported_leaves_no_ghost():
 def test_a_new_object_in_front_of_a_thin_post_leaves_the_post():
     painter, scene = Painter(), np.full_like(WALL, 170)
     scene[:, 36:44] = 0
-    picture = scene.copy()
-    BALL.draw(picture, result(1).objects[0].streak, RADIUS)
+    image = scene.copy()
+    BALL.draw(image, result(1).objects[0].streak, RADIUS)
     for index in range(-4, 1):
         painter.see(Frame(scene, result(index).stamp_ns), result(index))
-    painter.see(Frame(picture, result(1).stamp_ns), result(1))
+    painter.see(Frame(image, result(1).stamp_ns), result(1))
     assert (painter.scene == scene).all()
 
 
@@ -99,7 +99,7 @@ def test_an_earlier_forecast_stands_in_for_a_frame_without_a_result(painter):
     assert left_over(painter.future(0.08), frame(6).image) < 0.005
 
 
-def test_a_repeated_picture_does_not_leave_the_object_in_the_scene(painter):
+def test_a_repeated_image_does_not_leave_the_object_in_the_scene(painter):
     painter.see(Frame(frame(3).image, frame(4).stamp_ns), dataclasses.replace(result(4), status=Status.REPEATED))
     assert left_over(painter.future(0.08), frame(6).image) < 0.005
 
@@ -121,6 +121,6 @@ def test_fading_errs_less_on_average_than_a_solid_object_or_none(painter):
     assert totals[0] < 0.75 * min(totals[1], 1)
 
 
-def test_a_mono_picture_of_another_size_starts_afresh(painter):
+def test_a_mono_image_of_another_size_starts_afresh(painter):
     painter.see(Frame(np.full((30, 40), 9, np.uint8), frame(4).stamp_ns), result(4))
     assert np.array_equal(painter.future(0.1), np.full((30, 40, 3), 9))

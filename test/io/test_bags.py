@@ -5,7 +5,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from image_messages import image_message, smooth_picture
+from image_messages import image_message, smooth_image
 from rosbags import rosbag1, rosbag2
 
 from fastobj_predictor import Camera, Frame, InputError, open_source
@@ -15,7 +15,7 @@ from fastobj_predictor.io.frames import Unreadable
 
 CAMERA = Camera(64, 48, 60, 61, 31, 23, "plumb_bob", (-0.1, 0.02, 0, 0, 0))
 START_NS = 1_790_000_000_123_456_789  # more digits than a float holds
-FRAMES = [Frame(np.roll(smooth_picture(), i, 1), START_NS + i * 20_000_001) for i in range(8)]
+FRAMES = [Frame(np.roll(smooth_image(), i, 1), START_NS + i * 20_000_001) for i in range(8)]
 IMAGE, INFO = "sensor_msgs/msg/Image", "sensor_msgs/msg/CameraInfo"
 
 
@@ -173,16 +173,16 @@ def test_damage_anywhere_gives_frames_or_one_line(tmp_path, suffix):
 
 
 @pytest.mark.parametrize("suffix", [".mcap", ".db3", ".bag"])
-def test_reading_holds_no_more_pictures_for_a_longer_bag(tmp_path, suffix):
-    picture, peaks = np.zeros((480, 640), np.uint8), []
+def test_reading_holds_no_more_images_for_a_longer_bag(tmp_path, suffix):
+    image, peaks = np.zeros((480, 640), np.uint8), []
     for count in (16, 160):
-        write_frames(path := tmp_path / f"{count}{suffix}", (Frame(picture, START_NS + i) for i in range(count)))
+        write_frames(path := tmp_path / f"{count}{suffix}", (Frame(image, START_NS + i) for i in range(count)))
         source = open_source(path)
         tracemalloc.start()
         assert sum(1 for _ in source) == count
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[1] < peaks[0] + 2 * picture.size
+    assert peaks[1] < peaks[0] + 2 * image.size
 
 
 def test_a_sqlite_bag_that_was_not_closed_gives_its_main_file_and_names_the_rest(tmp_path, caplog):

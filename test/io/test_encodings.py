@@ -6,12 +6,12 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
-from image_messages import grey, image_message, smooth_picture
+from image_messages import grey, image_message, smooth_image
 
 from fastobj_predictor import InputError
 from fastobj_predictor.io.encodings import ENCODINGS, Decoder
 
-PICTURE = smooth_picture()
+IMAGE = smooth_image()
 # Run by the system's Python, which has the real cv_bridge.
 CV_BRIDGE = """
 import json, sys
@@ -28,15 +28,15 @@ json.dump(answers, sys.stdout)
 """
 
 
-def error(decoded, picture=PICTURE):
-    return np.abs(decoded.astype(int) - (picture if decoded.ndim == 3 else grey(picture))).max()
+def error(decoded, image=IMAGE):
+    return np.abs(decoded.astype(int) - (image if decoded.ndim == 3 else grey(image))).max()
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
-def test_every_encoding_gives_the_picture_at_any_stride_and_byte_order(encoding):
+def test_every_encoding_gives_the_image_at_any_stride_and_byte_order(encoding):
     lossy = encoding.startswith(("bayer", "yu", "uy", "nv"))
     for padding, big_endian in ((0, False), (1, True), (6, False), (13, True)):
-        decoded = Decoder().decode(image_message(PICTURE, encoding, padding, big_endian))
+        decoded = Decoder().decode(image_message(IMAGE, encoding, padding, big_endian))
         assert decoded.dtype == np.uint8
         assert decoded.flags.c_contiguous
         assert decoded.ndim == (2 if encoding in ("mono8", "mono16", "8UC1") else 3)
@@ -52,18 +52,18 @@ def test_the_conversions_are_those_of_cv_bridge():
     messages = [image_message(noise, encoding) for encoding in ENCODINGS]
     ours = [Decoder().decode(message) for message in messages]
     asked = [
-        vars(message) | {"data": message.data.hex(), "wanted": "bgr8" if picture.ndim == 3 else "mono8"}
-        for message, picture in zip(messages, ours)
+        vars(message) | {"data": message.data.hex(), "wanted": "bgr8" if image.ndim == 3 else "mono8"}
+        for message, image in zip(messages, ours)
     ]
     reply = subprocess.run(
         [python, "-I", "-c", CV_BRIDGE], input=json.dumps(asked), capture_output=True, text=True, env={}
     )
     assert reply.returncode == 0, reply.stderr
     compared = set()
-    for message, picture, answer in zip(messages, ours, json.loads(reply.stdout)):
+    for message, image, answer in zip(messages, ours, json.loads(reply.stdout)):
         if answer:
-            theirs = np.frombuffer(bytes.fromhex(answer), np.uint8).reshape(picture.shape)
-            assert np.abs(theirs.astype(int) - picture).max() <= message.encoding.endswith("16"), message.encoding
+            theirs = np.frombuffer(bytes.fromhex(answer), np.uint8).reshape(image.shape)
+            assert np.abs(theirs.astype(int) - image).max() <= message.encoding.endswith("16"), message.encoding
             compared.add(message.encoding)
     assert compared >= {
         "bgr8",
@@ -82,27 +82,27 @@ def test_the_conversions_are_those_of_cv_bridge():
 @pytest.mark.parametrize("bits", [10, 12, 14])
 def test_fewer_bits_in_mono16_fill_the_range_and_keep_their_scale(bits):
     decoder = Decoder()
-    assert error(decoder.decode(image_message(PICTURE, "mono16", bits=bits))) == 0
-    assert error(decoder.decode(image_message(PICTURE // 8, "mono16", bits=bits)), PICTURE // 8) == 0
+    assert error(decoder.decode(image_message(IMAGE, "mono16", bits=bits))) == 0
+    assert error(decoder.decode(image_message(IMAGE // 8, "mono16", bits=bits)), IMAGE // 8) == 0
 
 
 @pytest.mark.parametrize("encoding", ["mono16", "bayer_rggb16", "rgb16"])
-def test_neither_stray_pixels_nor_a_garbled_picture_darken_the_camera(encoding):
-    decoder, message = Decoder(), image_message(PICTURE, encoding, bits=10)
+def test_neither_process_noise_pixels_nor_a_garbled_image_darken_the_camera(encoding):
+    decoder, message = Decoder(), image_message(IMAGE, encoding, bits=10)
     expected = Decoder().decode(message)
     decoder.decode(SimpleNamespace(**vars(message) | {"data": b"\xff" * len(message.data)}))
     message.data = b"\xff" * message.step + message.data[message.step : -2] + b"\xff\xff"  # metadata, a hot pixel
-    pictures = [decoder.decode(message) for _ in range(8)]
-    assert all(np.array_equal(picture[4:-4], expected[4:-4]) for picture in pictures[4:])
+    images = [decoder.decode(message) for _ in range(8)]
+    assert all(np.array_equal(image[4:-4], expected[4:-4]) for image in images[4:])
 
 
-def test_bits_that_several_pictures_have_needed_are_kept_through_any_darkness():
-    decoder, pictures = Decoder(), [PICTURE] * 3 + [PICTURE // 32] * 20
-    assert all(error(decoder.decode(image_message(picture, "mono16")), picture) == 0 for picture in pictures)
+def test_bits_that_several_images_have_needed_are_kept_through_any_darkness():
+    decoder, images = Decoder(), [IMAGE] * 3 + [IMAGE // 32] * 20
+    assert all(error(decoder.decode(image_message(image, "mono16")), image) == 0 for image in images)
 
 
 def test_bgr8_is_not_copied():
-    message = image_message(PICTURE, "bgr8")
+    message = image_message(IMAGE, "bgr8")
     assert np.shares_memory(Decoder().decode(message), np.frombuffer(message.data, np.uint8))
 
 
@@ -122,8 +122,8 @@ def test_bgr8_is_not_copied():
         ("bayer_grbg8; png compressed ", "bayer_grbg8"),
     ],
 )
-def test_compressed_images_give_the_picture(label, stored):
-    values = np.frombuffer(image_message(PICTURE, stored).data, np.uint16 if "16" in stored else np.uint8)
+def test_compressed_images_give_the_image(label, stored):
+    values = np.frombuffer(image_message(IMAGE, stored).data, np.uint16 if "16" in stored else np.uint8)
     data = cv2.imencode(".jpg" if "jp" in label else ".png", values.reshape(48, 64, -1))[1].tobytes()
     decoded = Decoder().decode(SimpleNamespace(format=label, data=data))
     assert decoded.ndim == (2 if "mono" in stored else 3)
@@ -148,17 +148,17 @@ def test_compressed_images_give_the_picture(label, stored):
 )
 def test_a_bad_message_is_refused_by_its_cause(changes, cause):
     with pytest.raises(InputError, match=cause):
-        Decoder().decode(SimpleNamespace(**vars(image_message(PICTURE, "bgr8")) | changes))
+        Decoder().decode(SimpleNamespace(**vars(image_message(IMAGE, "bgr8")) | changes))
 
 
 @pytest.mark.parametrize("codec", [".png", ".jpg"])
-def test_an_oversized_picture_is_refused_by_its_header_alone(codec):
+def test_an_oversized_image_is_refused_by_its_header_alone(codec):
     head = cv2.imencode(codec, np.zeros((16, 9000), np.uint8))[1][:120]
     with pytest.raises(InputError, match="not 9000x16"):
         Decoder().decompress(head)
 
 
-def test_any_fields_give_a_picture_or_an_input_error():
+def test_any_fields_give_a_image_or_an_input_error():
     rng, decoded = np.random.default_rng(2), 0
     for _ in range(1500):
         width, height = (int(side) for side in rng.integers(10, 40, 2))
@@ -166,9 +166,9 @@ def test_any_fields_give_a_picture_or_an_input_error():
         data = rng.bytes(int(step * height * rng.choice([0.5, 1, 1.5, 3])))
         fields = {"width": width, "height": height, "step": step, "data": data, "is_bigendian": rng.integers(2)}
         try:
-            picture = Decoder().decode(SimpleNamespace(encoding=str(rng.choice(ENCODINGS)), **fields))
+            image = Decoder().decode(SimpleNamespace(encoding=str(rng.choice(ENCODINGS)), **fields))
         except InputError:
             continue
-        assert picture.shape in ((height, width), (height, width, 3))
+        assert image.shape in ((height, width), (height, width, 3))
         decoded += 1
     assert decoded > 300

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
-from image_messages import grey, image_message, smooth_picture
+from image_messages import grey, image_message, smooth_image
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from video_packets import packets
@@ -17,7 +17,7 @@ from fastobj_predictor.io.camera_info import Calibration, checked_camera
 from fastobj_predictor.io.image_topic import ImageTopic
 from fastobj_predictor.io.wire import Header
 
-IMAGES = [smooth_picture(128, 96) + np.uint8(3 * index) for index in range(12)] * 2
+IMAGES = [smooth_image(128, 96) + np.uint8(3 * index) for index in range(12)] * 2
 STEP_NS = 40_000_000
 CAMERA = Camera(640, 480, 500, 500, 319.5, 239.5)
 HEAD = "std_msgs/Header header\n"

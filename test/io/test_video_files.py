@@ -5,31 +5,31 @@ import av
 import cv2
 import numpy as np
 import pytest
-from image_messages import grey, smooth_picture
+from image_messages import grey, smooth_image
 
 from fastobj_predictor import InputError, open_source
 from fastobj_predictor.io import colour
 from fastobj_predictor.io.video import EXACT_COLOUR, VideoWriter
 
-PICTURE = smooth_picture()
+IMAGE = smooth_image()
 
 
-def write(path, pictures, fps=30, stamps=None):
+def write(path, images, fps=30, stamps=None):
     with VideoWriter(path, fps) as video:
-        for index, picture in enumerate(pictures):
-            video.write(picture, stamps and stamps[index])
+        for index, image in enumerate(images):
+            video.write(image, stamps and stamps[index])
     return path
 
 
-def encode(path, pictures, codec="libx264", layout="yuv420p", rotation=0, options=None, **tags):
+def encode(path, images, codec="libx264", layout="yuv420p", rotation=0, options=None, **tags):
     """A file as other programs write it."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, rate=25, options=options or {})
-        stream.height, stream.width, stream.pix_fmt = *pictures[0].shape[:2], layout
+        stream.height, stream.width, stream.pix_fmt = *images[0].shape[:2], layout
         if rotation:
             stream.set_display_rotation(rotation)
-        for picture in pictures:
-            frame = av.VideoFrame.from_ndarray(picture, format="bgr24")
+        for image in images:
+            frame = av.VideoFrame.from_ndarray(image, format="bgr24")
             frame = frame.reformat(format=layout, interpolation=EXACT_COLOUR, **tags)
             if not stream.codec_context.is_open:
                 stream.codec_context.colorspace, stream.codec_context.color_range = frame.colorspace, frame.color_range
@@ -39,14 +39,14 @@ def encode(path, pictures, codec="libx264", layout="yuv420p", rotation=0, option
 
 
 def moving(count):
-    return [np.roll(PICTURE, index, axis=1) for index in range(count)]
+    return [np.roll(IMAGE, index, axis=1) for index in range(count)]
 
 
 @pytest.mark.parametrize(("suffix", "spread"), [(".mp4", 3), (".gif", 4), (".mkv", 0)])
 def test_a_written_video_reads_back_without_bias(tmp_path, suffix, spread):
-    frames = list(open_source(write(tmp_path / f"a{suffix}", [PICTURE] * 5, fps=25)))
+    frames = list(open_source(write(tmp_path / f"a{suffix}", [IMAGE] * 5, fps=25)))
     assert [frame.stamp_ns for frame in frames] == [index * 40_000_000 for index in range(5)]
-    difference = frames[-1].image.astype(float) - PICTURE
+    difference = frames[-1].image.astype(float) - IMAGE
     assert np.abs(difference.mean((0, 1))).max() < 0.7
     assert difference.std() <= spread
 
@@ -61,8 +61,8 @@ def test_a_written_video_reads_back_without_bias(tmp_path, suffix, spread):
     ],
 )
 def test_colours_follow_the_files_matrix_and_range(tmp_path, layout, tags):
-    path = encode(tmp_path / "a.mp4", [PICTURE], layout=layout, options={"qp": "0"}, **tags)
-    difference = next(iter(open_source(path))).image.astype(float) - PICTURE
+    path = encode(tmp_path / "a.mp4", [IMAGE], layout=layout, options={"qp": "0"}, **tags)
+    difference = next(iter(open_source(path))).image.astype(float) - IMAGE
     assert np.abs(difference.mean((0, 1))).max() < 0.9  # half a level of chroma; a wrong matrix is off by 5 or more
     assert np.abs(difference).max() <= 3
 
@@ -74,10 +74,10 @@ def test_black_white_and_red_are_where_the_standard_puts_them():
 
 @pytest.mark.parametrize("rotation", [90, 180, -90])
 def test_a_rotated_video_comes_upright_as_in_opencv(tmp_path, rotation):
-    path = encode(tmp_path / "phone.mp4", [PICTURE], rotation=rotation)
+    path = encode(tmp_path / "phone.mp4", [IMAGE], rotation=rotation)
     image, capture = next(iter(open_source(path))).image, cv2.VideoCapture(str(path))
     capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
-    assert np.abs(image.astype(int) - np.rot90(PICTURE, rotation // 90)).mean() < 4
+    assert np.abs(image.astype(int) - np.rot90(IMAGE, rotation // 90)).mean() < 4
     assert np.abs(image.astype(int) - capture.read()[1]).mean() < 4
 
 
@@ -111,14 +111,14 @@ def test_a_video_with_fewer_frames_than_it_declares_ends_cleanly(tmp_path):
 
 
 def test_odd_sizes_mono_and_a_change_of_size_are_written(tmp_path):
-    path = write(tmp_path / "a.mp4", [PICTURE[:47, :63], grey(PICTURE), PICTURE[:20]])
+    path = write(tmp_path / "a.mp4", [IMAGE[:47, :63], grey(IMAGE), IMAGE[:20]])
     assert [frame.image.shape for frame in open_source(path)] == [(48, 64, 3)] * 3
 
 
-def test_a_video_without_pictures_or_with_a_wrong_name_is_refused(tmp_path):
-    for name, pictures in (("a.mp4", []), ("a.doc", [PICTURE])):
+def test_a_video_without_images_or_with_a_wrong_name_is_refused(tmp_path):
+    for name, images in (("a.mp4", []), ("a.doc", [IMAGE])):
         with pytest.raises(InputError, match=name):
-            write(tmp_path / name, pictures)
+            write(tmp_path / name, images)
     assert not list(tmp_path.iterdir())
 
 
@@ -139,11 +139,11 @@ def test_a_missing_empty_or_foreign_file_is_named(tmp_path, name, content):
         list(open_source(tmp_path / name))
 
 
-def test_a_folder_is_read_in_natural_order_past_a_damaged_picture(tmp_path, caplog):
+def test_a_folder_is_read_in_natural_order_past_a_damaged_image(tmp_path, caplog):
     for number in (10, 9, 100, 1):
         cv2.imwrite(str(tmp_path / f"shot{number}.PNG"), np.full((16, 16), number, np.uint8))
     for name in ("shot50.png", "._shot1.png", "notes.txt"):
-        (tmp_path / name).write_text("not a picture")
+        (tmp_path / name).write_text("not an image")
     frames = [(frame.image[0, 0], frame.stamp_ns) for frame in open_source(tmp_path, fps=10)]
     assert frames == [(1, 0), (9, 100_000_000), (10, 200_000_000), (100, 400_000_000)]
     assert "shot50.png" in caplog.text

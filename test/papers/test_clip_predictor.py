@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fastobj_predictor import InputError, Settings
-from fastobj_predictor.papers.future_errors import picture_errors, position_errors
+from fastobj_predictor.papers.future_errors import image_errors, position_errors
 from fastobj_predictor.papers.paper_balls import DATA_SETS, FDB, ball_clips, blurred_frames
 from fastobj_predictor.papers.two_frames.predictor import ClipPredictor
 from fastobj_predictor.simulation.scene import Scene, SceneSpec
@@ -45,7 +45,7 @@ def test_the_rooms_models_have_a_tenth_of_the_papers_position_error_and_beat_bla
     future = ClipPredictor(Settings(model=name[:3])).predict(clips["frames"][:, :2], truth.shape[1])
     errors = position_errors(future.positions, clips["positions"][:, :, 2:], DATA_SETS[name].room)
     assert errors.mean() < published_pe / 10
-    ours, black = (picture_errors(guess[:3], truth[:3])["sse"].mean() for guess in (future.frames, 0 * truth))
+    ours, black = (image_errors(guess[:3], truth[:3])["sse"].mean() for guess in (future.frames, 0 * truth))
     assert ours < black / 2
 
 
@@ -73,5 +73,5 @@ def test_the_default_model_continues_a_throw_in_an_unknown_room():
 
 
 def test_another_size_than_the_rooms_is_refused(fdb):
-    with pytest.raises(InputError, match="takes 64x64 pictures, not 48x32"):
+    with pytest.raises(InputError, match="takes 64x64 images, not 48x32"):
         fdb.predict(np.zeros((1, 2, 32, 48, 3), np.uint8), 1)

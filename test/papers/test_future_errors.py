@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fastobj_predictor.papers.future_errors import picture_errors, position_errors, unfolded
+from fastobj_predictor.papers.future_errors import image_errors, position_errors, unfolded
 from fastobj_predictor.papers.paper_balls import FDB, ball_clips
 
 EXAM = Path(__file__).parents[3] / "shared/exam/check_fdb.py"
@@ -33,11 +33,11 @@ def test_a_slow_guess_falls_behind_through_the_walls_whatever_the_order_of_balls
     assert not errors[1].any()
 
 
-def test_picture_errors_are_on_grey_from_0_to_1():
+def test_image_errors_are_on_grey_from_0_to_1():
     black = np.zeros((1, 2, 16, 16, 3), np.uint8)
     guess = black.copy()
     guess[0, 1, 8, 5:8] = 255
-    errors = picture_errors(guess, black)
+    errors = image_errors(guess, black)
     assert errors["sse"][0] == pytest.approx([0, 3])
     assert errors["ssim"][0, 1] < errors["ssim"][0, 0] == 1
 
@@ -49,5 +49,5 @@ def test_agrees_with_the_exam_also_on_a_missed_ball():
     guess["positions"][0, 2] = np.nan
     theirs = np.mean([exam["position_errors"](*pair) for pair in zip(guess["positions"], truth["positions"])])
     assert position_errors(guess["positions"], truth["positions"], FDB).mean() == pytest.approx(theirs, rel=1e-4)
-    ours = [values.mean() for values in picture_errors(guess["frames"], truth["frames"]).values()]
+    ours = [values.mean() for values in image_errors(guess["frames"], truth["frames"]).values()]
     assert ours == pytest.approx(exam["picture_errors"](guess["frames"], truth["frames"]))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.papers.future_errors import picture_errors, position_errors
+from fastobj_predictor.papers.future_errors import image_errors, position_errors
 from fastobj_predictor.papers.future_model import PaperModel
 from fastobj_predictor.papers.paper_balls import DATA_SETS, FDB, ball_clips, blurred_frames
 
@@ -17,7 +17,7 @@ def test_the_next_frames_show_the_ball_where_it_goes(model, name):
     truth = ball_clips(name, 12, seed=4)
     future = model.predict(truth["frames"][:, :2], 2)
     assert np.median(position_errors(future.positions, truth["positions"][:, :, 2:4], DATA_SETS[name].room)) < 3**2
-    drawn, black = (picture_errors(k * future.frames, truth["frames"][:, 2:4])["sse"].mean() for k in (1, 0))
+    drawn, black = (image_errors(k * future.frames, truth["frames"][:, 2:4])["sse"].mean() for k in (1, 0))
     assert drawn < 0.5 * black
 
 

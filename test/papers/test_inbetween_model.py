@@ -12,18 +12,18 @@ from fastobj_predictor.papers.tensors import to_tensor
 
 
 def squares(*placed):
-    """A picture of squares of 12, 15 and 18 px, each given as a colour and a corner."""
-    picture = np.zeros((64, 64, 3), np.uint8)
+    """An image of squares of 12, 15 and 18 px, each given as a colour and a corner."""
+    image = np.zeros((64, 64, 3), np.uint8)
     for side, (colour, (x, y)) in zip((12, 15, 18), placed):
-        picture[y : y + side, x : x + side] = colour
-    return picture
+        image[y : y + side, x : x + side] = colour
+    return image
 
 
 def test_correlation_finds_any_shift():
     random = torch.Generator().manual_seed(0)
-    pictures = torch.rand(8, 1, 1, 64, 64, generator=random)
+    images = torch.rand(8, 1, 1, 64, 64, generator=random)
     shifts = torch.randint(-22, 23, (8, 1, 2), generator=random)
-    assert torch.equal(propose(pictures[:, 0], shifted(pictures, shifts)[:, 0], 3).shift[:, :1], shifts)
+    assert torch.equal(propose(images[:, 0], shifted(images, shifts)[:, 0], 3).shift[:, :1], shifts)
 
 
 @pytest.mark.parametrize("colours", [[(255, 0, 0), (255, 20, 0), (0, 0, 255)], [(255, 255, 255)] * 3])

@@ -3,7 +3,7 @@ import pytest
 
 from fastobj_predictor.perception import decoder
 from fastobj_predictor.perception.detection import Detection, legendre, path_of
-from fastobj_predictor.simulation.ball import Look, paint
+from fastobj_predictor.simulation.ball import Paint, paint
 
 
 def random_path(rng):
@@ -27,21 +27,21 @@ def test_the_closed_form_matches_adding_up_sharp_frames(seed):
     path, radius, white = random_path(rng), rng.uniform(4, 12), np.full(3, 255.0)
     steps = (np.arange(400) + 0.5) / 100
     discs = np.column_stack([*(np.interp(steps, range(5), axis) for axis in path.T), np.full(400, radius)])
-    picture = np.zeros((120, 120, 3), np.uint8)
-    paint(picture, Look(white, white, shading=0.0), discs, steps)
-    assert np.abs(decoder.LINEAR[picture[..., 0]] - decoder.coverage(path, radius, 0.5, 0, 0, 120, 120)).max() < 0.03
+    image = np.zeros((120, 120, 3), np.uint8)
+    paint(image, Paint(white, white, shading=0.0), discs, steps)
+    assert np.abs(decoder.LINEAR[image[..., 0]] - decoder.coverage(path, radius, 0.5, 0, 0, 120, 120)).max() < 0.03
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_the_gradient_is_that_of_the_coverage(seed):
     rng = np.random.default_rng(seed)
     numbers = np.array([0, 0, *rng.normal(0, 10, 2), *rng.normal(0, 2, 2), rng.uniform(4, 9), 1.5])
-    sheet = np.zeros(decoder.SHEET_SIZE, np.float32)
-    sheet[: decoder.COVERAGE] = rng.uniform(-20, 20, decoder.COVERAGE)
+    buffer = np.zeros(decoder.BUFFER_SIZE, np.float32)
+    buffer[: decoder.COVERAGE] = rng.uniform(-20, 20, decoder.COVERAGE)
 
     def rows(at):
-        decoder.sweep(sheet, decoder.SHEET, decoder.ARC, at)
-        return sheet[decoder.COVERAGE :].reshape(-1, decoder.SHEET).copy()
+        decoder.sweep(buffer, decoder.CAPACITY, decoder.ARC, at)
+        return buffer[decoder.COVERAGE :].reshape(-1, decoder.CAPACITY).copy()
 
     for exact, step in zip(rows(numbers)[1:], 0.01 * np.eye(8)):
         measured = (rows(numbers + step)[0] - rows(numbers - step)[0]) / 0.02

@@ -9,7 +9,7 @@ from fastobj_predictor.perception.detection import DETECTIONS, Detection, legend
 from fastobj_predictor.perception.levels import gain_and_noise
 from fastobj_predictor.perception.reduce import read_only, shrink
 from fastobj_predictor.perception.refine import MOST_STEPS, refine
-from fastobj_predictor.simulation.ball import Look, paint
+from fastobj_predictor.simulation.ball import Paint, paint
 from fastobj_predictor.stabilization.homography import fit_homography
 
 ORANGE = np.array([30.0, 130, 245])
@@ -19,10 +19,10 @@ def room(rng):
     return cv2.GaussianBlur(rng.integers(20, 140, (240, 320, 3), np.uint8), (0, 0), 2)
 
 
-def with_ball(picture, path, radius, colour=ORANGE):
-    picture = picture.copy()
-    paint(picture, Look(colour, colour), np.column_stack([path, np.full(len(path), radius)]), np.zeros(len(path)))
-    return read_only(picture)
+def with_ball(image, path, radius, colour=ORANGE):
+    image = image.copy()
+    paint(image, Paint(colour, colour), np.column_stack([path, np.full(len(path), radius)]), np.zeros(len(path)))
+    return read_only(image)
 
 
 def guess_of(path, radius, rng):
@@ -58,11 +58,11 @@ def test_a_streak_is_one_candidate_along_its_own_axis():
 
 def test_a_ball_that_touches_a_moving_outline_is_a_candidate_of_its_own():
     still = room(np.random.default_rng(0))
-    background, picture = Background(read_only(still), 2), still.copy()
-    cv2.rectangle(picture, (100, 40), (180, 200), (255, 255, 255), 2)
-    background.subtract(with_ball(picture, np.linspace((110, 100), (130, 100), 30), 7))
+    background, image = Background(read_only(still), 2), still.copy()
+    cv2.rectangle(image, (100, 40), (180, 200), (255, 255, 255), 2)
+    background.subtract(with_ball(image, np.linspace((110, 100), (130, 100), 30), 7))
     boxes = c.find_candidates(background.mask, 2)[0]
-    assert np.abs(boxes[:, : c.PROMISE] - (120, 100, 1, 0, 17, 7)).max(1).min() < 4
+    assert np.abs(boxes[:, : c.SCORE] - (120, 100, 1, 0, 17, 7)).max(1).min() < 4
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -83,11 +83,11 @@ def test_a_homography_is_found_among_edges_and_outliers(seed):
     truth = lens @ cv2.Rodrigues(rng.normal(0, 0.01, 3))[0] @ np.linalg.inv(lens)
     starts, angles = rng.uniform((-320, -240), (320, 240), (48, 2)), rng.uniform(0, 7, 16)
     exact, across = cv2.perspectiveTransform(starts[None], truth)[0], np.column_stack([np.cos(angles), np.sin(angles)])
-    ends, grips = exact + rng.normal(0, 0.1, exact.shape), np.tile([1.0, 0, 1], (48, 1))
+    ends, tensors = exact + rng.normal(0, 0.1, exact.shape), np.tile([1.0, 0, 1], (48, 1))
     ends[:16] += rng.normal(0, 3, (16, 1)) * across[:, ::-1] * (1, -1)  # these slide along their edges
-    grips[:16] = across[:, [0, 0, 1]] * across[:, [0, 1, 1]]
+    tensors[:16] = across[:, [0, 0, 1]] * across[:, [0, 1, 1]]
     ends[-10:] += rng.normal(0, 15, (10, 2))
-    found, agreeing = fit_homography(starts, ends, grips, 320.0, 0.8)
+    found, agreeing = fit_homography(starts, ends, tensors, 320.0, 0.8)
     assert 38 <= agreeing <= 39
     assert np.abs(cv2.perspectiveTransform(starts[None], found)[0] - exact).max() < 0.4
 
@@ -105,11 +105,11 @@ def test_what_comes_to_rest_becomes_background():
     for _ in range(8):
         background.learn(background.subtract(moved))
     assert not background.mask.any()
-    assert np.abs(background.behind[95:104, 95:104].astype(int) - moved[95:104, 95:104]).max() <= 1
+    assert np.abs(background.image[95:104, 95:104].astype(int) - moved[95:104, 95:104]).max() <= 1
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_the_encoders_outputs_map_to_the_picture_and_back(seed):
+def test_the_encoders_outputs_map_to_the_image_and_back(seed):
     rng = np.random.default_rng(seed)
     angle, coefficients = rng.uniform(0, 7), rng.normal(0, 20, (3, 2))
     box = np.array([*rng.normal(0, 9, 2), np.cos(angle), np.sin(angle), 30, 6, 1])

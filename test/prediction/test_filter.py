@@ -18,18 +18,18 @@ WORLD = x.World(
 )
 
 
-def random_belief(seed):
-    rng, belief = np.random.default_rng(seed), np.zeros((x.BELIEF_ROWS, x.STATES))
-    belief[x.MEAN, : x.SPRING] = [0, 0, 3, 0, 2, 0, 0, 9.8, 0, 0.05, 0, 0, 0, 0] + rng.normal(0, 1, 14) * (
+def random_estimate(seed):
+    rng, estimate = np.random.default_rng(seed), np.zeros((x.ESTIMATE_ROWS, x.STATES))
+    estimate[x.MEAN, : x.SPRING] = [0, 0, 3, 0, 2, 0, 0, 9.8, 0, 0.05, 0, 0, 0, 0] + rng.normal(0, 1, 14) * (
         [0.3, 0.1, 0.3, 3, 0.5, 1, 1, 1, 1, 0.01, 0.01, 1, 1, 1]
     )
-    return belief
+    return estimate
 
 
-def moved(belief, seconds):
-    belief = belief.copy()
-    advance(belief, seconds, WORLD, BOUNCING, np.full(x.EVENT_COLUMNS, np.nan))
-    return belief
+def moved(estimate, seconds):
+    estimate = estimate.copy()
+    advance(estimate, seconds, WORLD, BOUNCING, np.full(x.EVENT_COLUMNS, np.nan))
+    return estimate
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -44,55 +44,55 @@ def test_inversion_agrees_with_numpy(seed):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_covariance_through_a_bounce_is_that_of_many_flights(seed):
-    belief, rng = random_belief(seed), np.random.default_rng(seed)
+    estimate, rng = random_estimate(seed), np.random.default_rng(seed)
     stds = np.array([0.01] * 3 + [0.05] * 3 + [0.1] * 3 + [0.003, 0] + [0.1] * 3 + [0] * 4)
     ends = []
     for _ in range(400):
-        one = belief.copy()
+        one = estimate.copy()
         one[x.MEAN] += stds * rng.normal(0, 1, x.STATES)
         ends.append(moved(one, 0.35)[x.MEAN, :3])
-    certain = moved(belief, 0.35)
-    belief[: x.STATES] = np.diag(stds**2)
-    added = (moved(belief, 0.35) - certain)[:3, :3]
-    assert certain[x.NOTES, x.KICK_TIME] > 0
+    certain = moved(estimate, 0.35)
+    estimate[: x.STATES] = np.diag(stds**2)
+    added = (moved(estimate, 0.35) - certain)[:3, :3]
+    assert certain[x.METADATA, x.IMPACT_TIME] > 0
     assert np.sqrt(added.diagonal()) == pytest.approx(np.std(ends, 0), rel=0.2)
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_the_measurements_derivatives_are_right(seed):
-    belief = random_belief(seed)
-    belief[x.MEAN, x.KICK :], belief[x.NOTES, x.KICK_TIME] = (0.5, -4, 0.2), -0.002 * (seed + 1)
-    slopes = expect(belief, WORLD)[1]
-    for column in (*range(x.SPRING), *range(x.KICK, x.STATES)):
-        nudged = belief.copy()
+    estimate = random_estimate(seed)
+    estimate[x.MEAN, x.DELTA_V :], estimate[x.METADATA, x.IMPACT_TIME] = (0.5, -4, 0.2), -0.002 * (seed + 1)
+    jacobian = expect(estimate, WORLD)[1]
+    for column in (*range(x.SPRING), *range(x.DELTA_V, x.STATES)):
+        nudged = estimate.copy()
         nudged[x.MEAN, column] += 1e-6
-        measured = (expect(nudged, WORLD)[0] - expect(belief, WORLD)[0]) / 1e-6
-        assert measured[[0, 1, 2, 3, 6]] == pytest.approx(slopes[[0, 1, 2, 3, 6], column], abs=0.01, rel=0.01)
+        measured = (expect(nudged, WORLD)[0] - expect(estimate, WORLD)[0]) / 1e-6
+        assert measured[[0, 1, 2, 3, 6]] == pytest.approx(jacobian[[0, 1, 2, 3, 6], column], abs=0.01, rel=0.01)
 
 
 @pytest.mark.parametrize("ago", [0.0, 0.015])
 def test_a_strings_derivatives_are_right(ago):
-    belief, slopes = random_belief(0), np.zeros((3, x.STATES))
-    state, notes = belief[x.MEAN], belief[x.NOTES]
-    state[x.SWAY : x.KICK], notes[x.ANCHOR : x.ANCHOR + 3] = (10, -30, 2, 300), (0.2, 0.1, 3.1)
-    pull = swinging(state, notes, ago, slopes)
-    nudged = np.array([swinging(state + step, notes, ago, slopes.copy()) for step in 1e-6 * np.eye(x.STATES)])
-    assert pytest.approx(slopes, abs=0.01) == (nudged - pull).T / 1e-6
+    estimate, jacobian = random_estimate(0), np.zeros((3, x.STATES))
+    state, metadata = estimate[x.MEAN], estimate[x.METADATA]
+    state[x.SWAY : x.DELTA_V], metadata[x.ANCHOR : x.ANCHOR + 3] = (10, -30, 2, 300), (0.2, 0.1, 3.1)
+    pull = swinging(state, metadata, ago, jacobian)
+    nudged = np.array([swinging(state + step, metadata, ago, jacobian.copy()) for step in 1e-6 * np.eye(x.STATES)])
+    assert pytest.approx(jacobian, abs=0.01) == (nudged - pull).T / 1e-6
 
 
 def test_maps_of_the_covariance_agree_with_numpy():
-    rng, belief = np.random.default_rng(0), random_belief(0)
+    rng, estimate = np.random.default_rng(0), random_estimate(0)
     root, matrix, direction = *rng.normal(0, 1, (2, x.STATES, x.STATES)), rng.normal(0, 1, x.STATES)
-    belief[: x.STATES] = root @ root.T
-    transform(belief, matrix)
-    shear(belief, direction, x.SIZE)
+    estimate[: x.STATES] = root @ root.T
+    transform(estimate, matrix)
+    shear(estimate, direction, x.SIZE)
     root = (np.eye(x.STATES) + np.outer(direction, np.eye(x.STATES)[x.SIZE])) @ matrix @ root
-    assert belief[: x.STATES] == pytest.approx(root @ root.T)
+    assert estimate[: x.STATES] == pytest.approx(root @ root.T)
 
 
 def test_the_filter_runs_the_network_that_torch_trains():
     torch.manual_seed(0)
-    network, state = CorrectionNetwork(), random_belief(0)[x.MEAN]
+    network, state = CorrectionNetwork(), random_estimate(0)[x.MEAN]
     torch.nn.init.normal_(network.layers[-1].weight)
     weights = correction.pack({name: value.numpy() for name, value in network.state_dict().items()})
     expected = network(torch.tensor(correction.features(state)[: correction.FEATURES]).float()).detach().numpy()
@@ -101,10 +101,10 @@ def test_the_filter_runs_the_network_that_torch_trains():
 
 def test_a_ball_that_lies_behind_a_corner_still_arrives():
     for seed in range(600):  # about one in a hundred would go back to its bounces for ever
-        rng, belief = np.random.default_rng(seed), random_belief(seed)
-        belief[: x.STATES] = np.eye(x.STATES)
-        belief[x.MEAN, x.VELOCITY : x.GRAVITY] *= 10 ** rng.uniform(-1, 1)
+        rng, estimate = np.random.default_rng(seed), random_estimate(seed)
+        estimate[: x.STATES] = np.eye(x.STATES)
+        estimate[x.MEAN, x.VELOCITY : x.GRAVITY] *= 10 ** rng.uniform(-1, 1)
         normals = [normal / np.linalg.norm(normal) for normal in rng.normal(size=(3, 3))]
-        corner = np.array([Surface(n, belief[x.MEAN, :3] + 0.3 * n, stated=True).row() for n in normals])
-        advance(belief, 0.1, WORLD._replace(surfaces=corner), BOUNCING, np.full(x.EVENT_COLUMNS, np.nan))
-        assert belief[x.NOTES, x.CLOCK] == pytest.approx(0.1)
+        corner = np.array([Surface(n, estimate[x.MEAN, :3] + 0.3 * n, stated=True).row() for n in normals])
+        advance(estimate, 0.1, WORLD._replace(surfaces=corner), BOUNCING, np.full(x.EVENT_COLUMNS, np.nan))
+        assert estimate[x.METADATA, x.CLOCK] == pytest.approx(0.1)

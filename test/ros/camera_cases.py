@@ -54,7 +54,7 @@ class Case:
 
 
 def throw(**changes):
-    """A few empty pictures, and then one flight."""
+    """A few empty images, and then one flight."""
     return [
         Shot(frame.image, frame.stamp_ns, next((truth for truth in truths if truth.visible), None), **changes)
         for frame, truths in list(zip(*footage()))[8:26]
@@ -135,7 +135,7 @@ def looping():
 
 
 def repeated():
-    """25 pictures a second, shown at 30."""
+    """25 images a second, shown at 30."""
     shots = throw()
     shown = [replace(shots[tick * 5 // 6], stamp_ns=10**9 + tick * PERIOD_NS * 5 // 6) for tick in range(21)]
     fresh = [shot if tick % 6 != 1 else replace(shot, truth=None) for tick, shot in enumerate(shown)]
@@ -155,24 +155,24 @@ def rolling_shutter():
     return Case(shots, {"readout": readout}, speed_error=0.03)
 
 
-def pictures(images, **expected):
+def images(images, **expected):
     return Case([Shot(image, 10**9 + index * PERIOD_NS) for index, image in enumerate(images)], **expected)
 
 
 def flicker():
     gains = (1 + 0.06 * np.sin(2.2 * np.arange(16))) * np.repeat([1, 1.7], 8)  # and a light that is switched on
-    return pictures(cv2.convertScaleAbs(footage()[0][i % 4].image, alpha=gain) for i, gain in enumerate(gains))
+    return images(cv2.convertScaleAbs(footage()[0][i % 4].image, alpha=gain) for i, gain in enumerate(gains))
 
 
 def noise():
-    images = np.random.default_rng(0).integers(0, 256, (6, 120, 160, 3), np.uint8)
-    return pictures(images, statuses=("overloaded",), says="overloaded", warns="frames were overloaded")
+    noisy = np.random.default_rng(0).integers(0, 256, (6, 120, 160, 3), np.uint8)
+    return images(noisy, statuses=("overloaded",), says="overloaded", warns="frames were overloaded")
 
 
 def confetti():
     flakes = np.random.default_rng(0).random((6, 60, 80)) < 0.06
-    images = np.kron(flakes[..., None], np.full((6, 6, 3), 200)).astype(np.uint8)
-    return pictures(images, statuses=("overloaded",), warns="frames were overloaded")
+    strewn = np.kron(flakes[..., None], np.full((6, 6, 3), 200)).astype(np.uint8)
+    return images(strewn, statuses=("overloaded",), warns="frames were overloaded")
 
 
 CASES = {
@@ -199,7 +199,7 @@ CASES = {
     "stale stamps": stale_stamps,
     "a loop": looping,
     "lost frames": lambda: Case([shot for index, shot in enumerate(throw()) if index not in (9, 12, 13)]),
-    "repeated pictures": repeated,
+    "repeated images": repeated,
     "flicker": flicker,
     "noise": noise,
     "confetti": confetti,
@@ -208,7 +208,7 @@ CASES = {
 
 def assert_true_to_life(case, lines):
     """Hold the lines of `fastobj track` against the truth."""
-    excused = {"reset"} if "overloaded" in case.statuses else set()  # such a picture may pass for a scene cut
+    excused = {"reset"} if "overloaded" in case.statuses else set()  # such an image may pass for a scene cut
     assert {line["status"] for line in lines} - excused == {"processed", *case.statuses}
     pairs = list(zip(case.shots, lines, strict=True))
     assert all(("position" in found) == shot.metric for shot, line in pairs for found in line["objects"])

@@ -52,5 +52,5 @@ class Bench:
         return self.rig.status(NODE, lambda status: words in status.message)
 
 
-def sightings(answers):
+def detections(answers):
     return np.array([(i, found.x, found.y) for i, answer in enumerate(answers) for found in answer.objects])

@@ -16,7 +16,7 @@ NODE = "future_frames_node"
 
 def test_each_image_gives_the_librarys_future_frame_whatever_order_its_predictions_come_in(rig, clip):
     pipeline, painter, feed = Pipeline(), Painter(), Feed(rig)
-    pictures, predictions = rig.listen("future_image", Image), rig.node.create_publisher(Predictions, "predictions", 10)
+    images, predictions = rig.listen("future_image", Image), rig.node.create_publisher(Predictions, "predictions", 10)
     rig.start(NODE, lookahead=0.2, skip_late=False)
     rig.wait(lambda: predictions.get_subscription_count() > 1, "the node", START_S)
     rig.wait(lambda: rig.node.count_subscribers("image"), "its camera input", START_S)
@@ -36,15 +36,15 @@ def test_each_image_gives_the_librarys_future_frame_whatever_order_its_predictio
             rig.pause(0.1 if skipped else 0.01)
         painter.see(frame, result)
         wanted.append(painter.future(0.2, sharp=True))
-        rig.wait(lambda: len(pictures) >= len(wanted) - (len(wanted) % 5 == 4), "a future frame")
-    assert [stamp_ns(picture.header.stamp) for picture in pictures] == [frame.stamp_ns + 2 * 10**8 for frame in frames]
-    assert {picture.header.frame_id for picture in pictures} == {"camera"}
-    assert max(np.abs(Decoder().decode(a) - b.astype(int)).max() for a, b in zip(pictures, wanted)) <= 1
-    assert any((picture != frame.image).any() for picture, frame in zip(wanted, frames))
+        rig.wait(lambda: len(images) >= len(wanted) - (len(wanted) % 5 == 4), "a future frame")
+    assert [stamp_ns(image.header.stamp) for image in images] == [frame.stamp_ns + 2 * 10**8 for frame in frames]
+    assert {image.header.frame_id for image in images} == {"camera"}
+    assert max(np.abs(Decoder().decode(a) - b.astype(int)).max() for a, b in zip(images, wanted)) <= 1
+    assert any((image != frame.image).any() for image, frame in zip(wanted, frames))
 
     camera = rig.node.create_timer(0.02, lambda: feed.send(frames[0].image[:16, :16], 10**12))
     rig.status(NODE, lambda status: "is perception_node running" in status.message)
-    assert len(pictures) == len(frames)
+    assert len(images) == len(frames)
 
     # The same node, with 16 images waiting, meets a camera that has no stamps, changes size and sends rubbish.
     rig.node.destroy_timer(camera)
@@ -61,7 +61,7 @@ def test_each_image_gives_the_librarys_future_frame_whatever_order_its_predictio
         feed.send(np.full(size, shade, np.uint8), 0)
         rig.meet(NODE)
         predictions.publish(answer)
-        rig.wait(lambda shade=shade: pictures[-1].data[0] == shade, "the newest picture")
-        assert (pictures[-1].height, pictures[-1].width) == size[:2]
+        rig.wait(lambda shade=shade: images[-1].data[0] == shade, "the newest image")
+        assert (images[-1].height, images[-1].width) == size[:2]
     counts = rig.counts(NODE)
     assert (counts["rejected"], counts.get("failed")) == ("4", None)

@@ -11,7 +11,7 @@ import pytest
 from camera_cases import CASES, assert_true_to_life
 from diagnostic_msgs.msg import DiagnosticStatus
 from fastobj_predictor.msg import TrackedObjects
-from node_bench import DEFAULTS, EPOCH_NS, NODE, Bench, sightings
+from node_bench import DEFAULTS, EPOCH_NS, NODE, Bench, detections
 from ros_samples import xyz
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, RegionOfInterest
 from short_throw import tracked
@@ -72,9 +72,9 @@ def big_endian(message, image):
 
 @pytest.mark.parametrize("encode", [padded_rgba, big_endian])
 def test_other_layouts_give_the_same_tracks(bench, clip, encode):
-    expected = sightings(bench.play(clip[:25]))
+    expected = detections(bench.play(clip[:25]))
     bench.afresh()
-    assert sightings(bench.play(clip[:25], encode)) == pytest.approx(expected, abs=0.1)
+    assert detections(bench.play(clip[:25], encode)) == pytest.approx(expected, abs=0.1)
 
 
 def test_a_calibration_that_does_not_fit_gives_pixels_and_a_warning(bench, scene, clip):
@@ -165,14 +165,14 @@ def test_a_camera_that_stops_is_missed_and_may_return_with_other_qos(bench, clip
 def test_two_cameras_on_one_topic_are_named_and_never_share_a_track(rig, clip):
     bench = Bench(rig)
     bench.afresh()
-    alone = sightings(bench.play(clip[:25]))
+    alone = detections(bench.play(clip[:25]))
     bench.afresh()
     for index, (frame, _) in enumerate(clip[:25]):
         other = messages.image_message(Header(EPOCH_NS + frame.stamp_ns + 10**6, "rear"), frame.image[:, ::-1].copy())
         bench.send(messages.image_message(Header(EPOCH_NS + frame.stamp_ns, FRAME_ID), frame.image))
         bench.feed.send_message(other) if index else bench.send(other)
     assert bench.objects[-1].header.frame_id == FRAME_ID
-    assert sightings(bench.objects[-1:])[:, 1:] == pytest.approx(alone[alone[:, 0] == 24, 1:], abs=1)
+    assert detections(bench.objects[-1:])[:, 1:] == pytest.approx(alone[alone[:, 0] == 24, 1:], abs=1)
     assert bench.says("following 'camera' and leaving out 'rear'").level == DiagnosticStatus.WARN
 
 

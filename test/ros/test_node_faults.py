@@ -50,7 +50,7 @@ def test_a_stalled_consumer_and_a_killed_node_hold_nothing_up(rig, clip):
     feed.connect()
     rig.wait(lambda: rig.node.count_subscribers("debug_image"), "the consumer")
     consumer.send_signal(signal.SIGSTOP)
-    for frame, _ in clip:  # more pictures than the node's shared memory holds
+    for frame, _ in clip:  # more images than the node's shared memory holds
         feed.ask(frame.image, frame.stamp_ns + 1)
     rig.kill(node)
     node = rig.start("perception_node", log=subprocess.PIPE)

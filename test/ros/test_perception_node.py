@@ -12,7 +12,7 @@ import pytest
 from fastobj_predictor.msg import Intercepts
 from geometry_msgs.msg import PointStamped
 from nav_msgs.msg import Path as PathMessage
-from node_bench import EPOCH_NS, NODE, sightings
+from node_bench import EPOCH_NS, NODE, detections
 from rcl_interfaces.srv import DescribeParameters
 from ros_samples import xyz
 from sensor_msgs.msg import Image
@@ -28,9 +28,9 @@ from fastobj_predictor.ros.diagnostics import HOLD_S, Diagnostics
 def test_every_image_is_answered_as_the_library_answers_it(bench, clip):
     predictions, pipeline = bench.predictions, Pipeline(Settings())
     answers = bench.play(clip)
-    expected = sightings(pipeline.process(frame) for frame, _ in clip)
+    expected = detections(pipeline.process(frame) for frame, _ in clip)
     assert len(expected) > 20
-    assert sightings(answers) == pytest.approx(expected, abs=1e-3)
+    assert detections(answers) == pytest.approx(expected, abs=1e-3)
     assert not any(answer.metric for answer in answers)
     for message, answer in zip(predictions, answers, strict=True):
         assert message.header == answer.header
@@ -65,7 +65,7 @@ def test_with_calibration_and_a_ball_every_topic_has_metres(bench, scene, clip):
     heard = {topic: bench.rig.listen(topic, kind) for topic, kind in kinds.items()}
     bench.calibrate(messages.info_message(Header(0, ""), scene.camera), ball="tennis", plane=[1, 0, 0, 0])
     answers = bench.play(clip)
-    bench.rig.wait(lambda: answers[-1].header in [m.header for m in heard["debug_image"]], "the last picture")
+    bench.rig.wait(lambda: answers[-1].header in [m.header for m in heard["debug_image"]], "the last image")
     errors = [
         min(math.dist(xyz(found.position), truth.position) for truth in truths)
         for answer, (_, truths) in zip(answers, clip)

@@ -9,7 +9,7 @@ from fastobj_predictor.io.encodings import stamp_ns
 from fastobj_predictor.io.wire import Header
 from fastobj_predictor.result import SurfacePatch
 from fastobj_predictor.ros import markers, messages
-from fastobj_predictor.ros.rigid import Rigid
+from fastobj_predictor.stabilization.rigid import Rigid
 
 HEADER = Header(5, "camera")
 

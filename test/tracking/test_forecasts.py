@@ -11,7 +11,7 @@ OPEN_AIR = replace(ROOM, planes=np.zeros((0, 4)))
 STATED = {"gravity": (0, 1, 0), "drag": 0.02, "surfaces": (0, 1, 0, 0.9 + ROOM.radius, 0.75, 0.4)}
 
 
-def test_a_forecast_starts_at_the_second_sighting_and_covers_the_horizon():
+def test_a_forecast_starts_at_the_second_detection_and_covers_the_horizon():
     seen = Watcher(camera=None).watch(path := throw(0))
     assert seen[0][1] is None
     found = seen[1][1]
@@ -75,7 +75,7 @@ def test_the_intercept_goes_on_while_the_ball_is_hidden():
         assert found.intercept.position[2] == pytest.approx(1, abs=1e-3)
 
 
-def test_a_lob_above_the_picture_comes_back_with_its_id():
+def test_a_lob_above_the_image_comes_back_with_its_id():
     seen = Watcher().watch(throw(4, OPEN_AIR, (1.2, -8, 0), (-1, 0.8, 2.8), 1.5))[1:]
     assert sum(not found.seen for _, found in seen) * PERIOD > 0.7
     assert seen[-1][1].seen and {found.id for _, found in seen} == {1}
@@ -120,7 +120,7 @@ def test_crossing_balls_keep_their_ids():
 
 
 @pytest.mark.parametrize("angle", np.linspace(0, 3, 5))
-def test_a_first_sighting_that_is_only_a_stub_does_not_mislead_the_track(angle):
+def test_a_first_detection_that_is_only_a_stub_does_not_mislead_the_track(angle):
     watcher, path = Watcher(), throw(0, velocity=(7, 0, 0))
     for seed in range(3):
         watcher.watch(throw(seed))

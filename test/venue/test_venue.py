@@ -11,7 +11,7 @@ from fastobj_predictor.simulation import flight
 from fastobj_predictor.venue.surface import Contact, Surface
 
 
-def taught(room=ROOM, throws=6, watcher=None, **how):
+def learned_from(room=ROOM, throws=6, watcher=None, **how):
     watcher = watcher or Watcher()
     for seed in range(throws):
         watcher.watch(throw(seed, room, **how))
@@ -25,7 +25,7 @@ def foresees_bounce(watcher):
 
 def test_a_few_throws_teach_gravity_drag_and_the_floor():
     tilted = np.array([0.1, 0.97, 0.22]) / np.linalg.norm([0.1, 0.97, 0.22])
-    venue = taught(replace(ROOM, down=tilted, planes=np.array([[*-tilted, -1.3]]), drag=0.08), 8).tracker.venue
+    venue = learned_from(replace(ROOM, down=tilted, planes=np.array([[*-tilted, -1.3]]), drag=0.08), 8).tracker.venue
     (floor,) = venue.surfaces
     assert np.degrees(np.arccos(venue.down @ tilted)) < 2.5
     assert venue.mean[3] == pytest.approx(0.08, abs=0.02)
@@ -37,18 +37,18 @@ def test_a_few_throws_teach_gravity_drag_and_the_floor():
 def test_after_a_few_throws_a_bounce_is_forecast_before_it_happens(calibrated):
     watcher = Watcher() if calibrated else Watcher(camera=None)
     assert not foresees_bounce(watcher)
-    assert foresees_bounce(taught(watcher=watcher, throws=3))
+    assert foresees_bounce(learned_from(watcher=watcher, throws=3))
 
 
 def test_a_wall_is_learned_too():
     room, how = replace(ROOM, planes=np.array([[-1.0, 0, 0, -0.5]])), {"velocity": (6, -3, 0), "seconds": 0.7}
-    watcher = taught(room, **how)
+    watcher = learned_from(room, **how)
     assert np.median(errors(watcher.watch(path := throw(99, room, **how)), path, 9)) < 15
 
 
 def test_a_surface_that_is_gone_is_unlearned():
-    watcher = taught()
-    taught(replace(ROOM, planes=FLOOR[:0]), 8, watcher)
+    watcher = learned_from()
+    learned_from(replace(ROOM, planes=FLOOR[:0]), 8, watcher)
     assert not watcher.tracker.venue.surfaces
 
 
@@ -59,7 +59,7 @@ def test_topspin_is_not_taken_for_a_slippery_floor():
         before, rim = np.array([rng.uniform(4, 6), 3, 0]), np.array([rng.uniform(1.5, 4), 0, 0])
         after = before * (1, -0.8, 1) - 0.3 * (before * (1, 0, 1) - rim)
         floor.add(Contact(floor.point, before, after, np.cross(up, rim), -up))
-    assert (floor.friction, floor.bite) == pytest.approx((0.3, 0.3), abs=0.05)
+    assert (floor.friction, floor.spin_coupling) == pytest.approx((0.3, 0.3), abs=0.05)
 
 
 def test_a_bat_is_not_a_wall():
@@ -74,14 +74,14 @@ def test_a_bat_is_not_a_wall():
 
 def test_gravity_is_found_for_a_camera_on_its_side():
     sideways = replace(ROOM, down=np.array([1.0, 0, 0]), planes=FLOOR[:0])
-    venue = taught(sideways, 8, velocity=(-3, 2.5, 0), start=(0.3, -1, 2.8), seconds=0.7).tracker.venue
+    venue = learned_from(sideways, 8, velocity=(-3, 2.5, 0), start=(0.3, -1, 2.8), seconds=0.7).tracker.venue
     assert venue.down[0] > 0.99
 
 
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
     path = tmp_path_factory.mktemp("venue") / "hall.yaml"
-    save_venue(taught().tracker.venue, path)
+    save_venue(learned_from().tracker.venue, path)
     return path
 
 

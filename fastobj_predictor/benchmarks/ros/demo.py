@@ -20,7 +20,7 @@ from fastobj_predictor.io.wire import read_image
 from fastobj_predictor.msg import Predictions
 from fastobj_predictor.ros.messages import result_from
 
-BACKLOG = 60  # pictures that may wait for the video's encoder
+BACKLOG = 60  # images that may wait for the video's encoder
 ENCODER_NICENESS = 10  # of its thread, so that making the video does not slow the nodes that it shows
 
 
@@ -45,7 +45,7 @@ def watch(player: dict[str, Any], perception: dict[str, Any], video: VideoWriter
             arrivals.append((now_ns, now_ns - result.stamp_ns))
             scorer.add(result)
 
-        def on_picture(writer: VideoWriter, data: bytes) -> None:
+        def on_image(writer: VideoWriter, data: bytes) -> None:
             header, fields = read_image(data, compressed=False)
             writing.append(encoder.submit(writer.write, decoder.decode(fields), header.stamp_ns))
             while writing and (writing[0].done() or len(writing) > BACKLOG):
@@ -53,7 +53,7 @@ def watch(player: dict[str, Any], perception: dict[str, Any], video: VideoWriter
 
         rig.node.create_subscription(Predictions, "predictions", on_predictions, BACKLOG)
         for topic, writer in (("debug_image", video), ("future_image", future)):
-            rig.node.create_subscription(Image, topic, partial(on_picture, writer), BACKLOG, raw=True)
+            rig.node.create_subscription(Image, topic, partial(on_image, writer), BACKLOG, raw=True)
         rig.start("perception_node", **perception)
         rig.start("future_frames_node")
         # What is published before this process has been discovered is lost, and a short video is soon over.

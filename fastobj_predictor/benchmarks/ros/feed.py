@@ -34,7 +34,7 @@ class Feed:
         rig.node.create_subscription(Predictions, f"{prefix}predictions", self._on_answer, 100, raw=True)
 
     def connect(self) -> None:
-        """Send a tiny blank picture until one is answered. The next real one then starts the node afresh."""
+        """Send a tiny blank image until one is answered. The next real one then starts the node afresh."""
 
         def knock() -> bool:
             self.send(np.zeros((MIN_SIDE_PX, MIN_SIDE_PX), np.uint8), stamp_ns := next(_KNOCKS))
@@ -68,7 +68,7 @@ class Feed:
         self._images.publish(data)
 
     def ask(self, image: Image, stamp_ns: int) -> float:
-        """Send a picture, wait for its answer, and return the milliseconds between."""
+        """Send an image, wait for its answer, and return the milliseconds between."""
         self.send(image, stamp_ns)
         self._rig.wait(lambda: stamp_ns in self.latencies_ms, "an answer")
         return self.latencies_ms.pop(stamp_ns)

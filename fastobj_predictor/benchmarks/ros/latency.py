@@ -1,4 +1,4 @@
-"""Image to `predictions` through DDS: the perception node beside an empty one, on the same pictures."""
+"""Image to `predictions` through DDS: the perception node beside an empty one, on the same images."""
 
 import itertools
 import subprocess

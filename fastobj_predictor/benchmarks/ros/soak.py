@@ -89,7 +89,7 @@ class _Soak:
             self.stamp_ns += jump_s * NS_PER_S
             self.play()
 
-    def other_pictures(self) -> None:
+    def other_images(self) -> None:
         self.play(lambda image: image[::2, ::2, 1])
         self.play(lambda image: self.rng.integers(0, 256, image.shape, np.uint8))
 
@@ -134,7 +134,7 @@ class _Soak:
 FAULTS = (
     _Soak.bad_messages,
     _Soak.bad_stamps,
-    _Soak.other_pictures,
+    _Soak.other_images,
     _Soak.flood,
     _Soak.camera_restart,
     _Soak.stalled_consumer,

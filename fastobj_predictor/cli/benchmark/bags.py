@@ -17,7 +17,7 @@ class BagOptions(Checked):
     """The footage that is measured."""
 
     seconds: float = setting(6.0, "The short bags' length; the long ones are ten times that.", limits=(0.1, 60))
-    height: int = setting(720, "Of the 16:9 picture, in pixels.", limits=(90, 2160))
+    height: int = setting(720, "Of the 16:9 image, in pixels.", limits=(90, 2160))
     fps: float = setting(30.0, "Frames a second.", limits=(5, 240))
 
 

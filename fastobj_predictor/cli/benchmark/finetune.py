@@ -56,13 +56,13 @@ def run(args: argparse.Namespace) -> int:
         if isinstance(tuner, StreakTuner):
             footage = tuner.footage if args.inputs else [benchmark.unseen(spec, chosen.unseen)]
             rows = [*errors.values()] if args.inputs else held_back.forecast_errors(models, settings, footage)
-            pictures = held_back.picture_errors(models, settings, footage)
-            errors = {name: row | picture for name, row, picture in zip(errors, rows, pictures)}
+            images = held_back.image_errors(models, settings, footage)
+            errors = {name: row | image for name, row, image in zip(errors, rows, images)}
         elif not args.inputs:
             (rows, black), position = benchmark.paper_errors(models, chosen.seed), "PE"
             errors = dict(zip(errors, rows)) | {"Black frames": black}
     scored = f"{tuner.held_back} later ones" if args.inputs else "unseen flights, against the truth"
-    print_table(f"Fitted to {tuner.fitted} sightings, and scored on {scored}", table(errors, trial.chosen))
+    print_table(f"Fitted to {tuner.fitted} detections, and scored on {scored}", table(errors, trial.chosen))
     if args.inputs:
         return 0
     marks = {position: MOST_POSITION, "SSE": MOST_SSE}

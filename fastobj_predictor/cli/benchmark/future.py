@@ -11,7 +11,7 @@ from fastobj_predictor.errors import InputError
 from fastobj_predictor.imagery.options import FutureOptions
 
 MOST_OF_REPEAT = 0.5
-SHOWN, CELL = 3, (200, 150)  # moments of each recording in the picture, and a view's width and height
+SHOWN, CELL = 3, (200, 150)  # moments of each recording in the image, and a view's width and height
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +40,7 @@ def _time_node() -> int:
 def _score(args: argparse.Namespace) -> int:
     import numpy as np
 
-    from fastobj_predictor.evaluation.future_frames import median_picture, moments
+    from fastobj_predictor.evaluation.future_frames import median_image, moments
     from fastobj_predictor.evaluation.labels import read_labels
     from fastobj_predictor.imagery.replayed import outcomes, replayed_for
     from fastobj_predictor.io.clips import check_png, write_png
@@ -52,9 +52,7 @@ def _score(args: argparse.Namespace) -> int:
         source = options.source_from(args, path, settings)
         frames = max(round(style.lookahead * source.fps), 1)
         replayed = replayed_for(source, settings, frames)
-        scored = moments(
-            outcomes(replayed, frames, source.fps, style), labels, median_picture(source, source.count or 0)
-        )
+        scored = moments(outcomes(replayed, frames, source.fps, style), labels, median_image(source, source.count or 0))
         kept = [
             (moment.errors, moment.pixels, _cells(moment.views) if args.picture else np.empty(0)) for moment in scored
         ]

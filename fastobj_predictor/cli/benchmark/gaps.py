@@ -21,10 +21,10 @@ from fastobj_predictor.simulation.scene import SceneSpec
 from fastobj_predictor.support.arrays import Image
 
 ROOM_FRAMES = 240  # of each simulated room
-VIEW_PX = 220  # the width of one frame in the picture
+VIEW_PX = 220  # the width of one frame in the image
 
 
-def measure(args: argparse.Namespace, rooms: int, passes: int, seed: int, picture: Path | None) -> bool:
+def measure(args: argparse.Namespace, rooms: int, passes: int, seed: int, image: Path | None) -> bool:
     """Print the tables, for the recordings named or else for simulated rooms, and say whether the marks hold."""
     settings, groups = options.settings_from(args, skip=["model"]), dict[str, list[g.Cut]]()
     labelled = [
@@ -39,20 +39,20 @@ def measure(args: argparse.Namespace, rooms: int, passes: int, seed: int, pictur
             for cut, views in g.cuts(pipeline, source, labels, phase * g.EVERY // passes):
                 kind = {None: "", False: ", no bounce", True: ", bounce"}[cut.bounces]
                 groups.setdefault(source.path.name + kind, []).append(cut)
-                if picture and cut.bounces not in shown:
+                if image and cut.bounces not in shown:
                     shown[cut.bounces] = _panel(views)
                 count += 1
         if not count:
             raise InputError(f"{source.path}: no object is labelled as visible on both sides of a cut")
     groups = dict(sorted(groups.items()))
     rows = [_figures(name, method, scored) for name, scored in groups.items() for method in g.METHODS]
-    print_table(f"{g.CUT} frames cut out, where the pictures differ", rows)
+    print_table(f"{g.CUT} frames cut out, where the images differ", rows)
     verdicts = [_verdict(name, scored) for name, scored in groups.items()]
     print_table(
         f"The best of {g.SAMPLES}: at most {g.MOST_OF_FADE} of a cross-fade, {g.MOST_OF_FLOW} of flow", verdicts
     )
-    if picture:
-        write_png(picture, np.vstack(list(shown.values())), "benchmark")
+    if image:
+        write_png(image, np.vstack(list(shown.values())), "benchmark")
     return all(row["Mark"] == "ok" for row in verdicts)
 
 

@@ -19,7 +19,7 @@ COLUMNS = {
     "kind": ("Kind found %", 100, 1),
     "bounce": ("Bounce found %", 100, 1),
 }
-PICTURE_CLIPS = 2  # for each model
+IMAGE_CLIPS = 2  # for each model
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Trial(Checked):
     rooms: int = setting(4, "Simulated rooms to cut frames out of.", limits=(1, 100))
     passes: int = setting(2, "Runs over each flight, with the cuts in other places.", limits=(1, 8))
     clips: int = setting(0, "Clips of each kind; 0 for as many as the paper tests on.", limits=(0, 10_000))
-    digits: str = setting("", "MNIST's pictures, if the model was trained on a file of them.")
+    digits: str = setting("", "MNIST's images, if the model was trained on a file of them.")
     seed: int = setting(0, "Chooses the clips.", limits=(0, 2**31 - 1))
 
 
@@ -67,11 +67,11 @@ def run(args: argparse.Namespace) -> int:
     return 0 if held else 1
 
 
-def _sprites(names: list[str], trial: Trial, picture: Path | None) -> bool:
+def _sprites(names: list[str], trial: Trial, image: Path | None) -> bool:
     """Print the table of the second paper's models, and say whether their marks hold."""
     import numpy as np
 
-    from fastobj_predictor.benchmarks.sprites import SAMPLES, marks, measure, picture_rows
+    from fastobj_predictor.benchmarks.sprites import SAMPLES, image_rows, marks, measure
     from fastobj_predictor.io.clips import grid, write_png
     from fastobj_predictor.papers.digits import PAPER_CLIPS, clip_makers
     from fastobj_predictor.papers.inbetween_model import InbetweenModel
@@ -90,16 +90,16 @@ def _sprites(names: list[str], trial: Trial, picture: Path | None) -> bool:
                 }
                 rows.append({"Clips": title, "Method": method, **cells})
             verdicts.append((title, *marks(figures, open_ended)))
-        panels.append([grid(picture_rows(model, clip, seed)) for seed, clip in enumerate(clips[:PICTURE_CLIPS])])
+        panels.append([grid(image_rows(model, clip, seed)) for seed, clip in enumerate(clips[:IMAGE_CLIPS])])
     print_table("Samples of the three middle frames", rows)
     print()
     for title, other, ratio, most in verdicts:
         word = "ok  " if ratio <= most else "MISS"
         print(f"{word} {title}: the best of {SAMPLES} has {ratio:.2f} of the error of {other} (at most {most})")
-    if picture:
+    if image:
         margin = [(0, 12), (0, 12), (0, 0)]
         write_png(
-            picture,
+            image,
             np.vstack([np.hstack([np.pad(p, margin, constant_values=255) for p in row]) for row in panels]),
             "benchmark",
         )

@@ -1,4 +1,4 @@
-"""`fastobj benchmark paper`: the first paper's experiments, as a page with a plot and a picture strip."""
+"""`fastobj benchmark paper`: the first paper's experiments, as a page with a plot and an image strip."""
 
 import argparse
 import platform

@@ -17,7 +17,7 @@ from fastobj_predictor.settings import Checked, setting
 if TYPE_CHECKING:
     from fastobj_predictor.simulation.scene import Scene
 
-# Picture sizes, each with the rate in Hz at which the node is fed.
+# Image sizes, each with the rate in Hz at which the node is fed.
 RATES = {(320, 240): 50.0, (640, 480): 50.0, (1280, 720): 50.0, (1920, 1080): 25.0, (3840, 2160): 8.0}
 USUAL = ((640, 480), (1280, 720), (1920, 1080)), (1,)
 FULL = tuple(RATES), (0, 1, 4, 16)
@@ -83,7 +83,7 @@ def _stages(chosen: Options, ros: bool) -> None:
             threads.append(_row(size, bench.threads(), camera="still"))
             bench = Bench(chosen.scene(size, objects, shake_deg=SHAKE_DEG), chosen.frames)
             threads.append(_row(size, bench.threads(), camera="shaking"))
-    print_table("Milliseconds a frame, from the decoded picture to the forecasts", stages)
+    print_table("Milliseconds a frame, from the decoded image to the forecasts", stages)
     print_table("The same with one object, by threads", threads)
     print_table("Milliseconds a frame, before and after the pipeline", around)
 

@@ -28,7 +28,7 @@ def add_clips_output(parser: argparse.ArgumentParser) -> None:
         type=Path,
         required=True,
         metavar="F",
-        help="An .npz with labels, a folder of pictures, or the first 16 clips as an .mp4, a .gif or a .png grid.",
+        help="An .npz with labels, a folder of images, or the first 16 clips as an .mp4, a .gif or a .png grid.",
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from fastobj_predictor.imagery.appearance import PATTERNS, load_points, patterns
 from fastobj_predictor.papers.two_frames.flight import PIXEL, RADIUS, START, TIME, TURN, Air, fold, trace
 from fastobj_predictor.perception import decoder
-from fastobj_predictor.perception.decoder import GRADIENT, SHEET
+from fastobj_predictor.perception.decoder import CAPACITY, GRADIENT
 from fastobj_predictor.prediction.motion import dot
 from fastobj_predictor.support.algebra import invert, product
 from fastobj_predictor.support.arrays import Array
@@ -25,14 +25,21 @@ class Evidence(NamedTuple):
     x: Array
     y: Array
     first: int  # how many are the first frame's
-    behind: Array  # (N, 3) in linear light
+    background: Array  # (N, 3) in linear light
     weight: Array  # (N, 3) levels per unit of light
     softness: float  # px
 
 
 @kernel
 def fit(
-    air: Air, seen: Evidence, change: Array, launches: Array, looks: Array, shutter: float, steps: int, outlier: float
+    air: Air,
+    seen: Evidence,
+    change: Array,
+    launches: Array,
+    appearances: Array,
+    shutter: float,
+    steps: int,
+    outlier: float,
 ) -> tuple[float, float, Array]:
     """Improve `launches` in place, and the shutter that they share, so that they explain `change` (N, 3, in levels).
 
@@ -41,12 +48,12 @@ def fit(
     size, settled = 4 * len(launches) + 1, False
     for step in range(steps + 1):
         last = step == steps or settled
-        left, slopes = change.copy(), np.zeros((len(launches), 0 if last else len(change), 5), np.float32)
+        left, jacobian = change.copy(), np.zeros((len(launches), 0 if last else len(change), 5), np.float32)
         for k in range(len(launches)):
-            _explain(air, seen, launches[k], looks[k], shutter, left, slopes[k])
+            _explain(air, seen, launches[k], appearances[k], shutter, left, jacobian[k])
         if last:
             break
-        matrix, vector = _normal_equations(seen, looks, left, slopes, outlier)
+        matrix, vector = _normal_equations(seen, appearances, left, jacobian, outlier)
         if invert(matrix) == np.inf:
             break
         move, largest = product(matrix, vector), 1e-9  # in radii
@@ -68,20 +75,22 @@ def fit(
 
 
 @kernel
-def _normal_equations(seen: Evidence, looks: Array, left: Array, slopes: Array, outlier: float) -> tuple[Array, Array]:
+def _normal_equations(
+    seen: Evidence, appearances: Array, left: Array, jacobian: Array, outlier: float
+) -> tuple[Array, Array]:
     """The unknowns are x, y and their speeds for each object, then the shutter."""
-    size = 4 * len(looks) + 1
+    size = 4 * len(appearances) + 1
     matrix, vector = np.zeros((size, size)), np.zeros((size, 1))
     row, places = np.empty(size), np.empty(size, np.int64)
     for n in range(len(left)):
         for c in range(3):
             count, by_shutter = 0, 0.0
-            for k in range(len(looks)):
-                if slopes[k, n, 0] != 0 or slopes[k, n, 1] != 0:
-                    contrast = seen.weight[n, c] * (looks[k, 0, c] - seen.behind[n, c])
+            for k in range(len(appearances)):
+                if jacobian[k, n, 0] != 0 or jacobian[k, n, 1] != 0:
+                    contrast = seen.weight[n, c] * (appearances[k, 0, c] - seen.background[n, c])
                     for i in range(4):
-                        row[count + i], places[count + i] = contrast * slopes[k, n, i], 4 * k + i
-                    count, by_shutter = count + 4, by_shutter + contrast * slopes[k, n, 4]
+                        row[count + i], places[count + i] = contrast * jacobian[k, n, i], 4 * k + i
+                    count, by_shutter = count + 4, by_shutter + contrast * jacobian[k, n, 4]
             if count == 0:
                 break
             trust = outlier / (outlier + left[n, 0] ** 2 + left[n, 1] ** 2 + left[n, 2] ** 2)
@@ -98,7 +107,9 @@ def _normal_equations(seen: Evidence, looks: Array, left: Array, slopes: Array, 
 
 
 @kernel
-def _explain(air: Air, seen: Evidence, launch: Array, look: Array, shutter: float, left: Array, slopes: Array) -> None:
+def _explain(
+    air: Air, seen: Evidence, launch: Array, appearance: Array, shutter: float, left: Array, jacobian: Array
+) -> None:
     """Take one object's two streaks out of `left`, and fill in the derivatives of their coverage, if asked."""
     half = shutter / 2
     corners = trace(air, launch, np.array([-half, 0.0, half, 1 - half, 1.0, 1 + half]))
@@ -122,22 +133,22 @@ def _explain(air: Air, seen: Evidence, launch: Array, look: Array, shutter: floa
         blurred = patterns(x, y, path, radius, softness)
         for i in range(count):
             for c in range(3):
-                light = -blurred[0, i] * seen.behind[index[i], c]
+                light = -blurred[0, i] * seen.background[index[i], c]
                 for k in range(PATTERNS):
-                    light += blurred[k, i] * look[k, c]
+                    light += blurred[k, i] * appearance[k, c]
                 left[index[i], c] -= light * seen.weight[index[i], c]
-        if len(slopes):
-            _add_slopes(x, y, index, path, frame - START, half, radius, softness, slopes)
+        if len(jacobian):
+            _add_jacobian(x, y, index, path, frame - START, half, radius, softness, jacobian)
 
 
 @kernel
-def _add_slopes(
-    x: Array, y: Array, index: Array, path: Array, age: float, half: float, radius: float, soft: float, slopes: Array
+def _add_jacobian(
+    x: Array, y: Array, index: Array, path: Array, age: float, half: float, radius: float, soft: float, jacobian: Array
 ) -> None:
     """Leg by leg, as a bounce turns them: the decoder gives the derivatives by both ends of a leg."""
-    sheet = np.empty(decoder.SHEET_SIZE, np.float32)
-    for first in range(0, len(x), SHEET):
-        count = load_points(sheet, x, y, first)
+    buffer = np.empty(decoder.BUFFER_SIZE, np.float32)
+    for first in range(0, len(x), CAPACITY):
+        count = load_points(buffer, x, y, first)
         for leg in range(len(path) - 1):
             a, b = path[leg], path[leg + 1]
             if b[TIME] - a[TIME] < 1e-4:
@@ -146,12 +157,12 @@ def _add_slopes(
             vx, vy = (b[PIXEL] - a[PIXEL]) / (b[TIME] - a[TIME]), (b[PIXEL + 1] - a[PIXEL + 1]) / (b[TIME] - a[TIME])
             shape = np.array([a[TIME], 1.0, a[TIME], 0.0, b[TIME], 1.0, b[TIME], 0.0]).reshape(2, 4)
             middle_x, middle_y = a[PIXEL] - vx * a[TIME], a[PIXEL + 1] - vy * a[TIME]
-            decoder.sweep(sheet, count, shape, np.array([middle_x, middle_y, vx, vy, 0.0, 0.0, radius, soft]))
+            decoder.sweep(buffer, count, shape, np.array([middle_x, middle_y, vx, vy, 0.0, 0.0, radius, soft]))
             for i in range(count):
-                n, shift_x, shift_y = index[first + i], sheet[GRADIENT + i], sheet[GRADIENT + SHEET + i]
-                stretch_x, stretch_y = sheet[GRADIENT + 2 * SHEET + i], sheet[GRADIENT + 3 * SHEET + i]
+                n, shift_x, shift_y = index[first + i], buffer[GRADIENT + i], buffer[GRADIENT + CAPACITY + i]
+                stretch_x, stretch_y = buffer[GRADIENT + 2 * CAPACITY + i], buffer[GRADIENT + 3 * CAPACITY + i]
                 for c in range(2):
                     shift = shift_x * a[TURN + c] + shift_y * a[TURN + 2 + c]
-                    slopes[n, c] += shift
-                    slopes[n, 2 + c] += age * shift + half * (stretch_x * a[TURN + c] + stretch_y * a[TURN + 2 + c])
-                slopes[n, 4] += (stretch_x * vx + stretch_y * vy) / (2 * half)
+                    jacobian[n, c] += shift
+                    jacobian[n, 2 + c] += age * shift + half * (stretch_x * a[TURN + c] + stretch_y * a[TURN + 2 + c])
+                jacobian[n, 4] += (stretch_x * vx + stretch_y * vy) / (2 * half)

@@ -10,9 +10,9 @@ import numpy as np
 from fastobj_predictor.prediction import forecast
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.contact import bounce_chance
-from fastobj_predictor.prediction.measurement import NEAREST_M
 from fastobj_predictor.prediction.motion import dot
 from fastobj_predictor.prediction.physics import BOUNCING, MOST_BOUNCES, advance
+from fastobj_predictor.prediction.projection import NEAREST_M
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import kernel
@@ -26,31 +26,31 @@ class Air(NamedTuple):
     """What every flight in a clip shares."""
 
     world: World
-    belief: Array  # the venue's prior for free flight
+    estimate: Array  # the venue's prior for free flight
     period: float  # seconds a frame
 
 
 @kernel
 def trace(air: Air, launch: Array, times: Array) -> Array:
     """The path's corners: one at each of the rising `times`, and one at each bounce before the last of them."""
-    belief, turn, point = air.belief.copy(), np.eye(3), np.empty(forecast.COLUMNS)
+    estimate, turn, point = air.estimate.copy(), np.eye(3), np.empty(forecast.COLUMNS)
     for i in range(3):
-        belief[x.MEAN, x.POSITION + i], belief[x.MEAN, x.VELOCITY + i] = launch[i], launch[3 + i] / air.period
+        estimate[x.MEAN, x.POSITION + i], estimate[x.MEAN, x.VELOCITY + i] = launch[i], launch[3 + i] / air.period
     corners, count = np.empty(((MOST_BOUNCES + 1) * len(times), COLUMNS)), 0
     mode: Any = np.int64(BOUNCING)  # a literal would be compiled for separately
     for time in times:
         for left in range(MOST_BOUNCES, -1, -1):
-            before, event = belief.copy(), np.full(x.EVENT_COLUMNS, np.nan)
-            advance(belief, (time - START) * air.period, air.world, mode, event)
-            bounced = left > 0 and event[x.TIME] < belief[x.NOTES, x.CLOCK] - 1e-7
+            before, event = estimate.copy(), np.full(x.EVENT_COLUMNS, np.nan)
+            advance(estimate, (time - START) * air.period, air.world, mode, event)
+            bounced = left > 0 and event[x.TIME] < estimate[x.METADATA, x.CLOCK] - 1e-7
             if bounced:
-                belief = before
-                until = max(event[x.TIME], belief[x.NOTES, x.CLOCK]) + 1e-7
-                advance(belief, until, air.world, mode, event)
-                _deflect(turn, belief[x.MEAN, x.KICK :], event[x.ARRIVAL :])
-            forecast.project(belief, air.world.lens, 1.0, point)
-            row, scale = corners[count], air.world.lens[0] / max(belief[x.MEAN, 2], NEAREST_M)
-            row[TIME] = belief[x.NOTES, x.CLOCK] / air.period + START if bounced else time
+                estimate = before
+                until = max(event[x.TIME], estimate[x.METADATA, x.CLOCK]) + 1e-7
+                advance(estimate, until, air.world, mode, event)
+                _deflect(turn, estimate[x.MEAN, x.DELTA_V :], event[x.ARRIVAL :])
+            forecast.fill_point(estimate, air.world.lens, 1.0, point)
+            row, scale = corners[count], air.world.lens[0] / max(estimate[x.MEAN, 2], NEAREST_M)
+            row[TIME] = estimate[x.METADATA, x.CLOCK] / air.period + START if bounced else time
             row[PIXEL], row[PIXEL + 1], row[RADIUS] = point[0], point[1], point[forecast.RADIUS]
             for i in range(4):
                 row[TURN + i] = scale * turn[i // 2, i % 2]
@@ -61,13 +61,13 @@ def trace(air: Air, launch: Array, times: Array) -> Array:
 
 
 @kernel
-def _deflect(turn: Array, kick: Array, arrival: Array) -> None:
+def _deflect(turn: Array, delta_v: Array, arrival: Array) -> None:
     """After a bounce, a change of the launch shows mirrored, and scaled by the restitution."""
-    through = min(dot(kick, arrival), -1e-12)
+    through = min(dot(delta_v, arrival), -1e-12)
     for j in range(3):
-        along = (kick[0] * turn[0, j] + kick[1] * turn[1, j] + kick[2] * turn[2, j]) / through
+        along = (delta_v[0] * turn[0, j] + delta_v[1] * turn[1, j] + delta_v[2] * turn[2, j]) / through
         for i in range(3):
-            turn[i, j] += kick[i] * along
+            turn[i, j] += delta_v[i] * along
 
 
 @kernel

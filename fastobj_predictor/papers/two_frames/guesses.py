@@ -5,10 +5,11 @@ import numpy as np
 from fastobj_predictor.papers.two_frames.flight import START, Air, fold, mirror
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.motion import dot
+from fastobj_predictor.prediction.projection import project
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import kernel
 
-PROBES = 7  # points of each exposure at which a guess is held against the picture
+PROBES = 7  # points of each exposure at which a guess is held against the image
 
 
 @kernel
@@ -30,7 +31,7 @@ def launches_between(air: Air, starts: Array, ends: Array, speeds: Array) -> Arr
                 for start in range(len(starts)):
                     launch = launches[count]
                     for i in range(3):
-                        fall = air.belief[x.MEAN, x.GRAVITY + i] * air.period**2
+                        fall = air.estimate[x.MEAN, x.GRAVITY + i] * air.period**2
                         launch[3 + i] = image[i] - starts[start, i] + fall * (START - 0.5)
                         launch[i] = starts[start, i] + START * launch[3 + i] - fall * START**2 / 2
                     count += speeds[0] <= np.sqrt(dot(launch[3:], launch[3:])) <= speeds[1]
@@ -51,9 +52,9 @@ def screen(air: Air, launches: Array, shutters: Array, lit: Array) -> Array:
             frame = probe // PROBES
             t = frame + shutters[k] * ((probe % PROBES + 0.5) / PROBES - 0.5) - START
             for i in range(3):
-                moved[i] = launch[i] + t * (launch[3 + i] + air.belief[x.MEAN, x.GRAVITY + i] * air.period**2 * t / 2)
+                moved[i] = launch[i] + t * (launch[3 + i] + air.estimate[x.MEAN, x.GRAVITY + i] * air.period**2 * t / 2)
             fold(moved, air.world.surfaces, 2 * speed)
-            column, row = lens[0] * moved[0] / moved[2] + lens[2] + 0.5, lens[1] * moved[1] / moved[2] + lens[3] + 0.5
+            column, row = project(lens, moved, 0)[0] + 0.5, project(lens, moved, 1)[0] + 0.5
             if 0 <= row < lit.shape[1] and 0 <= column < lit.shape[2]:
                 scores[k] += lit[frame, int(row), int(column)] / (2 * PROBES)
         fold(launch, air.world.surfaces, speed)

@@ -7,7 +7,7 @@ import numpy as np
 
 from fastobj_predictor.imagery.clearing import clearest
 from fastobj_predictor.papers.two_frames.fit import Evidence
-from fastobj_predictor.papers.two_frames.room_model import Scenery
+from fastobj_predictor.papers.two_frames.room_model import RoomModel
 from fastobj_predictor.perception.background import EXPLAINED, Background
 from fastobj_predictor.perception.decoder import LINEAR
 from fastobj_predictor.perception.detection import SHARP_EDGE_PX, Detection
@@ -22,10 +22,10 @@ MOST_PIXELS = 4000  # in a frame; beyond that they are thinned
 
 
 @dataclass(frozen=True)
-class Sightings:
+class Observation:
     """What two frames show."""
 
-    behind: Image
+    background: Image
     streaks: tuple[list[Detection], list[Detection]]
     evidence: Evidence
     change: Array  # (pixels, 3) in levels
@@ -34,36 +34,36 @@ class Sightings:
     stride: int  # px between the evidence's pixels
 
 
-def sight(pair: Image, detect: Detector, scenery: Scenery | None) -> Sightings:
+def observe(pair: Image, detect: Detector, room: RoomModel | None) -> Observation:
     """Look at two BGR frames. In a known room all that is new is an object; elsewhere only what the encoder takes."""
-    behind = scenery.background if scenery else background_of(pair)
-    background, streaks, masks = Background(read_only(behind)), [], []
+    backdrop = room.background if room else background_of(pair)
+    background, streaks, masks = Background(read_only(backdrop)), [], []
     for image in pair:
         view = background.subtract(read_only(image))
         streaks.append(detect(view, background.mask)[0])
-        cells = background.mask if scenery else background.mask & EXPLAINED
+        cells = background.mask if room else background.mask & EXPLAINED
         masks.append(cv2.dilate(cells, np.ones((3, 3), np.uint8), iterations=MARGIN_CELLS))
-    factor, (height, width) = background.factor, behind.shape[:2]
+    factor, (height, width) = background.factor, backdrop.shape[:2]
     stride = max(int(np.ceil(factor * np.sqrt(max(map(np.count_nonzero, masks)) / MOST_PIXELS))), 1)
     rows, columns = (np.arange(0, side - side % factor, stride) // factor for side in (height, width))
     frame, y, x = np.nonzero(np.array(masks)[:, rows[:, None], columns])
     y, x = y * stride, x * stride
-    now, usual = pair[frame, y, x], behind[y, x]
+    now, usual = pair[frame, y, x], backdrop[y, x]
     weight = LEVELS_PER_LIGHT[(now.astype(int) + usual) // 2]
-    softness = scenery.softness if scenery else SHARP_EDGE_PX
+    softness = room.softness if room else SHARP_EDGE_PX
     evidence = Evidence(x, y, int((frame == 0).sum()), LINEAR[usual], weight, softness)
-    change, tally = weight * (LINEAR[now] - evidence.behind), np.zeros_like(weight)
-    if scenery:
-        contrast = weight * (scenery.look[0] - evidence.behind)
-        tally[:] = contrast / ((contrast**2).sum(1, keepdims=True) + 1) * stride**2 / (2 * np.pi * scenery.radius**2)
+    change, tally = weight * (LINEAR[now] - evidence.background), np.zeros_like(weight)
+    if room:
+        contrast = weight * (room.appearance[0] - evidence.background)
+        tally[:] = contrast / ((contrast**2).sum(1, keepdims=True) + 1) * stride**2 / (2 * np.pi * room.radius**2)
     squares = (change**2).sum(1)
     typical = float(squares @ squares / (squares.sum() + 1e-9)) + 1
-    return Sightings(behind, (streaks[0], streaks[1]), evidence, change, typical, tally, stride)
+    return Observation(backdrop, (streaks[0], streaks[1]), evidence, change, typical, tally, stride)
 
 
 def background_of(pair: Image) -> Image:
     """Where two frames differ, one of them shows the object and the other what was behind it."""
     differing = np.asarray((cv2.blur(cv2.absdiff(*pair), (3, 3)) > CHANGE_LEVELS).any(2), np.uint8)
-    doubtful = cv2.dilate(differing, np.ones((5, 5), np.uint8))
-    depth = min(float(cv2.distanceTransform(doubtful, cv2.DIST_L1, 3).max()), min(doubtful.shape))
-    return clearest(list(pair), doubtful > 0, 2 * depth)
+    uncertain = cv2.dilate(differing, np.ones((5, 5), np.uint8))
+    depth = min(float(cv2.distanceTransform(uncertain, cv2.DIST_L1, 3).max()), min(uncertain.shape))
+    return clearest(list(pair), uncertain > 0, 2 * depth)

@@ -4,7 +4,7 @@ import numpy as np
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import check_size
-from fastobj_predictor.imagery.appearance import Look
+from fastobj_predictor.imagery.appearance import Appearance
 from fastobj_predictor.imagery.future import SUB_STEP_TIMES, Future, check_clips, padded
 from fastobj_predictor.imagery.painter import LARGEST_RADIUS, around
 from fastobj_predictor.io.frames import DEFAULT_FPS, check_fps
@@ -12,8 +12,8 @@ from fastobj_predictor.io.model import KIND, load_model
 from fastobj_predictor.io.model_folder import open_model
 from fastobj_predictor.io.venue_file import load_venue
 from fastobj_predictor.papers.two_frames.flight import PIXEL, RADIUS, TIME, Air, trace
-from fastobj_predictor.papers.two_frames.observation import sight
-from fastobj_predictor.papers.two_frames.room_model import load_scenery
+from fastobj_predictor.papers.two_frames.observation import observe
+from fastobj_predictor.papers.two_frames.room_model import load_room_model
 from fastobj_predictor.papers.two_frames.search import Search
 from fastobj_predictor.perception.detector import Detector, blob_streaks
 from fastobj_predictor.prediction import state as x
@@ -33,8 +33,8 @@ class ClipPredictor:
         """`fps` is the clips' rate, which gravity acts by: the model's own, or else 30, if it is not given."""
         settings = settings or Settings()
         check_fps(fps, FPS_LIMITS)
-        model, self._scenery = load_model(settings.model), load_scenery(open_model(settings.model, KIND))
-        self._period = 1 / (fps or (self._scenery and self._scenery.fps) or DEFAULT_FPS)
+        model, self._room = load_model(settings.model), load_room_model(open_model(settings.model, KIND))
+        self._period = 1 / (fps or (self._room and self._room.fps) or DEFAULT_FPS)
         self._detect = Detector(
             model.encoder if settings.encoder else blob_streaks, settings.refine, settings.max_objects
         )
@@ -45,16 +45,14 @@ class ClipPredictor:
         """The next frames after each of the clips (clips, 2, H, W, RGB)."""
         check_clips(clips, frames)
         air = self._air(clips.shape[3], clips.shape[2])
-        pictures = np.empty((len(clips), frames, *clips.shape[2:]), np.uint8)
-        paths = [self._continue(air, clip, future, sharp) for clip, future in zip(clips, pictures)]
-        return Future(pictures, padded(paths, frames))
+        images = np.empty((len(clips), frames, *clips.shape[2:]), np.uint8)
+        paths = [self._continue(air, clip, future, sharp) for clip, future in zip(clips, images)]
+        return Future(images, padded(paths, frames))
 
     def _air(self, width: int, height: int) -> Air:
         check_size(width, height)
-        if self._scenery and (size := self._scenery.background.shape[1::-1]) != (width, height):
-            raise InputError(
-                f"the model {self._settings.model} takes {size[0]}x{size[1]} pictures, not {width}x{height}"
-            )
+        if self._room and (size := self._room.background.shape[1::-1]) != (width, height):
+            raise InputError(f"the model {self._settings.model} takes {size[0]}x{size[1]} images, not {width}x{height}")
         self._venue.adopt(self._settings, None, (width, height))
         tracker = Tracker(self._settings, (width, height), Memory(self._venue), self._correction)
         tracker.look_ahead(0.0, self._period)
@@ -63,26 +61,26 @@ class ClipPredictor:
     def _continue(self, air: Air, clip: Image, future: Image, sharp: bool) -> list[Array]:
         """Fill in `future`, and return each object's positions."""
         pair = np.ascontiguousarray(clip[..., ::-1])
-        seen = sight(pair, self._detect, self._scenery)
-        flights = Search(air, seen, self._scenery, self._settings.max_objects).run()
+        seen = observe(pair, self._detect, self._room)
+        flights = Search(air, seen, self._room, self._settings.max_objects).run()
         due, knots = np.arange(2, len(future) + 2)[:, None], np.arange(-0.5, len(future) + 1.6, 0.25)
         exposure, paths = flights.shutter * _EXPOSURE, []
-        scene, drawn = seen.behind.copy() if self._scenery else pair[1].copy(), []
-        for launch, weights in zip(flights.launches, flights.looks):
-            corners, look = trace(air, launch, knots), Look(weights, seen.evidence.softness)
-            if not self._scenery:
+        scene, drawn = seen.background.copy() if self._room else pair[1].copy(), []
+        for launch, weights in zip(flights.launches, flights.appearances):
+            corners, appearance = trace(air, launch, knots), Appearance(weights, seen.evidence.softness)
+            if not self._room:
                 for frame, streak in enumerate(_at(corners, np.array([[0], [1]]) + exposure)):
-                    look.learn(pair[frame], seen.behind, streak[:, :2], streak[0, 2])
+                    appearance.learn(pair[frame], seen.background, streak[:, :2], streak[0, 2])
                 column, row = around(streak[:, :2], streak[0, 2], scene)
-                scene[row, column] = seen.behind[row, column]
-            look.weights = np.ascontiguousarray(look.weights[:, ::-1])
-            drawn.append((look, _at(corners, due + (np.zeros(1) if sharp else exposure))))
-            paths.append(_at(corners, due + SUB_STEP_TIMES)[..., :2] - (self._scenery.offset if self._scenery else 0))
+                scene[row, column] = seen.background[row, column]
+            appearance.weights = np.ascontiguousarray(appearance.weights[:, ::-1])
+            drawn.append((appearance, _at(corners, due + (np.zeros(1) if sharp else exposure))))
+            paths.append(_at(corners, due + SUB_STEP_TIMES)[..., :2] - (self._room.offset if self._room else 0))
         future[:] = np.ascontiguousarray(scene[..., ::-1])
-        for look, streaks in drawn:
-            for picture, streak in zip(future, streaks):
-                if (radius := streak[len(streak) // 2, 2]) < LARGEST_RADIUS * max(picture.shape):
-                    look.draw(picture, streak[:, :2], radius)
+        for appearance, streaks in drawn:
+            for image, streak in zip(future, streaks):
+                if (radius := streak[len(streak) // 2, 2]) < LARGEST_RADIUS * max(image.shape):
+                    appearance.draw(image, streak[:, :2], radius)
         return paths
 
 

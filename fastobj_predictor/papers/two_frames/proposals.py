@@ -9,8 +9,8 @@ from fastobj_predictor.imagery.appearance import PATTERNS
 from fastobj_predictor.papers.two_frames.fit import LEAST_SHUTTER
 from fastobj_predictor.papers.two_frames.flight import Air, place
 from fastobj_predictor.papers.two_frames.guesses import distinct, launches_between, screen
-from fastobj_predictor.papers.two_frames.observation import Sightings
-from fastobj_predictor.papers.two_frames.room_model import Scenery
+from fastobj_predictor.papers.two_frames.observation import Observation
+from fastobj_predictor.papers.two_frames.room_model import RoomModel
 from fastobj_predictor.perception.detection import Detection, axis_of, colour_of
 from fastobj_predictor.support.arrays import Array
 
@@ -25,18 +25,18 @@ class Guesses(NamedTuple):
     """Flights that are worth a fit, best first."""
 
     launches: Array  # (N, 6)
-    looks: Array  # (N, PATTERNS, 3)
+    appearances: Array  # (N, PATTERNS, 3)
     shutters: Array
 
 
 class Proposer:
     """For one clip."""
 
-    def __init__(self, air: Air, seen: Sightings, scenery: Scenery | None) -> None:
-        self._air, self._seen, self._scenery = air, seen, scenery
-        self._speeds = scenery.speeds * SLACK * air.world.lens[4] / scenery.radius if scenery else np.array([0, np.inf])
+    def __init__(self, air: Air, seen: Observation, room: RoomModel | None) -> None:
+        self._air, self._seen, self._room = air, seen, room
+        self._speeds = room.speeds * SLACK * air.world.lens[4] / room.radius if room else np.array([0, np.inf])
         evidence = seen.evidence
-        way = evidence.weight * (scenery.look[0] - evidence.behind) if scenery else seen.change
+        way = evidence.weight * (room.appearance[0] - evidence.background) if room else seen.change
         self._way = way / ((np.linalg.norm(way, axis=1, keepdims=True) + 1e-6) * np.sqrt(seen.usual))
         self._places = (np.arange(len(way)) >= evidence.first).astype(int), evidence.y, evidence.x
         nothing = Guesses(np.empty((0, 6)), np.empty((0, PATTERNS, 3)), np.empty(0))
@@ -50,9 +50,9 @@ class Proposer:
     def unexplained(self, left: Array) -> Array:
         """Both frames' change that is `left`, as a share of the usual, smoothed. Too much light is negative."""
         seen = self._seen
-        planes = np.zeros((2, *seen.behind.shape[:2]), np.float32)
+        planes = np.zeros((2, *seen.background.shape[:2]), np.float32)
         planes[self._places] = np.einsum("nc,nc->n", left, self._way) * seen.stride**2
-        side = seen.stride * (2 * int(self._scenery.radius / seen.stride if self._scenery else 1) + 1)
+        side = seen.stride * (2 * int(self._room.radius / seen.stride if self._room else 1) + 1)
         return np.array([cv2.blur(plane, (side, side)) for plane in planes])
 
     def from_streaks(self, unexplained: Array, most: int) -> Guesses:
@@ -61,8 +61,8 @@ class Proposer:
 
     def from_light(self, unexplained: Array, shutter: float, most: int) -> Guesses:
         """From the middle of whatever is unexplained in the first frame to that in the second. For a known ball."""
-        assert self._scenery
-        radius, ends = self._scenery.radius, []
+        assert self._room
+        radius, ends = self._room.radius, []
         for plane in unexplained:
             ridge = plane > np.maximum(0.85 * cv2.dilate(plane, np.ones((3, 3), np.uint8)), 0.25 * plane.max() + 1e-3)
             y, x = np.nonzero(ridge)
@@ -71,22 +71,22 @@ class Proposer:
             chosen = order[np.sort(np.unique(cells, return_index=True)[1])[:MOST_PLACES]]
             ends.append(place(np.column_stack([x, y])[chosen], np.full(len(chosen), radius), self._air.world.lens))
         launches = launches_between(self._air, ends[0], ends[1], self._speeds * SLACK)
-        looks = np.broadcast_to(self._scenery.look, (len(launches), PATTERNS, 3))
-        return self._best(Guesses(launches, looks, np.full(len(launches), shutter)), unexplained, most)
+        appearances = np.broadcast_to(self._room.appearance, (len(launches), PATTERNS, 3))
+        return self._best(Guesses(launches, appearances, np.full(len(launches), shutter)), unexplained, most)
 
     def _joining(self, first: Detection, second: Detection) -> Guesses:
-        lens, scenery, both = self._air.world.lens, self._scenery, (first, second)
-        radius = scenery.radius if scenery else (first.radius + second.radius) / 2
-        look = scenery.look if scenery else np.eye(PATTERNS, 1) * np.mean([colour_of(one) for one in both], 0)
+        lens, room, both = self._air.world.lens, self._room, (first, second)
+        radius = room.radius if room else (first.radius + second.radius) / 2
+        appearance = room.appearance if room else np.eye(PATTERNS, 1) * np.mean([colour_of(one) for one in both], 0)
         ends = place(np.array([(one.centre_x, one.centre_y) for one in both]), np.full(2, radius), lens)
         launches = launches_between(self._air, ends[:1], ends[1:], self._speeds * SLACK**2)
         travel = np.sqrt((launches[:, 3:] ** 2).sum(1)) * radius / lens[4] + 1e-6
         shutters = ((axis_of(first)[2] + axis_of(second)[2]) / travel).clip(LEAST_SHUTTER, 1)
-        return Guesses(launches, look[None].repeat(len(launches), 0), shutters)
+        return Guesses(launches, appearance[None].repeat(len(launches), 0), shutters)
 
     def _best(self, guesses: Guesses, unexplained: Array, most: int) -> Guesses:
         launches = guesses.launches.copy()
         scores = screen(self._air, launches, guesses.shutters, np.minimum(unexplained / LIT, 1))
         order = np.argsort(-scores)[: np.count_nonzero(scores > NEARLY_BEST * scores.max(initial=0.1))]
         chosen = distinct(launches, order, APART_RADII * self._air.world.lens[4], most)
-        return Guesses(launches[chosen], guesses.looks[chosen], guesses.shutters[chosen])
+        return Guesses(launches[chosen], guesses.appearances[chosen], guesses.shutters[chosen])

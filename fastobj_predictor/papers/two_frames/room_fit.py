@@ -1,4 +1,4 @@
-"""Fits a model to one room, from labelled clips of one ball: the scenery from pictures, the venue from paths."""
+"""Fits a model to one room, from labelled clips of one ball: the scenery from images, the venue from paths."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,20 +7,20 @@ import numpy as np
 from scipy.optimize import minimize
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.imagery.appearance import Look, pixels_near
+from fastobj_predictor.imagery.appearance import Appearance, pixels_near
 from fastobj_predictor.io.frames import DEFAULT_FPS
 from fastobj_predictor.io.model import KIND, VENUE_FILE
 from fastobj_predictor.io.model_folder import CARD, Part, digest, open_model, recorded_files, write_card
 from fastobj_predictor.io.output import replacing_folder
 from fastobj_predictor.io.venue_file import save_venue
 from fastobj_predictor.papers.paper_balls import SUB_STEPS, exposed
-from fastobj_predictor.papers.two_frames.room_model import PART, Scenery
+from fastobj_predictor.papers.two_frames.room_model import PART, RoomModel
 from fastobj_predictor.papers.two_frames.room_venue import fit_venue
 from fastobj_predictor.perception.decoder import LINEAR
 from fastobj_predictor.support.arrays import Array, Image
 from fastobj_predictor.venue.venue import Venue
 
-LOOK_CLIPS = 200  # the first frame of so many gives the look
+APPEARANCE_CLIPS = 200  # the first frame of so many gives the look
 BACKGROUND_CLIPS = 30
 LEAST_SOFTNESS_PX = 0.25  # a harder edge gives a fit no slope to follow
 
@@ -28,9 +28,9 @@ LEAST_SOFTNESS_PX = 0.25  # a harder edge gives a fit no slope to follow
 def fit_room(clips: Mapping[str, Array], out: Path, command: str, seed: int) -> dict[str, float]:
     """Write a model folder, and return the fit's figures."""
     with replacing_folder(out, _own_files, [CARD, f"{PART}.npz", VENUE_FILE]) as folder:
-        scenery, venue, figures, count = _fitted(clips)
+        room, venue, figures, count = _fitted(clips)
         folder.mkdir()
-        scenery.save(folder)
+        room.save(folder)
         save_venue(venue, folder / VENUE_FILE)
         files = {file.name: digest(file) for file in sorted(folder.iterdir())}
         write_card(folder, KIND, {PART: Part(command, seed, 0, figures, {"clips": count}, files)})
@@ -42,19 +42,19 @@ def _own_files(folder: Path) -> list[str]:
     return recorded_files(folder) if (folder / CARD).exists() and set(open_model(folder).parts) == {PART} else []
 
 
-def _fitted(clips: Mapping[str, Array]) -> tuple[Scenery, Venue, dict[str, float], int]:
+def _fitted(clips: Mapping[str, Array]) -> tuple[RoomModel, Venue, dict[str, float], int]:
     """The room, the fit's figures and the number of clips."""
     frames, positions, shutter = _checked(clips)
     open_ = exposed(shutter)
     paths = [steps[-1:] if "frames" not in clips else _blurred(steps[m]) for steps, m in zip(positions[:, 0], open_)]
     background = np.asarray(np.median(frames[:BACKGROUND_CLIPS, [0, -1]], axis=(0, 1)), np.uint8)
-    look, radius, offset, misfit = fit_look(frames[:LOOK_CLIPS, 0], background, paths)
+    appearance, radius, offset, residual = fit_appearance(frames[:APPEARANCE_CLIPS, 0], background, paths)
     speeds = SUB_STEPS * np.median(np.linalg.norm(np.diff(positions[:, 0], axis=1), axis=2), axis=1)
-    habits = np.array([speeds.min(), speeds.max()]), float(open_.mean())
-    scenery = Scenery(background, look.weights, radius, look.softness, offset, DEFAULT_FPS, *habits)
-    venue = fit_venue(positions.reshape(len(positions), -1, 2) + offset, scenery)
-    figures = {"radius_px": round(radius, 3), "look_misfit": round(misfit, 4), "surfaces": len(venue.surfaces)}
-    return scenery, venue, figures, len(frames)
+    calibration = np.array([speeds.min(), speeds.max()]), float(open_.mean())
+    room = RoomModel(background, appearance.weights, radius, appearance.softness, offset, DEFAULT_FPS, *calibration)
+    venue = fit_venue(positions.reshape(len(positions), -1, 2) + offset, room)
+    figures = {"radius_px": round(radius, 3), "look_misfit": round(residual, 4), "surfaces": len(venue.surfaces)}
+    return room, venue, figures, len(frames)
 
 
 def _checked(clips: Mapping[str, Array]) -> tuple[Image, Array, Array]:
@@ -77,7 +77,7 @@ def _blurred(steps: Array) -> Array:
     return np.asarray(steps[1:] + steps[:-1]) / 2
 
 
-def fit_look(frames: Image, background: Image, paths: list[Array]) -> tuple[Look, float, Array, float]:
+def fit_appearance(frames: Image, background: Image, paths: list[Array]) -> tuple[Appearance, float, Array, float]:
     """The look, radius and offset that explain the frames best, and the share of their change that is left."""
     reaches = []
     for frame, path in zip(frames, paths):
@@ -87,15 +87,20 @@ def fit_look(frames: Image, background: Image, paths: list[Array]) -> tuple[Look
         raise InputError("the clips show nothing but their background")
     places = [pixels_near(path, reach + 1, background) for path in paths[: len(frames)]]
     light = np.vstack([LINEAR[frame[y, x]] for frame, (x, y) in zip(frames, places)])
-    behind = np.vstack([LINEAR[background[y, x]] for x, y in places])
+    backdrop = np.vstack([LINEAR[background[y, x]] for x, y in places])
 
-    def solved(numbers: Array) -> tuple[Look, float, Array, float]:
+    def solved(numbers: Array) -> tuple[Appearance, float, Array, float]:
         radius, offset = float(np.exp(numbers[0])), numbers[2:]
-        look = Look(np.empty(0), LEAST_SOFTNESS_PX + float(abs(numbers[1])))
-        blurred = np.hstack([look.blurred(x, y, path + offset, radius) for (x, y), path in zip(places, paths)]).T
-        own = light - (1 - blurred[:, :1].astype(float)) * behind
-        look.weights = np.linalg.lstsq(blurred.astype(float), own, rcond=None)[0]
-        return look, radius, offset, float(((own - blurred @ look.weights) ** 2).sum() / ((light - behind) ** 2).sum())
+        appearance = Appearance(np.empty(0), LEAST_SOFTNESS_PX + float(abs(numbers[1])))
+        blurred = np.hstack([appearance.blurred(x, y, path + offset, radius) for (x, y), path in zip(places, paths)]).T
+        own = light - (1 - blurred[:, :1].astype(float)) * backdrop
+        appearance.weights = np.linalg.lstsq(blurred.astype(float), own, rcond=None)[0]
+        return (
+            appearance,
+            radius,
+            offset,
+            float(((own - blurred @ appearance.weights) ** 2).sum() / ((light - backdrop) ** 2).sum()),
+        )
 
     start = np.array([np.log(0.9 * reach), 0.2, 0, 0])
     simplex = {"initial_simplex": start + 0.15 * np.eye(5, 4), "xatol": 0.003, "maxfev": 300}

@@ -1,6 +1,5 @@
-"""What a model that was fitted to one room knows of its pictures."""
+"""What a model that was fitted to one room knows of its images."""
 
-import dataclasses
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,11 +24,11 @@ _POSITIVE = ("radius", "softness", "fps", "shutter")
 
 
 @dataclass(frozen=True)
-class Scenery:
+class RoomModel:
     """An empty room, and the one kind of ball that flies in it. Its walls and gravity are in the model's venue."""
 
     background: Image  # BGR
-    look: Array  # a Look's weights
+    appearance: Array  # an Appearance's weights
     radius: float  # px
     softness: float  # px
     offset: Array  # px from the point that the room's labels give to the ball's centre
@@ -38,10 +37,11 @@ class Scenery:
     shutter: float  # the usual exposure, as a share of the frame time
 
     def save(self, folder: Path) -> None:
-        np.savez_compressed(folder / f"{PART}.npz", **dataclasses.asdict(self))
+        arrays = {"look" if name == "appearance" else name: array for name, array in vars(self).items()}
+        np.savez_compressed(folder / f"{PART}.npz", **arrays)
 
 
-def load_scenery(folder: ModelFolder) -> Scenery | None:
+def load_room_model(folder: ModelFolder) -> RoomModel | None:
     """None for a model that is not of one room."""
     if PART not in folder.parts:
         return None
@@ -50,5 +50,5 @@ def load_scenery(folder: ModelFolder) -> Scenery | None:
     whole = {name: array.shape for name, array in arrays.items()} == _SHAPES and background.shape[2:] == (3,)
     if not whole or background.dtype != np.uint8 or min(arrays[name].min() for name in _POSITIVE) <= 0:
         raise InputError(f"{PART}.npz in {folder.path} is damaged: an array is missing, misshapen or not above 0")
-    look, radius, softness, offset, fps, speeds, shutter = (arrays[name].astype(float) for name in _SHAPES)
-    return Scenery(background, look, float(radius), float(softness), offset, float(fps), speeds, float(shutter))
+    appearance, radius, softness, offset, fps, speeds, shutter = (arrays[name].astype(float) for name in _SHAPES)
+    return RoomModel(background, appearance, float(radius), float(softness), offset, float(fps), speeds, float(shutter))

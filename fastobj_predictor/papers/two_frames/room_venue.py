@@ -4,32 +4,35 @@ import numpy as np
 
 from fastobj_predictor.papers.paper_balls import SUB_STEPS
 from fastobj_predictor.papers.two_frames.flight import place
-from fastobj_predictor.papers.two_frames.room_model import Scenery
+from fastobj_predictor.papers.two_frames.room_model import RoomModel
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.venue.surface import Surface
 from fastobj_predictor.venue.venue import MOST_SURFACES, Venue
 
 SMOOTH = 0.01  # a change of velocity below this share of the usual speed is not a bounce
-LEAST_BOUNCES, LEAST_SHARE = 10, 0.05  # of the commonest; rarer kicks are corners, where two walls act at once
+LEAST_BOUNCES, LEAST_SHARE = (
+    10,
+    0.05,
+)  # of the commonest; rarer velocity changes are corners, where two walls act at once
 DECIMALS = 2  # of gravity, drag, normals and restitution; below that there is only the labels' rounding
 WEIGHTLESS = 1e-6  # m/s², along the line of sight: a venue's gravity must have a direction
 SURE = 0.01  # the standard deviation that is stated for what labels have given
 
 
-def fit_venue(paths: Array, scenery: Scenery) -> Venue:
+def fit_venue(paths: Array, room: RoomModel) -> Venue:
     """Gravity, drag and surfaces from (clips, sub-steps, xy), in the units of a venue's guessed lens."""
     lens, step = (
-        Venue().lens_in_pixels((scenery.background.shape[1], scenery.background.shape[0])),
-        1 / (scenery.fps * SUB_STEPS),
+        Venue().lens_in_pixels((room.background.shape[1], room.background.shape[0])),
+        1 / (room.fps * SUB_STEPS),
     )
     pixels = paths.reshape(-1, 2)
-    places = place(pixels, np.full(len(pixels), scenery.radius), lens).reshape(len(paths), -1, 3)
+    places = place(pixels, np.full(len(pixels), room.radius), lens).reshape(len(paths), -1, 3)
     velocity = np.diff(places, axis=1) / step
-    pushes, speed = np.diff(velocity, axis=1), np.linalg.norm(velocity[:, 1:], axis=2, keepdims=True)
-    smooth = np.linalg.norm(pushes - np.median(pushes, axis=(0, 1)), axis=2) < SMOOTH * np.median(speed)
+    accels, speed = np.diff(velocity, axis=1), np.linalg.norm(velocity[:, 1:], axis=2, keepdims=True)
+    smooth = np.linalg.norm(accels - np.median(accels, axis=(0, 1)), axis=2) < SMOOTH * np.median(speed)
     air = (-speed * velocity[:, 1:])[smooth]
     causes = np.concatenate([np.broadcast_to(np.eye(3), (len(air), 3, 3)), air[..., None]], axis=2).reshape(-1, 4)
-    effects = pushes[smooth].ravel() / step
+    effects = accels[smooth].ravel() / step
     misses = np.abs(effects - causes @ np.linalg.lstsq(causes, effects, rcond=None)[0])
     kept = misses <= 3 * misses.std()  # the rest are the faintest bounces
     right, down, _, drag = np.linalg.lstsq(causes[kept], effects[kept], rcond=None)[0].round(DECIMALS) + 0.0
@@ -40,7 +43,7 @@ def fit_venue(paths: Array, scenery: Scenery) -> Venue:
 
 
 def _surfaces(places: Array, velocity: Array, smooth: Array, gravity: Array, step: float) -> list[Surface]:
-    """A bounce upsets one or two changes of velocity between smooth ones. Bounces that kick one way are one surface.
+    """A bounce upsets one or two changes of velocity between smooth ones. Bounces in one direction are one surface.
 
     So these surfaces have no friction, and no two face the same way.
     """
@@ -60,6 +63,6 @@ def _surfaces(places: Array, velocity: Array, smooth: Array, gravity: Array, ste
         points = early + before[mine] * (((early - late) @ normal + up * step) / (down + up))[:, None]
         surface = Surface(normal, points.mean(0), False, SURE / 10, SURE / 10, bounces=int(counts[way]))
         surface.restitution = min(round(float(np.median(up / down)), DECIMALS), 1.0)
-        surface.friction, surface.bite, surface.restitution_std, surface.friction_std = 0.0, 0.0, SURE, SURE
+        surface.friction, surface.spin_coupling, surface.restitution_std, surface.friction_std = 0.0, 0.0, SURE, SURE
         surfaces.append(surface)
     return surfaces

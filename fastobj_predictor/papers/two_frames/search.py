@@ -12,9 +12,9 @@ import numpy as np
 from fastobj_predictor.imagery.appearance import PATTERNS
 from fastobj_predictor.papers.two_frames.fit import fit
 from fastobj_predictor.papers.two_frames.flight import Air
-from fastobj_predictor.papers.two_frames.observation import Sightings
+from fastobj_predictor.papers.two_frames.observation import Observation
 from fastobj_predictor.papers.two_frames.proposals import Guesses, Proposer
-from fastobj_predictor.papers.two_frames.room_model import Scenery
+from fastobj_predictor.papers.two_frames.room_model import RoomModel
 from fastobj_predictor.support.arrays import Array
 
 GUESSES, FINALISTS = 8, 2  # so many guesses get one step of the fit, and so many of those get more
@@ -31,7 +31,7 @@ class Flights(NamedTuple):
     """An explanation of a clip."""
 
     launches: Array  # (K, 6)
-    looks: Array  # (K, PATTERNS, 3)
+    appearances: Array  # (K, PATTERNS, 3)
     shutter: float
     cost: float
     left: Array  # the change that it does not explain
@@ -40,10 +40,10 @@ class Flights(NamedTuple):
 class Search:
     """Over one clip."""
 
-    def __init__(self, air: Air, seen: Sightings, scenery: Scenery | None, most: int) -> None:
-        self._air, self._seen, self._scenery, self._most = air, seen, scenery, most
-        self._usual_shutter = scenery.shutter if scenery else 2 * air.world.half_exposure / air.period
-        self._proposer = Proposer(air, seen, scenery)
+    def __init__(self, air: Air, seen: Observation, room: RoomModel | None, most: int) -> None:
+        self._air, self._seen, self._room, self._most = air, seen, room, most
+        self._usual_shutter = room.shutter if room else 2 * air.world.half_exposure / air.period
+        self._proposer = Proposer(air, seen, room)
 
     def run(self) -> Flights:
         """The best explanation that is found."""
@@ -53,7 +53,7 @@ class Search:
             if (more := self._add(best, guesses, best.launches)) is None or not self._gains(best, more):
                 break
             best = more
-        return self._repair(self._fill(best, best.launches[:0])) if self._scenery else best
+        return self._repair(self._fill(best, best.launches[:0])) if self._room else best
 
     def _repair(self, best: Flights) -> Flights:
         """While there is a flaw, take out the flights near it, one and then more, and explain their light afresh."""
@@ -64,7 +64,7 @@ class Search:
             kept = np.ones(len(best.launches), bool)
             kept[parts.pop(0)] = False
             shutter = best.shutter if kept.any() else self._usual_shutter
-            rest = self._joint(best.launches[kept], best.looks[kept], shutter, 0)
+            rest = self._joint(best.launches[kept], best.appearances[kept], shutter, 0)
             if (other := self._fill(rest, best.launches[~kept])).cost < BETTER * best.cost:
                 best, parts = other, self._suspects(other)
         return best
@@ -92,7 +92,7 @@ class Search:
 
     def _has_room(self, flights: Flights) -> bool:
         """Whether there may be another object. A streak holds one ball's light at any speed, so that can be counted."""
-        if not self._scenery:
+        if not self._room:
             return len(flights.launches) < min(self._most, *map(len, self._seen.streaks))
         return len(flights.launches) < self._most and float(np.vdot(flights.left, self._seen.tally)) > 0.5
 
@@ -102,15 +102,18 @@ class Search:
         finals: list[Flights] = []
         for trial in trials:
             if len(finals) < FINALISTS and self._is_new(trial, barred):
-                final = self._alone(flights.left, trial.launches[0], trial.looks[0], trial.shutter, STEPS)
+                final = self._alone(flights.left, trial.launches[0], trial.appearances[0], trial.shutter, STEPS)
                 finals += [final] if self._is_new(final, barred) and self._proposer.allows(final.launches[0]) else []
                 barred = np.vstack([barred, final.launches])
         if not finals:
             return None
         new, count = min(finals, key=lambda final: final.cost), len(flights.launches)
         shutter = (flights.shutter * count + new.shutter) / (count + 1)
-        launches, looks = np.vstack([flights.launches, new.launches]), np.vstack([flights.looks, new.looks])
-        return self._joint(launches, looks, shutter, JOINT_STEPS)
+        launches, appearances = (
+            np.vstack([flights.launches, new.launches]),
+            np.vstack([flights.appearances, new.appearances]),
+        )
+        return self._joint(launches, appearances, shutter, JOINT_STEPS)
 
     def _is_new(self, trial: Flights, barred: Array) -> bool:
         return bool((np.abs(barred - trial.launches).max(1) > SAME_RADII * self._air.world.lens[4]).all())
@@ -119,13 +122,17 @@ class Search:
         own, gain = before.left - after.left, (before.left**2 - after.left**2).sum()
         return bool(gain > LEAST_GAIN * (own**2).sum() + self._seen.usual)
 
-    def _alone(self, change: Array, launch: Array, look: Array, shutter: float, steps: int) -> Flights:
+    def _alone(self, change: Array, launch: Array, appearance: Array, shutter: float, steps: int) -> Flights:
         """One flight, fitted with little regard for light that belongs to others."""
-        launches, looks, seen = launch[None].copy(), look[None].copy(), self._seen
-        cost, shutter, left = fit(self._air, seen.evidence, change, launches, looks, shutter, steps, seen.usual / 4)
-        return Flights(launches, looks, shutter, cost, left)
+        launches, appearances, seen = launch[None].copy(), appearance[None].copy(), self._seen
+        cost, shutter, left = fit(
+            self._air, seen.evidence, change, launches, appearances, shutter, steps, seen.usual / 4
+        )
+        return Flights(launches, appearances, shutter, cost, left)
 
-    def _joint(self, launches: Array, looks: Array, shutter: float, steps: int) -> Flights:
+    def _joint(self, launches: Array, appearances: Array, shutter: float, steps: int) -> Flights:
         seen = self._seen
-        cost, shutter, left = fit(self._air, seen.evidence, seen.change, launches, looks, shutter, steps, seen.usual)
-        return Flights(launches, looks, shutter, cost, left)
+        cost, shutter, left = fit(
+            self._air, seen.evidence, seen.change, launches, appearances, shutter, steps, seen.usual
+        )
+        return Flights(launches, appearances, shutter, cost, left)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from fastobj_predictor.result import Event, Result, TrackedObject
 from fastobj_predictor.support.arrays import Array
@@ -18,12 +17,14 @@ class Rigid:
 
     @classmethod
     def from_quaternion(cls, xyzw: Array, translation: Array) -> "Rigid":
+        from scipy.spatial.transform import Rotation  # it takes 0.2 s to import
+
         return cls(Rotation.from_quat(xyzw).as_matrix(), translation)
 
     def apply(self, result: Result) -> Result:
-        return replace(result, objects=tuple(map(self._object, result.objects)))
+        return replace(result, objects=tuple(map(self.move, result.objects)))
 
-    def _object(self, found: TrackedObject) -> TrackedObject:
+    def move(self, found: TrackedObject) -> TrackedObject:
         future = found.future
         return replace(
             found,
