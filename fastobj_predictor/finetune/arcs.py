@@ -14,7 +14,7 @@ from fastobj_predictor.finetune.flights import Step
 from fastobj_predictor.prediction import correction
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.measurement import BEND, LOG_RADIUS, MEASURED, SLOPE, expect, noise_of
-from fastobj_predictor.prediction.motion import acceleration, learned_for, propagate
+from fastobj_predictor.prediction.motion import UNSUPPORTED, acceleration, learned_for, propagate
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.timing.period import frame_period
 from fastobj_predictor.venue.venue import Venue
@@ -115,7 +115,7 @@ def _traced(steps: Sequence[Step], last: Array) -> tuple[Array, Array, Array, Ar
         accel[:, free + WIND : free + AIR] -= jacobian[:, x.VELOCITY : x.GRAVITY]
         moved[: x.VELOCITY] += (moved[x.VELOCITY : x.GRAVITY] + accel * seconds / 2) * seconds
         moved[x.VELOCITY : x.GRAVITY] += accel * seconds
-        propagate(estimate, seconds, learned, np.zeros(3))
+        propagate(estimate, seconds, learned, UNSUPPORTED)
         inputs[k, :-3] = correction.features(estimate[x.MEAN])[: correction.FEATURES]
         inputs[k, -3:] = learned_for(estimate, step.world.correction)[correction.ACCELERATION : correction.OUTPUTS]
         (predicted, by_state), seen = expect(estimate, step.world), np.array(step.example.stabilized[:MEASURED])

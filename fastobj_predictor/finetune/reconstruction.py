@@ -10,7 +10,7 @@ from torch import Tensor
 from fastobj_predictor.perception import decoder, samples
 from fastobj_predictor.perception.background import View
 from fastobj_predictor.perception.decoder import CAPACITY, PARAMETERS
-from fastobj_predictor.perception.detection import DETECTIONS, GEOMETRY, Detection
+from fastobj_predictor.perception.detection import GEOMETRY, Detection, packed
 from fastobj_predictor.perception.normal_equations import SIZE, normal_equations
 from fastobj_predictor.support.arrays import Array
 
@@ -30,7 +30,7 @@ class Patch(NamedTuple):
 def cut_patch(view: View, streaks: Sequence[Detection], which: int) -> Patch:
     """With the frame's other streaks drawn into its background."""
     buffer = np.empty(SIZE, np.float32)
-    count, _ = samples.gather(view, np.array(streaks, DETECTIONS), which, buffer)
+    count, _ = samples.gather(view, packed(streaks), which, buffer)
     rows = buffer.reshape(-1, CAPACITY)[:, :count]
     return Patch(rows[_POINTS], rows[_LIGHT].astype(np.float16), decoder.parameters_of(streaks[which])[GEOMETRY:])
 

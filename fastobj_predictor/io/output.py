@@ -111,7 +111,7 @@ def replacing(path: str | Path, is_own: IsOwn) -> Iterator[Path]:
 
 @contextlib.contextmanager
 def growing(path: Path, is_own: IsOwn) -> Iterator[Path]:
-    """`replacing` for a live run, whose lines outlast a crash. Beside an earlier output they go to NAME.partial."""
+    """`replacing` for a live run, whose lines outlast a crash. Beside an earlier one they go to NAME.partial."""
     check_file(path, is_own)
     if _is_stream(path):
         yield path

@@ -5,6 +5,9 @@ These Legendre coefficients are well defined for any path, also a kinked one. Th
 """
 
 import functools
+import itertools
+import struct
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -58,18 +61,19 @@ class Detection(NamedTuple):
 
 DETECTIONS = np.dtype(list(Detection.__annotations__.items()), align=True)
 """For arrays of them. A row does not keep its array alive in a kernel, so such arrays are arguments or results."""
+_LAYOUT = struct.Struct("".join(DETECTIONS[name].char for name in Detection._fields))  # five times as quick as NumPy
 GEOMETRY = 7  # its first fields: the path's coefficients and the radius
 Stds = tuple[float, float, float, float, float, float, float]
 
 
+def packed(detections: Iterable[Detection]) -> Array:
+    """As an array of DETECTIONS."""
+    return np.frombuffer(bytearray().join(itertools.starmap(_LAYOUT.pack, detections)), DETECTIONS)
+
+
 def unpacked(rows: Array) -> list[Detection]:
     """An array of DETECTIONS as a list."""
-    return list(map(Detection._make, rows.tolist()))
-
-
-def with_stds(detection: Detection, stds: Stds) -> Detection:
-    """The same detection with other standard deviations."""
-    return Detection._make((*detection[:GEOMETRY], *stds, *detection[2 * GEOMETRY :]))
+    return list(map(Detection._make, _LAYOUT.iter_unpack(rows.tobytes())))
 
 
 @inlined

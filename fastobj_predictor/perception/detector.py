@@ -8,7 +8,7 @@ import numpy as np
 
 from fastobj_predictor.perception import candidates as c
 from fastobj_predictor.perception.background import View
-from fastobj_predictor.perception.detection import DETECTIONS, GEOMETRY, Detection, axis_of, unpacked
+from fastobj_predictor.perception.detection import DETECTIONS, GEOMETRY, Detection, axis_of, packed, unpacked
 from fastobj_predictor.perception.explain import SPARE_ROWS, explain, follow, repeats
 from fastobj_predictor.perception.refine import MOST_STEPS
 from fastobj_predictor.perception.samples import distance_to
@@ -62,7 +62,7 @@ class Detector:
         In front of a person the background is not what lies behind an object. There, a predicted streak is sought
         against the last frame first, which `recent` has for its background.
         """
-        found, count, expected = self._found, 0, np.array(list(predicted), DETECTIONS)
+        found, count, expected = self._found, 0, packed(predicted)
         if len(expected) and self.looks is None:
             count = follow(view, mask, expected, found, self._steps)
             expected = expected[: len(expected) - count]
@@ -109,7 +109,7 @@ def blob_streaks(view: View, boxes: Array) -> Array:
         geometry = x, y, axis_x * (half_length - radius), axis_y * (half_length - radius), 0.0, 0.0, radius
         fields = (*geometry, *[0.2 * radius] * GEOMETRY, x, y)
         streaks.append(Detection(*np.array(fields).tolist())._replace(logit=3.0, shutter=0.5))
-    return np.array(streaks, DETECTIONS)
+    return packed(streaks)
 
 
 @kernel

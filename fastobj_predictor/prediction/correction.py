@@ -35,8 +35,8 @@ def no_correction() -> Array:
 
 @kernel
 def features(state: Array) -> Array:
-    """The network's input, padded to WIDTH. Each is bounded, so that no state lies far from those it was trained on."""
-    values, speed, spin = np.zeros(WIDTH), 0.0, 0.0
+    """The network's input, then zeros. Each is bounded, so that no state lies far from those it was trained on."""
+    values, speed, spin = np.zeros(2 * WIDTH), 0.0, 0.0  # `correct` keeps its sums in the second half
     for c in range(3):
         values[c], values[3 + c] = state[VELOCITY + c] / 8, state[POSITION + c] / 4
         speed, spin = speed + state[VELOCITY + c] ** 2, spin + state[SPIN + c] ** 2
@@ -49,7 +49,8 @@ def features(state: Array) -> Array:
 @kernel
 def correct(weights: Array, state: Array) -> Array:
     """The network's outputs for a state."""
-    values, sums = features(state), np.zeros(WIDTH)
+    values = features(state)
+    sums = values[WIDTH:]
     for layer in range(LAYERS):
         for j in range(WIDTH):
             total = weights[layer, WIDTH, j]

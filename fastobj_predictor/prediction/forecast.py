@@ -5,7 +5,7 @@ import numpy as np
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.correction import WIDTH
 from fastobj_predictor.prediction.covariance import scatter, shear
-from fastobj_predictor.prediction.motion import acceleration, dot, learned_for, propagate
+from fastobj_predictor.prediction.motion import UNSUPPORTED, acceleration, dot, learned_for, propagate
 from fastobj_predictor.prediction.physics import BOUNCING, FORECASTING, advance, record
 from fastobj_predictor.prediction.projection import project, radius_at
 from fastobj_predictor.prediction.state import World
@@ -29,7 +29,7 @@ def present(estimate: Array, time: float, world: World) -> Array:
     if back >= 0:
         advance(moved, time, world, i64(BOUNCING), np.full(x.EVENT_COLUMNS, np.nan))
         return moved
-    propagate(moved, back, learned_for(estimate, world.correction), np.zeros(3))
+    propagate(moved, back, learned_for(estimate, world.correction), UNSUPPORTED)
     before_impact = estimate[x.METADATA, x.IMPACT_TIME] - time
     if before_impact > 0:
         for i in range(3):
@@ -88,7 +88,7 @@ def _find_crossing(earlier: Array, later: Array, plane: Array, world: World, eve
         state = earlier[x.MEAN]
         rest = (plane[3] - dot(plane, state)) / dot(plane, state[x.VELOCITY :])
         if abs(rest) < stop - start:
-            propagate(earlier, rest, learned_for(earlier, world.correction), np.zeros(3))
+            propagate(earlier, rest, learned_for(earlier, world.correction), UNSUPPORTED)
         record(earlier, plane, 0.0, event)
 
 

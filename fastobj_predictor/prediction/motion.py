@@ -9,6 +9,8 @@ from fastobj_predictor.prediction.swing import swinging
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import inlined, kernel
 
+Vector = tuple[float, float, float]
+UNSUPPORTED = (0.0, 0.0, 0.0)
 LIFT = 2.0  # Magnus acceleration over drag x (spin x velocity); near 2 for table-tennis and tennis balls alike
 
 # How far each kind of motion strays in a second, as standard deviations. Depth is held more firmly.
@@ -70,11 +72,12 @@ def learned_for(estimate: Array, weights: Array) -> Array:
 
 
 @kernel
-def propagate(estimate: Array, seconds: float, learned: Array, support: Array) -> None:
-    """One midpoint step. `support` is the normal of a surface that the object rolls on, or zero."""
+def propagate(estimate: Array, seconds: float, learned: Array, support: Vector) -> None:
+    """One midpoint step. `support` is the normal of a surface that the object rolls on, or UNSUPPORTED."""
     state, metadata, h = estimate[x.MEAN], estimate[x.METADATA], seconds
-    work = np.zeros((13, x.STATES))  # in one piece, since an allocation is dear beside these sums
+    work = np.empty((13, x.STATES))  # in one piece, since an allocation is dear beside these sums
     jacobian, middle = work[:3], work[3]
+    jacobian[:] = 0
     a = acceleration(state, metadata, learned, jacobian)
     for i in range(x.STATES):
         middle[i] = state[i]

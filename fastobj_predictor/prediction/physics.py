@@ -4,7 +4,7 @@ import numpy as np
 
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.contact import bounce, bounce_chance, plane_variance, variance_along
-from fastobj_predictor.prediction.motion import dot, learned_for, propagate
+from fastobj_predictor.prediction.motion import UNSUPPORTED, dot, learned_for, propagate
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import kernel
@@ -22,7 +22,7 @@ THROUGH, BOUNCING, FORECASTING = 0, 1, 2  # ignore the surfaces; meet them; also
 @kernel
 def advance(estimate: Array, until: float, world: World, mode: int, event: Array) -> None:
     """Move an estimate to the time `until`. The first bounce is written into `event`, unless that holds one."""
-    metadata, state, support = estimate[x.METADATA], estimate[x.MEAN], np.zeros(3)
+    metadata, state = estimate[x.METADATA], estimate[x.MEAN]
     surfaces = world.surfaces[: 0 if mode == THROUGH or metadata[x.KIND] == x.SWING else len(world.surfaces)]
     learned, bounces, rewinds = learned_for(estimate, world.correction), 0, 0
     while until - metadata[x.CLOCK] > 1e-9:
@@ -31,7 +31,7 @@ def advance(estimate: Array, until: float, world: World, mode: int, event: Array
         left, longest = until - metadata[x.CLOCK], min(max(1 / stiffness, SHORTEST_STEP_S), LONGEST_STEP_S)
         step = left / max(np.ceil(left / longest - 1e-6), 1.0)
         met, soonest = -1, step
-        support[0] = support[1] = support[2] = 0
+        support = UNSUPPORTED
         for i in range(len(surfaces) if bounces < MOST_BOUNCES else 0):
             when, rolling = _meeting(estimate, surfaces[i])
             if when < soonest:
@@ -39,9 +39,9 @@ def advance(estimate: Array, until: float, world: World, mode: int, event: Array
                 if mode == FORECASTING and when >= 0 and not rolling:
                     _widen(estimate, surfaces[i], 1.0, max(min(chance, 1 - chance) - (1 - SURE), 0.0))
                 if chance > 0.5 and rolling:
+                    support = surfaces[i, 0], surfaces[i, 1], surfaces[i, 2]
                     sinking = dot(surfaces[i], state[x.VELOCITY :])
                     for c in range(3):
-                        support[c] = surfaces[i, c]
                         state[x.VELOCITY + c] -= sinking * surfaces[i, c]
                 elif chance > 0.5:
                     # Going back to a bounce that has just happened must end, or a ball behind a corner never arrives.

@@ -68,6 +68,11 @@ class Clock:
     def _advance(self, stamp: float) -> None:
         exposed = self._stamps[-1] - self.late  # the last image's time, as stamps count
         self._stamps.append(stamp)
+        if self._equal > len(self._times):  # nothing is left to estimate
+            self.step, self.late = stamp - exposed, 0.0
+            self._times.append(self._times[-1] + self.step)
+            self.now = self._times[-1] - self._lag
+            return
         jitters, steady, period = stamp_filter.update(self._bank, stamp, frame_period(self._stamps))
         periods, jitter = round((steady - exposed) / period), stamp - steady
         if jitters and self._exact_for <= 0 and self._vote < 0.3:

@@ -3,40 +3,19 @@
 import numpy as np
 
 from fastobj_predictor.perception.detection import (
-    GEOMETRY,
     Detection,
-    Stds,
     axis_of,
-    background_of,
     colour_of,
-    stds_if_cut,
 )
-from fastobj_predictor.prediction import state as x
-from fastobj_predictor.prediction.forecast import present
-from fastobj_predictor.prediction.measurement import LOG_RADIUS, expect
 from fastobj_predictor.prediction.state import World
-from fastobj_predictor.support.algebra import sandwich
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import inlined, kernel
+from fastobj_predictor.tracking.streaks import LAST, PREDICTED
 
-TURN_CHANCE = 0.25  # the odds that an object has bounced or been hit unpredicted, against a new one appearing
+TURN_CHANCE = 0.25  # the odds that an object has bounced or been hit without warning, against a new one appearing
 FAINTEST_SHARE = 0.1  # of the last streak's strength; a doubtful one that is fainter is noise, where a ball has gone
 LONGEST_UNSEEN_TURN_S = 0.3
 FASTEST_RADII_PER_S = 2500  # a smashed shuttlecock
-
-
-def predict(estimate: Array, time: float, last: Detection, world: World) -> tuple[Detection, Array]:
-    """The detection that an estimate expects of an exposure that ends at `time`, and the covariance of its geometry."""
-    geometry, covariance = _predict(estimate, time, world)
-    return Detection._make((*geometry.tolist(), *last[GEOMETRY:])), covariance
-
-
-@kernel
-def _predict(estimate: Array, time: float, world: World) -> tuple[Array, Array]:
-    moved = present(estimate, time, world)
-    values, jacobian = expect(moved, world)
-    values[LOG_RADIUS] = np.exp(values[LOG_RADIUS])
-    return values, sandwich(jacobian, moved[: x.STATES])
 
 
 @kernel
@@ -54,18 +33,13 @@ def likeness(a: Detection, b: Detection) -> float:
 
 @kernel
 def track_scores(
-    expected: Detection,
-    covariance: Array,
-    last: Detection,
-    unseen_s: float,
-    streaks: Array,
-    prior: float,
-    half_exposure: float,
+    rows: Array, covariance: Array, unseen_s: float, streaks: Array, prior: float, half_exposure: float
 ) -> Array:
     """For a track with a forecast. Its object is where it was expected, or has turned and is anywhere within reach.
 
     `prior` is the log of the image's area, less any doubt about the track.
     """
+    last, expected = rows[LAST], rows[PREDICTED]
     scores, radius = np.empty(len(streaks)), expected.radius
     ex, ey, length = axis_of(expected)
     travel = np.hypot(expected.x - last.x, expected.y - last.y)
@@ -94,33 +68,9 @@ def track_scores(
 
 
 @kernel
-def stds_if_partial(streak: Detection, expected: Detection, covariance: Array) -> Stds | None:
-    """Wider error bars, if a streak is a piece of the expected one, the rest being hidden, or is that one and more,
-    such as its reflection.
-
-    A bounce also shortens a streak, but leaves all of its light in it.
-    """
-    ex, ey, length = axis_of(expected)
-    dx, dy, radius = streak.x - expected.x, streak.y - expected.y, expected.radius
-    slack = min(2 * np.sqrt(covariance[0, 0] + covariance[1, 1]), radius) + 0.3 * radius
-    reach = abs(streak.slope_x * ex + streak.slope_y * ey) + streak.radius
-    missing = length + radius - reach
-    inside = abs(dy * ex - dx * ey) < slack + 0.3 * radius and abs(dx * ex + dy * ey) < abs(missing) + slack
-    shown, whole = 0.0, 1e-6
-    for c in range(3):
-        contrast = colour_of(expected)[c] - background_of(streak)[c]
-        shown, whole = shown + contrast * (colour_of(streak)[c] - background_of(streak)[c]), whole + contrast**2
-    hidden = min(1 - shown / whole * (streak.radius / radius) ** 2, 1.0)
-    share = missing / (length + radius)
-    if not (inside and ((share > 0.08 and hidden > max(0.25 * share, 0.1)) or (share < -0.25 and missing < -3))):
-        return None
-    aside = 0.6 * radius * max(hidden, min(-share, 0.7)) ** 2
-    return stds_if_cut(streak, 2 * abs(missing), aside, aside)
-
-
-@kernel
-def pair_scores(first: Detection, seconds: float, streaks: Array, prior: float, world: World) -> Array:
+def pair_scores(rows: Array, seconds: float, streaks: Array, prior: float, world: World) -> Array:
     """For a track of one detection. On an even curve, the way between two streaks is the mean of their slopes."""
+    first = rows[LAST]
     scores, radius = np.full(len(streaks), -np.inf), first.radius
     for i in range(len(streaks)):
         streak = streaks[i]

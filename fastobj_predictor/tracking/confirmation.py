@@ -3,7 +3,9 @@
 import numpy as np
 
 from fastobj_predictor.perception.detection import PLAIN_RESIDUAL, Detection, axis_of
+from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import kernel
+from fastobj_predictor.tracking.streaks import LAST, NEW
 
 MEMORY = 0.8  # per detection
 SUSPICION = 1.5  # what each detection's log odds must beat: a hand or a shadow is seen again and again
@@ -16,10 +18,9 @@ CLEAN_RESIDUAL, ALIGNED_COSINE = 0.12, 0.98
 
 
 @kernel
-def judged(
-    last: Detection, streak: Detection, seconds: float, misses: int, detections: int, usual: float
-) -> tuple[float, float, float]:
+def judged(rows: Array, seconds: float, misses: int, detections: int, usual: float) -> tuple[float, float, float]:
     """A detection's pace, the pace that the track is now credited with, and the detection's worth as evidence."""
+    last, streak = rows[LAST], rows[NEW]
     dx, dy, radius = streak.x - last.x, streak.y - last.y, streak.radius
     travel = np.hypot(dx, dy)
     pace = max(travel - 0.3, 0.0) / max(radius, 4.0) / min(seconds, SLOWEST_FRAME_S * (misses + 1))

@@ -5,11 +5,12 @@ from collections import deque
 
 import numpy as np
 
-from fastobj_predictor.perception.detection import Detection, axis_of
+from fastobj_predictor.perception.detection import axis_of
 from fastobj_predictor.prediction import forecast
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import kernel
+from fastobj_predictor.tracking.streaks import LAST, NEW
 
 USUAL_NIS = 5.0  # a little under the median of seven squared Gaussians, to err on the side of doubt
 COVERAGE, COVERAGE_CHI2 = 0.9, 4.605
@@ -34,9 +35,9 @@ class OnlineCalibration:
         """The relative standard deviation of the exposure."""
         return 0.015 + 0.12 / len(self._exposures) if self._exposures else 0.6
 
-    def learn_exposure(self, first: Detection, second: Detection, seconds: float) -> None:
+    def learn_exposure(self, rows: Array, seconds: float) -> None:
         """The exposure is streak length over speed."""
-        if (shutter := _shutter(first, second)) >= 0:
+        if (shutter := _shutter(rows)) >= 0:
             self._exposures.append(shutter * seconds)
             self.exposure = sorted(self._exposures)[len(self._exposures) // 2]
 
@@ -44,18 +45,19 @@ class OnlineCalibration:
         """Steer the median surprise to what honest error bars would give."""
         self.jitter = min(max(self.jitter * (1.03 if nis > USUAL_NIS else 1 / 1.03), 0.45), 4.0)
 
-    def learn_coverage(self, kind: int, point: Array, streak: Detection) -> None:
+    def learn_coverage(self, kind: int, point: Array, rows: Array) -> None:
         """Adaptive conformal inference: in the long run, a forecast's 90 % ellipse holds 90 % of later detections."""
         self._checks[kind] += 1
         rate = max(WIDENING_RATE, 1 / math.sqrt(self._checks[kind] + 3))
         self.widening[kind] = min(
-            max(self.widening[kind] * math.exp(rate * (COVERAGE - _holds(point, streak))), 0.1), 100.0
+            max(self.widening[kind] * math.exp(rate * (COVERAGE - _holds(point, rows))), 0.1), 100.0
         )
 
 
 @kernel
-def _shutter(first: Detection, second: Detection) -> float:
+def _shutter(rows: Array) -> float:
     """The share of the way between two streaks that they cover. Negative if that way is too short or crooked."""
+    first, second = rows[LAST], rows[NEW]
     dx, dy, radius = second.x - first.x, second.y - first.y, second.radius
     travel, lengths, along = np.hypot(dx, dy), 1e-9, 0.0
     for streak in (first, second):
@@ -68,8 +70,9 @@ def _shutter(first: Detection, second: Detection) -> float:
 
 
 @kernel
-def _holds(point: Array, streak: Detection) -> bool:
+def _holds(point: Array, rows: Array) -> bool:
     """Whether a forecast point's ellipse holds a detection."""
+    streak = rows[NEW]
     dx, dy = streak.centre_x - point[forecast.PIXEL], streak.centre_y - point[forecast.PIXEL + 1]
     blur = 2 * streak.along_std * streak.across_std  # the detection is not quite the truth either
     xx, xy, yy = point[forecast.PIXEL_COV] + blur, point[forecast.PIXEL_COV + 1], point[forecast.PIXEL_COV + 2] + blur

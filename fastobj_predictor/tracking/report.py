@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from fastobj_predictor.perception.detection import GAMMA
+from fastobj_predictor.perception.detection import GAMMA, colour_of
 from fastobj_predictor.prediction import forecast as f
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.projection import pixels_of
@@ -13,6 +13,8 @@ from fastobj_predictor.result import Event, Forecast, SurfacePatch, TrackedObjec
 from fastobj_predictor.stabilization.optics import Optics
 from fastobj_predictor.stabilization.reprojection import as_seen
 from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import kernel
+from fastobj_predictor.tracking.streaks import LAST
 from fastobj_predictor.tracking.track import Track
 from fastobj_predictor.tracking.tracker import Tracker
 
@@ -53,8 +55,9 @@ def _describe(
     tracker: Tracker, track: Track, exposed: float, stamp: float, times: Array, plane: Array
 ) -> TrackedObject | None:
     world, estimate, metric = tracker.world, track.estimate, tracker.venue.metric
-    last = track.streak
-    middle = tracker.row_time(last.y, exposed + tracker.settings.stamp_offset)
+    middle = tracker.row_time(
+        track.streak.y if tracker.settings.readout else 0.0, exposed + tracker.settings.stamp_offset
+    )
     now, point, streak = f.describe(estimate, middle - track.born, world)
     path, events = f.roll_out(
         estimate, stamp - track.born, times, plane, tracker.calibration.widening[track.best], world
@@ -79,9 +82,7 @@ def _describe(
         / (1 + math.exp(-track.evidence / 2)),
         seen=not track.misses,
         streak=streak,
-        colour=np.array(
-            [255 * min(max(light, 0.0), 1.0) ** (1 / GAMMA) for light in (last.blue, last.green, last.red)]
-        ),
+        colour=_levels(track.rows),
         position=now[x.MEAN, :3] if metric else None,
         velocity=now[x.MEAN, 3:6] if metric else None,
         covariance=now[:6, :6] if metric else None,
@@ -91,6 +92,14 @@ def _describe(
         intercept=_event(events[f.INTERCEPT], world.lens, metric) if len(plane) else None,
         bounce=_event(events[f.BOUNCE], world.lens, metric),
     )
+
+
+@kernel
+def _levels(rows: Array) -> Array:
+    levels = np.array(colour_of(rows[LAST]))
+    for c in range(3):
+        levels[c] = 255 * min(max(levels[c], 0.0), 1.0) ** (1 / GAMMA)
+    return levels
 
 
 def _event(row: Array, lens: Array, metric: bool) -> Event | None:

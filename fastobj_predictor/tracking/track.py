@@ -6,33 +6,25 @@ from collections import deque
 import numpy as np
 
 from fastobj_predictor.perception.detection import (
-    CHROMA,
-    LUMA,
     Detection,
-    axis_of,
-    background_of,
-    colour_of,
-    stds_if_cut,
-    with_stds,
+    packed,
+    unpacked,
 )
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction import update
-from fastobj_predictor.prediction.motion import learned_for, propagate
+from fastobj_predictor.prediction.motion import UNSUPPORTED, learned_for, propagate
 from fastobj_predictor.prediction.physics import THROUGH, advance
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.support.arrays import Array
-from fastobj_predictor.support.compiled import kernel
-from fastobj_predictor.tracking import confirmation
+from fastobj_predictor.tracking import confirmation, streaks
 from fastobj_predictor.venue.surface import Contact, Surface
 from fastobj_predictor.venue.venue import Flight
 
 RESTING_RADII_PER_S = 2.0
 RESTING_S = 0.4  # after this long at rest, it has stopped being an object
 VAGUE_RADII = 0.4
-COLOUR_BLUR_PX2, EDGE_STD_PX2 = 0.7, 0.2  # half of what they add to the square of a radius
 LONGEST_PROBATION_S = 0.12
 SETTLING_DETECTIONS = 4  # after a bounce, before its outcome is measured
-_APPEARANCE = ("blue", "green", "red", "shading")
 
 
 class Track:
@@ -40,9 +32,9 @@ class Track:
 
     def __init__(self, streak: Detection, time: float, priors: Array) -> None:
         self.id = 0  # given when it is first reported
-        self.streak, self.born, self.seen_at = streak, time, time
-        self.moved_at = self.overhead_at = time
-        excess, self.size_std = _size_error(streak)
+        self.rows = packed([streak] * streaks.ROWS)
+        self.born = self.seen_at = self.moved_at = self.overhead_at = time
+        excess, self.size_std = streaks.size_error(streak)
         self.priors = self.estimates = priors.copy()
         for estimate in self.priors:
             estimate[x.MEAN, x.SIZE] += excess
@@ -57,6 +49,15 @@ class Track:
         self._probation: tuple[Array, int, float] | None = None
         self._smooth_run = 0
         self._before_bounce: Array | None = None
+
+    @property
+    def streak(self) -> Detection:
+        """Its last detection."""
+        return self.detection(streaks.LAST)
+
+    def detection(self, row: int) -> Detection:
+        """streaks.LAST, PREDICTED or NEW."""
+        return unpacked(self.rows[row : row + 1])[0]
 
     @property
     def estimate(self) -> Array:
@@ -74,30 +75,32 @@ class Track:
         launch = self.estimates[x.FLIGHT] if self.launch is None else self.launch
         return Flight(self.priors[x.FLIGHT], launch, self.estimates, self.best, self.size_std)
 
-    def see(self, streak: Detection, time: float, partial: bool, world: World) -> tuple[float, Contact | None]:
-        """Take a detection whose mid-exposure is at `time`. Returns its surprise, and a bounce that is now measured."""
-        last, seconds = self.streak, time - self.seen_at
+    def see(self, time: float, partial: bool, world: World) -> tuple[float, Contact | None]:
+        """Take the NEW detection, whose mid-exposure is at `time`. Returns its NIS, and a bounce now measured."""
+        seconds = time - self.seen_at
         if self.length == 1:
-            self.estimates = update.begin(self.priors, last, streak, seconds, world)
-        earlier, hypothesis, nis = self._update(streak, time + world.half_exposure - self.born, world)
-        pace, self._pace, weight = confirmation.judged(last, streak, seconds, self.misses, self.length, self._pace)
+            self.estimates = streaks.begin(self.rows, self.priors, seconds, world)
+        earlier, hypothesis, nis = self._update(
+            self.detection(streaks.NEW), time + world.half_exposure - self.born, world
+        )
+        pace, self._pace, weight = confirmation.judged(self.rows, seconds, self.misses, self.length, self._pace)
         self.moved_at = time if pace > RESTING_RADII_PER_S else self.moved_at
         self.evidence = confirmation.MEMORY * self.evidence + weight - 1.5 * (hypothesis == update.HIT)
-        self.streak = _blended(last, streak, partial)
+        streaks.keep(self.rows, partial)
         self.seen_at, self.length, self.misses = time, self.length + 1, 0
         return nis, self._follow_bounce(hypothesis in (update.BOUNCED, update.HIT), earlier, world)
 
     def _update(self, streak: Detection, until: float, world: World) -> tuple[Array, int, float]:
-        """Returns the estimates that it started from, the hypothesis and the surprise.
+        """Returns the estimates that it started from, the hypothesis and the NIS.
 
         A surprising or vague detection is on probation: if the next fits better without it, it is undone.
         """
         earlier, undone = self.estimates.copy(), False
-        hypothesis, nis, likelihood = update.update(self.estimates, self.best, streak, until, world)
+        hypothesis, nis, likelihood = streaks.correct(self.rows, self.estimates, self.best, until, world)
         if self._probation is not None and nis > update.NIS_GATE:
             without, best, credit = self._probation
             trial = without.copy()
-            outcome = update.update(trial, best, streak, until, world)
+            outcome = streaks.correct(self.rows, trial, best, until, world)
             if outcome[2] > likelihood + credit:
                 earlier, self.estimates, (hypothesis, nis, likelihood) = without, trial, outcome
                 undone = True
@@ -137,7 +140,7 @@ class Track:
         if time < before[x.METADATA, x.CLOCK] - 1e-9:
             return None
         advance(before, time, world, THROUGH, np.zeros(x.EVENT_COLUMNS))
-        propagate(after, time - after[x.METADATA, x.CLOCK], learned_for(after, world.correction), np.zeros(3))
+        propagate(after, time - after[x.METADATA, x.CLOCK], learned_for(after, world.correction), UNSUPPORTED)
         (point, leaving, gravity), incoming = after[x.MEAN, :9].reshape(3, 3), before[x.MEAN, :6].reshape(2, 3)
         # The depth has been revised since, which scales the earlier path about the camera.
         place, arriving = incoming * point[2] / incoming[0, 2]
@@ -150,34 +153,3 @@ class Track:
 def vague(streak: Detection) -> bool:
     """Whether its place is too unsure to hold anything else against."""
     return bool(streak.along_std >= VAGUE_RADII * streak.radius)
-
-
-@kernel
-def _size_error(streak: Detection) -> tuple[float, float]:
-    """The mean and the spread of the log of how much too large an object is read, for the whole of its flight.
-
-    Cameras and codecs blur colour more than brightness, which widens a small ball that shows mostly in colour.
-    """
-    luma = total = squares = 0.0
-    for c in range(3):
-        contrast = colour_of(streak)[c] - background_of(streak)[c]
-        luma, total, squares = luma + LUMA[c] * contrast, total + contrast, squares + contrast**2
-    in_colour = min(CHROMA * (squares - 2 * luma * total + 3 * luma**2) / (luma**2 + CHROMA * squares + 1e-9), 1.0)
-    area = max(streak.radius, 2.0) ** 2
-    return COLOUR_BLUR_PX2 * in_colour / area, (EDGE_STD_PX2 + COLOUR_BLUR_PX2 * in_colour) / area + 0.003
-
-
-def shorter_as_partial(first: Detection, second: Detection) -> tuple[Detection, Detection]:
-    """An object often comes into view from behind something, so the shorter streak may be only part of one."""
-    (ax, ay, early), (bx, by, late) = axis_of(first), axis_of(second)
-    shorter, missing = first if late > early else second, 1.5 * max(abs(late - early) - 0.04 * early - 0.4, 0.0)
-    # A stub may point any way, and what is missing lies along the other.
-    shorter = with_stds(shorter, stds_if_cut(shorter, missing, missing * (ax * by - ay * bx), 0.0))
-    return (shorter, second) if late > early else (first, shorter)
-
-
-def _blended(last: Detection, new: Detection, partial: bool) -> Detection:
-    """The new detection, with an appearance that changes slowly. A partial one keeps the last size and appearance."""
-    share = 0.0 if partial else 0.4
-    mixed = {name: (1 - share) * getattr(last, name) + share * getattr(new, name) for name in _APPEARANCE}
-    return new._replace(**mixed, radius=last.radius, softness=last.softness) if partial else new._replace(**mixed)

@@ -8,16 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastobj_predictor.perception.detection import DETECTIONS, Detection, with_stds
+from fastobj_predictor.perception.detection import Detection, packed
 from fastobj_predictor.prediction import state as x
-from fastobj_predictor.prediction import update
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.settings import Settings
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.timing.period import DEFAULT_PERIOD_S
-from fastobj_predictor.tracking import association
+from fastobj_predictor.tracking import association, streaks
 from fastobj_predictor.tracking.online_calibration import OnlineCalibration
-from fastobj_predictor.tracking.track import RESTING_S, Track, shorter_as_partial, vague
+from fastobj_predictor.tracking.track import RESTING_S, Track, vague
 from fastobj_predictor.venue.surface import Contact
 from fastobj_predictor.venue.venue import Venue
 
@@ -94,17 +93,17 @@ class Tracker:
     def look_ahead(self, now: float, period: float) -> list[Detection]:
         """Begin a frame. Returns the detections that are predicted well enough to be looked for directly."""
         self._period, (width, height) = period, self.size
-        self._expected: dict[Track, tuple[Detection, Array]] = {}
+        self._expected: dict[Track, tuple[Detection, Array]] = {}  # and the covariance of its geometry
         world = self.world = self._world()
         predicted = []
         for track in self.tracks:
             if track.length > 1:
-                streak = track.streak
+                row = track.streak.y if self.settings.readout else 0.0
                 for _ in range(2 if self.settings.readout else 1):  # its time depends on its row
-                    end = self.row_time(streak.y, now) + world.half_exposure - track.born
-                    streak, covariance = self._expected[track] = association.predict(
-                        track.estimate, end, track.streak, world
-                    )
+                    end = self.row_time(row, now) + world.half_exposure - track.born
+                    covariance = streaks.predict(track.rows, track.estimate, end, world)
+                    row = (streak := track.detection(streaks.PREDICTED)).y
+                self._expected[track] = streak, covariance
                 sure = covariance.item(0, 0) + covariance.item(1, 1) < (1.5 * streak.radius + 3) ** 2
                 if sure and track.evidence > 0 and 0 < streak.x < width and 0 < streak.y < height:
                     predicted.append(streak)
@@ -119,9 +118,11 @@ class Tracker:
     ) -> None:
         """Take in the frame's detections. `drift` is how fast a turning camera moves the whole image, in px/s."""
         given = self.input = Input(now, self._period, detections, drift, [])
-        chosen = self._match(detections, now)
+        rows = packed(detections) if detections and self.tracks else None
+        chosen = [-1] * len(self.tracks) if rows is None else self._match(rows, now)
         for track, index in zip(self.tracks, chosen):
-            if index >= 0:
+            if rows is not None and index >= 0:
+                track.rows[streaks.NEW] = rows[index]
                 self._continue(track, detections[index], given, scenery)
                 continue
             track.misses += 1
@@ -137,71 +138,61 @@ class Tracker:
             self._take_stock()
             self.world = self._world()
 
-    def _match(self, detections: Sequence[Detection], now: float) -> list[int]:
-        if not detections or not self.tracks:
-            return [-1] * len(self.tracks)
-        streaks, world = np.array(detections, DETECTIONS), self.world
-        scores = np.empty((len(self.tracks), len(streaks)))
+    def _match(self, detections: Array, now: float) -> list[int]:
+        scores, world = np.empty((len(self.tracks), len(detections))), self.world
         for row, track in enumerate(self.tracks):
             seconds = max(now - track.seen_at, self._period / 4)
             if track.length == 1:
                 prior = self._log_area - 2 * track.misses
-                scores[row] = association.pair_scores(track.streak, seconds, streaks, prior, world)
+                scores[row] = association.pair_scores(track.rows, seconds, detections, prior, world)
                 continue
             # What has left the image for good cannot have turned back unseen.
             seconds = np.inf if track.left and track.misses > 2 else seconds
             prior = self._log_area - 0.5 * min(track.misses, 4) - (0 if track.id else 1.5)
             scores[row] = association.track_scores(
-                *self._expected[track], track.streak, seconds, streaks, prior, world.half_exposure
+                track.rows, self._expected[track][1], seconds, detections, prior, world.half_exposure
             )
         return list(association.match(scores).tolist())
 
-    def _less_drift(self, streak: Detection, way: tuple[float, float], drift: tuple[float, float]) -> Detection:
-        """The camera's own turning lengthens or shortens a streak, depending on which `way` time runs along it."""
-        lead = math.copysign(self.world.half_exposure, streak.slope_x * way[0] + streak.slope_y * way[1])
-        return streak._replace(slope_x=streak.slope_x - lead * drift[0], slope_y=streak.slope_y - lead * drift[1])
-
     def _continue(self, track: Track, streak: Detection, given: Input, scenery: Scenery | None) -> None:
         calibration, middle = self.calibration, max(self.row_time(streak.y, given.now), track.seen_at + 1e-4)
+        rows, half = track.rows, self.world.half_exposure
         if given.drift is not None:
-            way = streak.x - track.streak.x, streak.y - track.streak.y
-            streak = self._less_drift(streak, way, given.drift)
-            track.streak = self._less_drift(track.streak, way, given.drift) if track.length == 1 else track.streak
-        partial = False
+            streaks.remove_drift(rows, track.length == 1, given.drift[0] * half, given.drift[1] * half)
         if track.length == 1:
-            track.streak, streak = shorter_as_partial(track.streak, streak)
+            streaks.widen_shorter(rows)
         # If streak after streak seems partial, it is the track that is wrong.
-        elif track.partials < MOST_PARTIALS and (stds := association.stds_if_partial(streak, *self._expected[track])):
-            partial, streak = True, with_stds(streak, stds)
+        testable = track.length > 1 and track.partials < MOST_PARTIALS
+        partial = testable and streaks.widen_if_partial(rows, self._expected[track][1])
+        last, streak, missed = track.streak, track.detection(streaks.NEW), track.misses
         track.partials = track.partials + 1 if partial else 0
-        if not track.misses and not partial and min(streak.logit, track.streak.logit) > 2:
-            calibration.learn_exposure(track.streak, streak, middle - track.seen_at)
+        if not track.misses and not partial and min(streak.logit, last.logit) > 2:
+            calibration.learn_exposure(rows, middle - track.seen_at)
             self.world = self._world()
-        last, missed = track.streak, track.misses
-        nis, contact = track.see(streak, middle, partial, self.world)
+        nis, contact = track.see(middle, partial, self.world)
         if track.credible and not track.id and scenery and scenery(last, streak, missed + 1):
             track.evidence = 0.0
             given.scenery.append((streak.x, streak.y))
         if not track.credible:
             return
-        track.id = track.id or self._lost_id(streak, middle) or next(self._ids)
+        track.id = track.id or self._lost_id(track, middle) or next(self._ids)
         if track.length > 3 and not partial:
             calibration.learn_scatter(nis)
         while track.pending_forecasts and track.pending_forecasts[0][0] < middle + self._period / 4:
             due, kind, point = track.pending_forecasts.popleft()
             if due > middle - self._period / 4 and not vague(streak):
-                calibration.learn_coverage(kind, point, streak)
+                calibration.learn_coverage(kind, point, rows)
         self._learn_venue(track, contact, track.length >= LEARNING_DETECTIONS[1])
         self._watch_surfaces(track)
 
-    def _lost_id(self, streak: Detection, time: float) -> int:
+    def _lost_id(self, new: Track, time: float) -> int:
         """The id of a hidden object that has come out as this new one, after a bounce or a hit that was not seen."""
         best, heir_to = NEW_STREAK_LOG_DENSITY - self._log_area, None
         for track in self.tracks:
             if track.id and track.misses and not track.left and time - track.seen_at < HIDDEN_S:
                 until = time + self.world.half_exposure - track.born
-                likelihood = update.update(track.estimates.copy(), track.best, streak, until, self.world)[2]
-                if (score := likelihood + association.likeness(track.streak, streak)) > best:
+                likelihood = streaks.correct(new.rows, track.estimates.copy(), track.best, until, self.world)[2]
+                if (score := likelihood + association.likeness(track.streak, new.detection(streaks.NEW))) > best:
                     best, heir_to = score, track
         if heir_to is None:
             return 0

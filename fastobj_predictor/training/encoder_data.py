@@ -19,7 +19,7 @@ from fastobj_predictor.perception.candidates import (
     boxes_of,
     find_candidates,
 )
-from fastobj_predictor.perception.detection import DETECTIONS, Detection, legendre
+from fastobj_predictor.perception.detection import Detection, legendre, packed
 from fastobj_predictor.perception.encoder import ENCODER, PRECLASSIFIER, SIDES
 from fastobj_predictor.perception.reduce import read_only
 from fastobj_predictor.perception.samples import mark_explained
@@ -95,7 +95,7 @@ def _clip(rng: np.random.Generator, part: str) -> list[tuple[Array, Array, Array
         # Tracks ask for a look at where they expect their object: about right, or where it has gone, or on a decoy.
         decoys = _streaks([(path[:, :2], path[0, 2]) for path in scene.decoys if rng.random() < 0.45])
         gone = [streak for streak in earlier if rng.random() < 0.15]
-        guesses = boxes_of(np.array([*streaks[:5], *streaks[:2], *decoys, *gone], DETECTIONS))
+        guesses = boxes_of(packed([*streaks[:5], *streaks[:2], *decoys, *gone]))
         boxes = np.concatenate([blobs, _jitter(rng, guesses.copy()), _jitter(rng, _ball_sized(rng, blobs[:2]))])
         boxes = boxes[
             : len(blobs) + len(streaks) if part == PRECLASSIFIER else None

@@ -5,7 +5,7 @@ import pytest
 from fastobj_predictor.perception import candidates as c
 from fastobj_predictor.perception import crops
 from fastobj_predictor.perception.background import Background
-from fastobj_predictor.perception.detection import DETECTIONS, Detection, legendre, unpacked
+from fastobj_predictor.perception.detection import Detection, legendre, packed, unpacked
 from fastobj_predictor.perception.levels import gain_and_noise
 from fastobj_predictor.perception.reduce import read_only, shrink
 from fastobj_predictor.perception.refine import MOST_STEPS, refine
@@ -31,7 +31,7 @@ def guess_of(path, radius, rng):
 
 
 def refined(view, guess, *others):
-    streaks = np.array([guess, *others], DETECTIONS)
+    streaks = packed([guess, *others])
     refine(view, streaks, 0, MOST_STEPS, 0)
     return unpacked(streaks)[0]
 
