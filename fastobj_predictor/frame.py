@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.support.arrays import Image
+from fastobj_predictor.support.arrays import Array, Image
 
 MIN_SIDE_PX = 16
 MAX_SIDE_PX = 8192  # 8K video fits
@@ -19,6 +19,8 @@ class Frame:
     image: Image
     stamp_ns: int
     frame_id: str = ""
+    pose: Array | None = None
+    """For `world_frame`: the 4 x 4 transform from the camera's optical frame to that one, at the image's time."""
 
     @property
     def size(self) -> tuple[int, int]:

@@ -1,7 +1,7 @@
 """What comes out of the pipeline, for one frame.
 
 Pixels are those of the upright full-size image, with pixel centres at integers. Metres are in the
-camera's optical frame, and are None unless the camera and the object's size are both known.
+`world_frame`, or else the camera's optical frame. They are None until the camera and the object's size are known.
 """
 
 import enum
@@ -65,6 +65,7 @@ class TrackedObject:
     future: Forecast
     intercept: Event | None
     bounce: Event | None
+    free: bool = False  # in free flight, and not held, rolling or on a string
 
 
 @dataclass(frozen=True)

@@ -64,18 +64,27 @@ class Settings(Checked):
     refine: bool = setting(True, "Fit the blur model to the pixels. Off, the encoder's estimate is used as it is.")
     max_objects: int = setting(32, "The most objects that are followed at once.", limits=(1, 128))
     horizon: float = setting(0.5, "How far ahead paths are forecast, in seconds.", limits=(0.05, 5.0))
-    object_radius: float = setting(0.0, "The object's radius in metres; 0 if unknown.", limits=(0.0, 1.0))
-    ball: str = setting("", "A common ball, in place of object_radius.", choices=("", *BALLS))
-    plane: tuple[float, ...] = setting(
-        (), "NX,NY,NZ,D: intercepts are crossings of n . p = D, in metres in the optical frame.", group=4
+    object_radius: float = setting(
+        0.0, "The object's radius in metres; 0 to learn it from how objects fall.", limits=(0.0, 1.0)
     )
+    ball: str = setting("", "A common ball, in place of object_radius.", choices=("", *BALLS))
+    world_frame: str = setting(
+        "", "A tf frame that stands still, with z up. All metres are then in it, and not in the optical frame."
+    )
+    plane: tuple[float, ...] = setting((), "NX,NY,NZ,D: intercepts are crossings of n . p = D, in metres.", group=4)
+    crossing: str = setting(
+        "any",
+        "Which crossings count: along the plane's normal, against it, or any.",
+        choices=("any", "along", "against"),
+    )
+    reach: tuple[float, ...] = setting((), "X,Y,Z,R: only crossings within R metres of this point count.", group=4)
     venue: str = setting("", "A saved venue file to start from.")
     learn_venue: bool = setting(True, "Keep learning gravity, drag and surfaces from the flights seen.")
     gravity: tuple[float, ...] = setting((), "X,Y,Z: the direction of gravity in the optical frame, if known.", group=3)
     drag: float = setting(-1.0, "Deceleration over speed squared, in 1/m; negative to learn it.", limits=(-1.0, 2.0))
     surfaces: tuple[float, ...] = setting(
         (),
-        "NX,NY,NZ,D,RESTITUTION,FRICTION for each known surface n . p = D, in metres in the optical frame.",
+        "NX,NY,NZ,D,RESTITUTION,FRICTION for each known surface n . p = D, in metres.",
         group=6,
         most=16,
     )
@@ -96,12 +105,16 @@ class Settings(Checked):
                 raise InputError(f"{name} needs a direction that is not 0,0,0, nor shorter than {LEAST_DIRECTION:g}")
             if any(abs(value) > LARGEST_NUMBER for value in getattr(self, name)):
                 raise InputError(f"{name} takes no number beyond {LARGEST_NUMBER:g}")
+        if self.reach and not (self.reach[3] > 0 and max(map(abs, self.reach)) <= LARGEST_NUMBER):
+            raise InputError(f"reach takes a radius above 0, and no number beyond {LARGEST_NUMBER:g}")
+        if self.world_frame and self.gravity:
+            raise InputError("give either world_frame or gravity, not both: in a world frame, gravity points along -z")
         if not all(0 <= value <= 1 for value in (*self.surfaces[4::6], *self.surfaces[5::6])):
             raise InputError("the restitution and friction of surfaces must be from 0 to 1")
 
     def differs_in_kind(self, other: "Settings") -> bool:
         """Whether running tracks cannot be carried from these settings to the other ones."""
-        free = ("encoder", "refine", "max_objects", "horizon", "plane", "learn_venue", "readout")
+        free = ("encoder", "refine", "max_objects", "horizon", "plane", "crossing", "reach", "learn_venue", "readout")
         return other != dataclasses.replace(self, **{name: getattr(other, name) for name in free})
 
     @property
