@@ -1,4 +1,4 @@
-"""Paints a shaded, patterned, spinning object by adding up sharp sub-frames in linear light.
+"""Paints a lit, patterned, spinning object by adding up sharp sub-frames in linear light.
 
 It shares nothing with the motion decoder on purpose: the decoder is tested against it.
 """
@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from fastobj_predictor.camera import Camera
 from fastobj_predictor.simulation.backdrop import random_colour
 from fastobj_predictor.support.arrays import Array, Image
 from fastobj_predictor.support.compiled import inlined, kernel
@@ -14,8 +15,10 @@ from fastobj_predictor.support.compiled import inlined, kernel
 GAMMA = 2.2
 SPORT_COLOURS = ((245, 245, 245), (50, 225, 210), (30, 130, 245), (230, 90, 40), (50, 40, 220), (110, 240, 150))
 _LUMA = (0.114, 0.587, 0.299)
+_SHININESS = 40  # the exponent of the Blinn-Phong highlight
 _GRID = np.stack(np.meshgrid(*[np.linspace(-1, 1, 28)] * 3, indexing="ij"), -1)
 _NORMALS = _GRID / np.linalg.norm(_GRID, axis=-1, keepdims=True)
+Vector = tuple[float, float, float]
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Paint:
     marked: float = 0.0  # the share of its surface that they cover, roughly
     stripes: float = 3.0  # radians of the stripe pattern per radius
     shading: float = 0.2  # 0 is flat, 1 is black on the unlit side
-    light: float = -1.6  # the direction towards the lamp in the image, radians
+    lamp: Vector = (0.7 * np.cos(-1.6), 0.7 * np.sin(-1.6), -0.7)  # towards the light, in the optical frame
     elongation: float = 1.0  # long axis over short axis
     taper: float = 0.0  # 0 is an ellipse, more is a cone such as a shuttlecock
     spin: float = 0.0  # radians per second
@@ -37,6 +40,7 @@ class Paint:
     accent: Array = field(default_factory=lambda: np.zeros(3))
     tumble: float = 0.0  # radians per second about an axis that lies in the image
     gloss: float = 0.0  # the light of its highlight; 1 is white
+    seam: float = 0.0  # the half-width of a tennis ball's or baseball's seam, in radii; it has the marking's colour
 
 
 def sport_paint(rng: np.random.Generator) -> Paint:
@@ -45,8 +49,21 @@ def sport_paint(rng: np.random.Generator) -> Paint:
     return Paint(colour, 0.75 * colour, marked=0.1, spin=rng.normal(0, 20))
 
 
+def random_lamp(rng: np.random.Generator) -> Vector:
+    """From any side but most often from above, and from the camera's place to a little behind the object."""
+    front, angle = rng.uniform(-0.3, 1), rng.normal(-np.pi / 2, 1.5)
+    side = np.sqrt(1 - front**2)
+    return side * np.cos(angle), side * np.sin(angle), -front
+
+
+def lit_paint(rng: np.random.Generator, lamp: Vector) -> Paint:
+    """An ordinary bright ball under one lamp: seamed, glossy, and dark beyond the terminator."""
+    plain, shading, gloss = sport_paint(rng), rng.uniform(0.7, 0.9), rng.uniform(0.1, 0.6)
+    return replace(plain, marked=0.0, seam=0.08, shading=shading, lamp=lamp, gloss=gloss, tumble=rng.normal(0, 10))
+
+
 def random_paint(rng: np.random.Generator) -> Paint:
-    """Anything that might be thrown."""
+    """Anything that might be thrown, in any light."""
     colour = sport_paint(rng).colour * rng.uniform(0.6, 1.25) if rng.random() < 0.55 else random_colour(rng)
     if rng.random() < 0.2:  # dark, as many balls are against a white wall
         colour = rng.uniform(0, 130, 3) * rng.uniform(0.4, 1)
@@ -54,28 +71,47 @@ def random_paint(rng: np.random.Generator) -> Paint:
     look = Paint(
         colour=colour,
         marking=colour * rng.uniform(0.4, 1.1) if rng.random() < 0.6 else random_colour(rng),
-        marked=rng.choice([0, 0, 0.1, 0.25, 0.5]),
+        marked=rng.choice([0, 0, 0, 0.1, 0.25, 0.5]),
         stripes=rng.uniform(1.5, 7),
-        shading=rng.uniform(0, 0.9) * rng.random() ** 0.5,
-        light=rng.normal(-1.6, 1),
+        shading=rng.choice([rng.uniform(0, 0.6), rng.uniform(0.6, 0.97)]),
+        lamp=random_lamp(rng),
         elongation=rng.uniform(1, 2) if odd else 1.0,
         taper=rng.uniform(0, 0.6) if odd else 0.0,
         spin=rng.normal(0, 25),
         softness_px=rng.choice([1, 1, 1, 1.5, 2.5]),
+        tumble=rng.normal(0, rng.choice([5, 30])),
         gloss=rng.choice([0, 0, 0.3, 1.5]),
+        seam=rng.choice([0, 0, 0.06, 0.12]),
     )
     if not panelled:
         return look
     marking, accent = (rng.uniform(0, 255, 3) if rng.random() < 0.5 else random_colour(rng) for _ in range(2))
-    tumble = rng.normal(0, rng.choice([5, 30]))
-    return replace(look, marking=marking, marked=0.0, accent=accent, panels=_random_panels(rng), tumble=tumble)
+    return replace(look, marking=marking, marked=0.0, seam=0.0, accent=accent, panels=_random_panels(rng))
 
 
 def as_bright_as(look: Paint, background: Array) -> Paint:
     """The look in a light that leaves it about as bright as a colour, so that it shows in its hue alone."""
-    lit = (look.colour / 255) ** GAMMA @ _LUMA * (1 - 0.5 * look.shading) + 1e-3
+    facing = (1 - look.lamp[2]) ** 2 / 6  # about the mean of Lambert's cosine over the visible side
+    lit = (look.colour / 255) ** GAMMA @ _LUMA * (1 - look.shading * (1 - facing)) + 1e-3
     scale = min(((background / 255) ** GAMMA @ _LUMA / lit) ** (1 / GAMMA), 3.0)
     return replace(look, colour=look.colour * scale, marking=look.marking * scale, accent=look.accent * scale)
+
+
+def matching(look: Paint, background: Array, facing: float) -> Paint:
+    """The look in a colour that hides one side against a background: the lit side for `facing` 1, the dark for 0."""
+    colour = background / (1 - look.shading * (1 - facing)) ** (1 / GAMMA)
+    return replace(look, colour=colour, marking=0.8 * colour)
+
+
+def camouflaged(rng: np.random.Generator, look: Paint, background: Array) -> Paint:
+    """Hard to see against a colour: as bright as it, or like it on one side, or flat and only a little unlike it."""
+    kind = rng.random()
+    if kind < 0.45:
+        return as_bright_as(look, background)
+    if kind < 0.65:
+        return matching(look, background, rng.random())
+    colour = (background + rng.normal(0, 35) + rng.normal(0, 25, 3)).clip(0, 255)
+    return Paint(colour, colour, shading=rng.uniform(0, 0.25), lamp=look.lamp)
 
 
 def _random_panels(rng: np.random.Generator) -> Array:
@@ -93,52 +129,71 @@ def _random_panels(rng: np.random.Generator) -> Array:
     return np.asarray(panels, np.uint8)
 
 
-def paint(image: Image, look: Paint, discs: Array, times: Array, mono: bool = False) -> float:
+def paint(
+    image: Image, look: Paint, discs: Array, times: Array, mono: bool = False, camera: Camera | None = None
+) -> float:
     """Blend the object in at `discs` (sub-frames, x y radius). Returns its typical change to a pixel, in levels.
 
-    That is the largest change of a channel or, for a `mono` camera, the change of the brightness.
+    That is the largest change of a channel or, for a `mono` camera, the change of the brightness. With a `camera` it
+    is the sphere that `throws.project` gives these discs for, in true perspective; without, all rays are parallel.
     """
-    shape = (look.marked, look.stripes, look.shading, look.light, look.elongation, look.taper, look.softness_px)
+    lens = np.array([camera.cx, camera.cy, 1 / camera.fx] if camera else [0.0] * 3)
+    # The tangents to a sphere of radius s, at unit depth and c off the axis, meet that depth this far from its centre.
+    c, s = np.abs(discs[:, :2] - lens[:2]).max(1) * lens[2], discs[:, 2] * lens[2]
+    reach = discs[:, 2] * (c * s + np.sqrt(1 + c * c - s * s)) / (1 - s * s)
+    reach = reach.max() * np.sqrt(look.elongation) * (1 + look.taper) + look.softness_px
+    left, top = np.maximum(discs[:, :2].min(0) - reach, 0).astype(int)
+    right, bottom = np.minimum(discs[:, :2].max(0) + reach + 2, image.shape[1::-1]).astype(int)
+    if right <= left or bottom <= top:
+        return 0.0
+    sums, corner = np.zeros((bottom - top, right - left, 5)), np.array([left, top, 0])
+    shape = (look.marked, look.stripes, look.seam, look.shading, look.elongation, look.taper, look.softness_px, reach)
+    poses = np.column_stack([discs - corner, np.outer(times, [look.spin, look.tumble])])
+    _add_up(sums, poses, np.array(shape, float), np.array(look.lamp, float), lens - corner, look.panels)
     colours = (np.array([look.colour, look.marking, look.accent, [255] * 3]) / 255) ** GAMMA
     colours[3] *= look.gloss
-    turns = np.outer(times, [look.spin, look.tumble])
-    return _paint(image, discs, turns, colours, np.array(shape, float), look.panels, mono)
+    return _blend(image, left, top, sums / len(discs), colours, mono)
 
 
 @kernel
-def _paint(image: Image, discs: Array, turns: Array, colours: Array, shape: Array, panels: Array, mono: bool) -> float:
-    marked, stripes, shading, light, elongation, taper, softness = shape
-    reach = discs[:, 2].max() * np.sqrt(elongation) * (1 + taper) + softness
-    left, top = max(0, int(discs[:, 0].min() - reach)), max(0, int(discs[:, 1].min() - reach))
-    right = min(image.shape[1], int(discs[:, 0].max() + reach) + 2)
-    bottom = min(image.shape[0], int(discs[:, 1].max() + reach) + 2)
-    if right <= left or bottom <= top:
-        return 0.0
-    sums = np.zeros((bottom - top, right - left, 5))  # coverage, then the light of each colour
-    lamp_x, lamp_y, stretch = 0.7 * np.cos(light), 0.7 * np.sin(light), np.sqrt(elongation)
-    for step in range(len(discs)):
-        cx, cy, radius = discs[step]
-        cos, sin = np.cos(turns[step, 0]), np.sin(turns[step, 0])
-        near, far, half = np.cos(turns[step, 1]), np.sin(turns[step, 1]), 0.499 * len(panels)
-        for y in range(max(top, int(cy - reach)), min(bottom, int(cy + reach) + 2)):
-            for x in range(max(left, int(cx - reach)), min(right, int(cx + reach) + 2)):
+def _add_up(sums: Array, poses: Array, shape: Array, lamp: Array, lens: Array, panels: Array) -> None:
+    """Each sub-frame adds to a pixel's coverage, the light on each of the three colours, and the highlight."""
+    marked, stripes, seam, shading, elongation, taper, softness, reach = shape
+    stretch, half = np.sqrt(elongation), 0.499 * len(panels)
+    for cx, cy, radius, spin, tumble in poses:
+        cos, sin, near, far = np.cos(spin), np.sin(spin), np.cos(tumble), np.sin(tumble)
+        for y in range(max(0, int(cy - reach)), min(sums.shape[0], int(cy + reach) + 2)):
+            for x in range(max(0, int(cx - reach)), min(sums.shape[1], int(cx + reach) + 2)):
+                rx, ry = (x - lens[0]) * lens[2], (y - lens[1]) * lens[2]
+                rz = 1 / np.sqrt(1 + rx * rx + ry * ry)
+                rx, ry = rx * rz, ry * rz
+                # d leads from the centre to the nearest point of the pixel's ray r, in radii.
                 dx, dy = (x - cx) / radius, (y - cy) / radius
+                along = dx * rx + dy * ry
+                dx, dy, dz = dx - along * rx, dy - along * ry, -along * rz
                 u = (dx * cos + dy * sin) / stretch
                 v = (dy * cos - dx * sin) * stretch / max(1 + taper * u, 0.2)
-                cover = min((1 - np.sqrt(u * u + v * v)) * radius / softness + 0.5, 1.0)
-                if cover > 0:
-                    w = np.sqrt(max(1 - u * u - v * v, 0.0))
-                    facing = dx * lamp_x + dy * lamp_y + 0.7 * w
-                    stripe = ((u + 0.4 * v * v) * stripes / 6.28 + 7.1) % 1 < marked
-                    i, j, k = _cell(u * near + w * far, half), _cell(v, half), _cell(w * near - u * far, half)
-                    lit = cover * (1 - shading * (1 - max(facing, 0.0)))
-                    sums[y - top, x - left, 0] += cover
-                    sums[y - top, x - left, 1 + max(int(stripe), int(panels[i, j, k]))] += lit
-                    sums[y - top, x - left, 4] += cover * min(max(facing - 0.93, 0.0) / 0.06, 1.0)
-    sums /= len(discs)
+                off_centre = u * u + v * v + dz * dz
+                cover = min((1 - np.sqrt(off_centre)) * radius / softness + 0.5, 1.0)
+                if cover <= 0:
+                    continue
+                w = np.sqrt(max(1 - off_centre, 0.0))  # the normal is d - w r
+                behind = rx * lamp[0] + ry * lamp[1] + rz * lamp[2]
+                facing = dx * lamp[0] + dy * lamp[1] + dz * lamp[2] - w * behind
+                a, b = u * near + w * far, w * near - u * far
+                stripe = ((u + 0.4 * v * v) * stripes / 6.28 + 7.1) % 1 < marked or abs(b - a * a + v * v) < seam
+                colour = max(int(stripe), int(panels[_cell(a, half), _cell(v, half), _cell(b, half)]))
+                sums[y, x, 0] += cover
+                sums[y, x, 1 + colour] += cover * (1 - shading * (1 - max(facing, 0.0)))
+                if facing > 0:
+                    sums[y, x, 4] += cover * min((facing + w) / np.sqrt(2 - 2 * behind), 1.0) ** _SHININESS
+
+
+@kernel
+def _blend(image: Image, left: int, top: int, sums: Array, colours: Array, mono: bool) -> float:
     change, covered = 0.0, 1e-9
-    for y in range(top, bottom):
-        for x in range(left, right):
+    for y in range(top, top + sums.shape[0]):
+        for x in range(left, left + sums.shape[1]):
             cover, largest, grey = sums[y - top, x - left, 0], 0.0, 0.0
             for c in range(3 if cover > 0 else 0):
                 before = image[y, x, c]

@@ -29,6 +29,23 @@ class Room:
     wind: tuple[float, float, float] = (0.0, 0.0, 0.0)  # m/s
 
 
+@dataclass(frozen=True)
+class Path:
+    """Where something is, from a time on."""
+
+    start_s: float
+    rows: Array  # x, y, z and bounces so far, every STEP_S
+
+    @property
+    def end_s(self) -> float:
+        return self.start_s + (len(self.rows) - 1) * STEP_S
+
+    def at(self, times: Array) -> Array:
+        """A row for each time. Before its start and after its end it stands still."""
+        steps = np.arange(len(self.rows))
+        return np.column_stack([np.interp((times - self.start_s) / STEP_S, steps, column) for column in self.rows.T])
+
+
 def fly(room: Room, position: Array, velocity: Array, spin: Array, seconds: float) -> Array:
     """Rows of x, y, z and bounces so far, every STEP_S."""
     ball = (room.radius, room.drag, room.restitution, room.friction)

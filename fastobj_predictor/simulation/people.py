@@ -49,6 +49,8 @@ _BONES = (
     _Bone(20, 0.2, 0.016, 0.6, 0.3, 1.0, _BAT),
     _Bone(26, 0.03, 0.08, 1.0, 0.0, 0.0, _BAT),
 )
+THROWING_ARM = 18  # the upper arm, which the forearm, the palm and the fingers follow
+UNARMED = len(_BONES) - 2  # the bones without the bat
 _RATES = (2, 5, 12, 20)  # of a joint's swing, in rad/s
 _PALMS = (9, 20)
 _ROUND_PARTS = (2, 2, 6, 17, *_PALMS, _PALMS[1], 27)  # the head, shoes, hands and the blade of the bat

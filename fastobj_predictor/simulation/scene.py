@@ -1,7 +1,7 @@
 """A simulated camera that watches a room: images, and the exact truth about each object in them."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import cv2
@@ -11,14 +11,14 @@ from fastobj_predictor.camera import Camera
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.simulation import ball, throws
 from fastobj_predictor.simulation.backdrop import random_backdrop, random_colour
-from fastobj_predictor.simulation.flight import STEP_S
+from fastobj_predictor.simulation.flight import STEP_S, Path
 from fastobj_predictor.simulation.people import Person
 from fastobj_predictor.simulation.puppet import Puppet
 from fastobj_predictor.simulation.sensor import Sensor, SensorSpec
 from fastobj_predictor.simulation.stirring import Stirring
+from fastobj_predictor.simulation.thrower import Thrower
 from fastobj_predictor.support.arrays import Array, Image
 
-FOCAL_PER_WIDTH = 0.87  # a 60 degree lens
 FAINTEST_LEVELS = 8  # a streak that changes its pixels by less counts as not visible
 TRUTH_STEPS = 17
 
@@ -41,49 +41,47 @@ class SceneSpec:
     flocking: float = 0.0  # the chance that an object flies close beside the one before it, as in a thrown handful
     wall: bool = False
     posts: int = 0  # upright bars that hide what passes behind them
+    radius: float = 0.033  # m, up to a basketball's
     drag: float = 0.02  # 1/m
     spin: float = 15.0  # rad/s, the spread on each axis
     topspin: float = 0.0  # rad/s that every throw has besides; negative is backspin
     wind: tuple[float, float, float] = (0.0, 0.0, 0.0)  # m/s
     look: ball.Paint | None = None  # of every ball, in place of random ones
+    focal: float = 0.87  # in image widths; this is a 60 degree lens
     shake_deg: float = 0.0  # how far the camera turns to and fro
-    varied: bool = False  # any backdrop and look, with shadows, in place of bright balls in a dim room
+    lit: bool = False  # seamed, glossy spheres under one lamp, in true perspective; a thrower's balls always are
+    varied: bool = False  # any backdrop, look and light, with shadows, in place of bright balls in a dim room
     sensor: SensorSpec = field(default_factory=SensorSpec)
 
 
 @dataclass(frozen=True)
+class Flight(Path):
+    """One object, from when it appears until it is gone."""
+
+    id: int
+    release_s: float  # it flies freely from then on
+    look: ball.Paint
+    shadow: Array | None  # offset and size in radii, and depth from 0 to 1
+
+
+@dataclass(frozen=True)
 class Truth:
-    """One object at mid-exposure. `visible` means wholly in view, unhidden, and bright enough to be seen."""
+    """One object at mid-exposure. `visible` means wholly in view, unhidden, in no hand, and bright enough to see."""
 
     id: int
     x: float
     y: float
-    radius: float
+    radius: float  # the focal length times its radius over its depth
     vx: float
     vy: float
-    position: Array
+    position: Array  # in the optical frame of the camera at rest
     bounces: int
     visible: bool
     streak: Array  # (TRUTH_STEPS, 2) pixels through the exposure
     shown: float  # the share of the exposure for which it is in view and unhidden
     contrast: float  # the typical change that it makes to a pixel, in levels of 255
-
-
-@dataclass(frozen=True)
-class _Flight:
-    id: int
-    start_s: float
-    path: Array
-    look: ball.Paint
-    shadow: Array | None  # offset and size in radii, and depth from 0 to 1
-
-    @property
-    def end_s(self) -> float:
-        return self.start_s + (len(self.path) - 1) * STEP_S
-
-    def at(self, times: Array) -> Array:
-        steps = np.arange(len(self.path))
-        return np.column_stack([np.interp((times - self.start_s) / STEP_S, steps, column) for column in self.path.T])
+    free: bool  # neither held nor on a string
+    flight: Flight
 
 
 class Scene:
@@ -92,9 +90,12 @@ class Scene:
     def __init__(self, spec: SceneSpec | None = None) -> None:
         self.spec = spec = spec or SceneSpec()
         rng = np.random.default_rng(spec.seed)
-        focal = FOCAL_PER_WIDTH * spec.width
+        focal = spec.focal * spec.width
         self.camera = Camera(spec.width, spec.height, focal, focal, (spec.width - 1) / 2, (spec.height - 1) / 2)
-        self.room = throws.random_room(rng, spec.wall, drag=spec.drag, wind=spec.wind)
+        thrown = spec.motion in throws.THROWN_S
+        self.room = throws.random_room(rng, spec.wall, thrown, radius=spec.radius, drag=spec.drag, wind=spec.wind)
+        self.pose = throws.camera_pose(self.room)
+        """From the optical frame of the camera at rest to the world's, in which z is up and the floor is z = 0."""
         self.object_radius = self.room.radius
         self.backdrop = random_backdrop(rng, spec.width, spec.height)
         if not spec.varied:
@@ -111,6 +112,23 @@ class Scene:
         """In the latest frame, the paths (x, y, radius) of shadows, heads and hands: like balls, but none."""
         self._shadow_depth, self._shadow_blur = rng.uniform(0.05, 0.45), rng.uniform(0.5, 4)
         self._stirring = Stirring(rng, spec.width, spec.height) if spec.stirring else None
+        self._lit, self._lamp = spec.lit or spec.varied or thrown, ball.random_lamp(rng)
+        self._throwers = [Thrower(rng, self.camera, self.room, wall_colour) for _ in range(spec.objects * thrown)]
+        self._people += self._throwers
+
+    def in_world(self, points: Array) -> Array:
+        """(..., 3) points of the optical frame, such as a truth's position, in the world's."""
+        return np.asarray(points @ self.pose[:3, :3].T + self.pose[:3, 3])
+
+    def crossing(self, flight: Flight, plane: Sequence[float]) -> Array | None:
+        """t, x, y, z at which a free flight first crosses the world's plane n . p = D against its normal, if ever."""
+        rows = np.column_stack(
+            [flight.start_s + STEP_S * np.arange(len(flight.rows)), self.in_world(flight.rows[:, :3])]
+        )
+        above = rows[:, 1:] @ plane[:3] - plane[3]
+        for i in np.flatnonzero((above[:-1] > 0) & (above[1:] <= 0) & (rows[:-1, 0] >= flight.release_s)):
+            return np.asarray(rows[i] + (rows[i + 1] - rows[i]) * above[i] / (above[i] - above[i + 1]))
+        return None
 
     def _furnished(self, backdrop: Image) -> Image:
         """A dim room, with tiles where the floor really is."""
@@ -127,41 +145,53 @@ class Scene:
         """The first `count` frames, or frames without end."""
         spec, rng = self.spec, np.random.default_rng([self.spec.seed, self.spec.take, 1])
         sensor, ids = Sensor(spec.sensor, rng, spec.width, spec.height), itertools.count()
-        self._leader: _Flight | None = None
-        flights = [self._launch(rng, next(ids), 0.0) for _ in range(spec.objects)]
+        self._leader: Flight | None = None
+        flights = [self._launch(rng, next(ids), 0.0, slot) for slot in range(spec.objects)]
         exposure = spec.shutter / spec.fps
         for index in itertools.islice(itertools.count(), count):
             t = index / spec.fps
-            flights = [self._launch(rng, next(ids), t) if f.end_s < t + exposure / 2 else f for f in flights]
+            for slot, flight in enumerate(flights):
+                if flight.end_s < t + exposure / 2:
+                    flights[slot] = self._launch(rng, next(ids), t, slot)
             flying = [f for f in flights if f.start_s <= t - exposure / 2]
-            canvas, view = self._stage(t, exposure), self._view(t)
+            canvas, (view, pose) = self._stage(t, exposure), self._view(t)
             self.decoys = [np.array([part] * 3) for person in self._people for part in person.decoys(t)]
             truths = [self._draw(canvas, f, t, exposure, view) for f in flying]
             for left, right, colour in self._posts:
                 canvas[:, left:right] = colour
             image = sensor.capture(canvas, view if spec.shake_deg else None)
-            yield Frame(image, round(t * 1e9)), [truth for truth in truths if truth.shown]
+            yield Frame(image, round(t * 1e9), pose=pose), [truth for truth in truths if truth.shown]
 
-    def _launch(self, rng: np.random.Generator, ident: int, now: float) -> _Flight:
+    def _launch(self, rng: np.random.Generator, ident: int, now: float, slot: int) -> Flight:
         spec = self.spec
-        path = throws.random_path(rng, spec.motion, self.room, self.camera, spec.spin, spec.fps, spec.topspin)
-        pause = rng.uniform(-3, 3) / spec.fps if spec.motion == "wander" else rng.uniform(0.15, 0.5)
+        if self._throwers:
+            # Varied clips are short, so they begin at any point of a throw.
+            pause = rng.uniform(-1.1, 0) if spec.varied and not now else rng.uniform(0.15, 0.5)
+            seconds = rng.uniform(*throws.THROWN_S[spec.motion])
+            path, held_s = self._throwers[slot].throw(rng, now + pause, seconds, spec.spin, spec.topspin)
+        else:
+            path = throws.random_path(rng, spec.motion, self.room, self.camera, spec.spin, spec.fps, spec.topspin)
+            pause = rng.uniform(-3, 3) / spec.fps if spec.motion == "wander" else rng.uniform(0.15, 0.5)
+            held_s = np.inf if spec.motion in throws.UNFREE else 0.0
         shadow = None
         if spec.varied and rng.random() < 0.45:
             shadow = np.array(
                 [*rng.normal(0, rng.choice([1.2, 4, 7]), 2), rng.uniform(0.9, 1.4), rng.uniform(0.1, 0.65)]
             )
-        look = ball.random_paint(rng) if spec.varied else ball.sport_paint(rng)
-        if spec.varied and rng.random() < 0.3:
+        if spec.varied:
+            look = ball.random_paint(rng)
+        else:
+            look = ball.lit_paint(rng, self._lamp) if self._lit else ball.sport_paint(rng)
+        if spec.varied and rng.random() < 0.45:
             x, y, _ = throws.project(self.camera, path[None, len(path) // 2], 0)[0].clip(0).astype(int)
-            look = ball.as_bright_as(look, self.backdrop[min(y, spec.height - 1), min(x, spec.width - 1)])
+            look = ball.camouflaged(rng, look, self.backdrop[min(y, spec.height - 1), min(x, spec.width - 1)])
         leader = self._leader
         if spec.flocking and leader and leader.start_s > now - 3 / spec.fps and rng.random() < spec.flocking:
             angle, apart = rng.uniform(0, 2 * np.pi), rng.uniform(2.2, 6) * self.object_radius
-            path = leader.path + apart * np.array([np.cos(angle), np.sin(angle), 0, 0])
+            path = leader.rows + apart * np.array([np.cos(angle), np.sin(angle), 0, 0])
             pause = leader.start_s - now + rng.normal(0, 0.5) / spec.fps
             look = leader.look if rng.random() < 0.5 else look
-        self._leader = _Flight(ident, now + pause, path, spec.look or look, shadow)
+        self._leader = Flight(now + pause, path, ident, now + pause + held_s, spec.look or look, shadow)
         return self._leader
 
     def _stage(self, t: float, exposure: float) -> Image:
@@ -178,16 +208,18 @@ class Scene:
             person.paint(image, t, exposure)
         return image
 
-    def _view(self, t: float) -> Array:
-        """The homography from the resting camera's image to the shaken one's."""
+    def _view(self, t: float) -> tuple[Array, Array]:
+        """The homography from the resting camera's image to the shaken one's, and the shaken camera's pose."""
         camera = self.camera
         turn = np.radians(self.spec.shake_deg) * (0.8 * np.sin(np.array([2.9, 2.1, 1.7]) * t) + 0.2 * np.sin(13 * t))
         matrix = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
-        return np.asarray(matrix @ cv2.Rodrigues(turn)[0] @ np.linalg.inv(matrix))
+        rotation, pose = cv2.Rodrigues(turn)[0], self.pose.copy()
+        pose[:3, :3] = pose[:3, :3] @ rotation.T
+        return matrix @ rotation @ np.linalg.inv(matrix), pose
 
-    def _draw(self, image: Image, flight: _Flight, t: float, exposure: float, view: Array) -> Truth:
-        moments = t + exposure * np.linspace(-0.5, 0.5, TRUTH_STEPS)
-        states = flight.at(moments)
+    def _draw(self, image: Image, flight: Flight, t: float, exposure: float, view: Array) -> Truth:
+        instants = t + exposure * np.linspace(-0.5, 0.5, TRUTH_STEPS)
+        states = flight.at(instants)
         coarse = throws.project(self.camera, states, self.object_radius)
         radius, length = coarse[TRUTH_STEPS // 2, 2], np.linalg.norm(np.diff(coarse[:, :2], axis=0), axis=1).sum()
         steps = int(min(3 + length / max(0.7, radius / 8), 200))
@@ -197,13 +229,16 @@ class Scene:
             shadow = discs * [1, 1, flight.shadow[2]] + [*(radius * flight.shadow[:2]), 0]
             _darken(image, shadow, times, flight.shadow, flight.look)
             self.decoys.append(shadow)
-        contrast = ball.paint(image, flight.look, discs, times, self.spec.sensor.mono)
+        contrast = ball.paint(
+            image, flight.look, discs, times, self.spec.sensor.mono, self.camera if self._lit else None
+        )
         streak = cv2.perspectiveTransform(coarse[None, :, :2], view)[0]
         margins = np.minimum(streak, np.array([self.spec.width, self.spec.height]) - 1 - streak).min(1)
         for left, right, _ in self._posts:
             margins = np.minimum(margins, np.maximum(left - coarse[:, 0], coarse[:, 0] - right))
         middle = TRUTH_STEPS // 2
-        vx, vy = (streak[middle + 1] - streak[middle - 1]) / (moments[2] - moments[0])
+        vx, vy = (streak[middle + 1] - streak[middle - 1]) / (instants[2] - instants[0])
+        free = bool(t >= flight.release_s)
         return Truth(
             flight.id,
             x=float(streak[middle, 0]),
@@ -213,10 +248,12 @@ class Scene:
             vy=float(vy),
             position=states[middle, :3],
             bounces=int(states[middle, 3]),
-            visible=bool(margins.min() > radius and contrast >= FAINTEST_LEVELS),
+            visible=bool(margins.min() > radius and contrast >= FAINTEST_LEVELS and (free or not self._throwers)),
             streak=streak,
             shown=float(np.clip(margins / radius / 2 + 0.5, 0, 1).mean()),
             contrast=contrast,
+            free=free,
+            flight=flight,
         )
 
 

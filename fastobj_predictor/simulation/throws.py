@@ -8,7 +8,9 @@ from fastobj_predictor.support.arrays import Array
 
 LONGEST_FLIGHT_S = 2.0
 NEAREST_M = 0.4  # a flight ends here, before it fills the image
-MOTIONS = ("throw", "catch", "swing", "wander")
+THROWN_S = {"thrower": (0.7, 0.9), "pitcher": (0.4, 0.55)}  # how long a lob and a head-on pitch are in the air
+UNFREE = ("swing", "wander")
+MOTIONS = ("throw", "catch", *UNFREE, *THROWN_S)
 
 
 def level_axes(down: Array) -> Array:
@@ -18,18 +20,30 @@ def level_axes(down: Array) -> Array:
     return np.array([right, down, np.cross(right, down)])
 
 
-def random_room(rng: np.random.Generator, wall: bool, **ball: object) -> flight.Room:
-    """A camera about a metre above the floor, tilted a little, perhaps with a wall on its right."""
-    down = np.array([rng.normal(0, 0.03), 1, rng.uniform(0.08, 0.2)])
+def random_room(rng: np.random.Generator, wall: bool, looking_up: bool = False, **ball: object) -> flight.Room:
+    """A camera about a metre above the floor, tilted down a little or up, perhaps with a wall on its right."""
+    down = np.array([rng.normal(0, 0.03), 1, rng.uniform(*(-0.3, -0.2) if looking_up else (0.08, 0.2))])
     right, down, _ = level_axes(down / np.linalg.norm(down))
     planes = [[*-down, -rng.uniform(0.85, 1.1)], [*-right, -1.0]]
     return flight.Room(down, np.array(planes[: 1 + wall]), **ball)  # type: ignore[arg-type]
+
+
+def camera_pose(room: flight.Room) -> Array:
+    """The 4 x 4 transform from the optical frame to one on the floor under the camera: x forward, y left, z up."""
+    right, down, forward = level_axes(room.down)
+    return np.array([[*forward, 0], [*-right, 0], [*-down, room.radius - room.planes[0, 3]], [0, 0, 0, 1]])
 
 
 def project(camera: Camera, positions: Array, radius: float) -> Array:
     """Rows of x, y and radius in pixels."""
     scaled = np.column_stack([positions[:, :2], np.full(len(positions), radius)]) / positions[:, 2:3]
     return np.asarray(scaled * [camera.fx, camera.fy, camera.fx] + [camera.cx, camera.cy, 0])
+
+
+def random_spin(rng: np.random.Generator, room: flight.Room, heading: Array, spread: float, topspin: float) -> Array:
+    """In rad/s, for a ball that is thrown along `heading`."""
+    axle = np.cross(heading, room.down)
+    return np.asarray(rng.normal(0, spread, 3) + topspin * axle / np.linalg.norm(axle))
 
 
 def random_path(
@@ -55,9 +69,7 @@ def random_path(
         side = -1 if len(room.planes) > 1 else rng.choice([-1, 1])
         start = np.array([1.05 * side * half_view, rng.uniform(-0.4, 0.5), depth]) @ axes
         velocity = np.array([-side * rng.uniform(3, 7), rng.uniform(-2.5, 1.5), rng.normal(0, 0.5)]) @ axes
-    axle = np.cross(velocity, room.down)
-    turning = rng.normal(0, spin, 3) + topspin * axle / np.linalg.norm(axle)
-    path = flight.fly(room, start, velocity, turning, LONGEST_FLIGHT_S)
+    path = flight.fly(room, start, velocity, random_spin(rng, room, velocity, spin, topspin), LONGEST_FLIGHT_S)
     path = path[np.minimum.accumulate(path[:, 2]) > NEAREST_M]
     x, y, radius = project(camera, path, room.radius).T
     inside = np.flatnonzero((np.abs(x - camera.cx) < camera.width / 2 + radius) & (y < camera.height + radius))

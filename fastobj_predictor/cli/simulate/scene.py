@@ -35,12 +35,21 @@ class SceneOptions(Checked):
     people: int = setting(0, "How many walk about.", limits=(0, 16))
     posts: int = setting(0, "Upright bars that hide what passes behind them.", limits=(0, 16))
     wall: bool = setting(False, "Add a wall to bounce off.")
-    motion: str = setting("throw", "The kind of path.")
+    motion: str = setting(
+        "throw",
+        "The kind of path: throw (across the view), catch (head-on), swing, wander, or from the hand of a thrower "
+        "(lobs) or a pitcher (fast and flat) towards a camera that is tilted up.",
+    )
+    radius: float = setting(0.033, "The ball's, in metres.", limits=(0.01, 0.12))
     drag: float = setting(0.02, "Deceleration over speed squared, in 1/m.", limits=(0, 1))
     spin: float = setting(15.0, "The spread of spin about each axis, in rad/s.", limits=(0, 500))
     wind: tuple[float, ...] = setting((), "X,Y,Z in m/s.", group=3)
     shake_deg: float = setting(0.0, "How far the camera turns to and fro, in degrees.", limits=(0, 20))
-    varied: bool = setting(False, "Any backdrop and look, with shadows, in place of bright balls in a dim room.")
+    lit: bool = setting(False, "Seamed, glossy spheres under one lamp, in true perspective, as a thrower's always are.")
+    varied: bool = setting(False, "Any backdrop, look and light, with shadows, in place of bright balls in a dim room.")
+    blur_px: float = setting(0.0, "The lens's softness, as a Gaussian's standard deviation.", limits=(0, 10))
+    sharpen: float = setting(0.0, "The strength of the camera's unsharp mask.", limits=(0, 5))
+    tone: float = setting(1.0, "The camera's tone curve: levels are raised to this power.", limits=(0.2, 5))
     seed: int = setting(0, "Chooses the room and its look.", limits=(0, 2**32))
     take: int = setting(0, "Chooses other flights in the same room.", limits=(0, 2**32))
 
@@ -67,6 +76,7 @@ def run(args: argparse.Namespace) -> None:
     from fastobj_predictor.io.output import opens_with, replacing
     from fastobj_predictor.io.video import VideoWriter
     from fastobj_predictor.simulation.scene import Scene, SceneSpec
+    from fastobj_predictor.simulation.sensor import SensorSpec
     from fastobj_predictor.simulation.throws import MOTIONS
 
     chosen = dataclasses.asdict(SceneOptions(**options.given_fields(args, SceneOptions)))
@@ -75,17 +85,18 @@ def run(args: argparse.Namespace) -> None:
     if not args.out.name:
         raise InputError(f"cannot write {args.out}: name a file")
     count = max(round(chosen["seconds"] * chosen["fps"]), 1)
-    scene = Scene(SceneSpec(**{name: value for name, value in chosen.items() if name != "seconds" and value != ()}))
+    given = {name: value for name, value in chosen.items() if name != "seconds" and value != ()}
+    sensor = SensorSpec(**{name: given.pop(name) for name in ("blur_px", "sharpen", "tone")})
+    scene = Scene(SceneSpec(**given, sensor=sensor))
     with contextlib.ExitStack() as stack:
-        labels, camera, facts = (
+        labels, camera, setup = (
             stack.enter_context(replacing(args.out.with_suffix(suffix), opens_with(opening)))
             for suffix, opening in _SIDECARS.items()
         )
         write_camera(camera, scene.camera)
         truth = {"object_radius": scene.object_radius, "exposure": chosen["shutter"] / chosen["fps"]}
-        facts.write_text(
-            json.dumps({"version": 1, **truth, "down": scene.room.down.tolist(), "options": chosen}) + "\n"
-        )
+        truth |= {"down": scene.room.down.tolist(), "pose": scene.pose.tolist(), "options": chosen}
+        setup.write_text(json.dumps({"version": 1, **truth}) + "\n")
 
         def labelled() -> Iterator[Frame]:
             with labels.open("w", newline="") as file:
@@ -96,7 +107,7 @@ def run(args: argparse.Namespace) -> None:
                     yield frame
 
         if args.out.suffix in bag_writer.SUFFIXES:
-            frames = (Frame(frame.image, frame.stamp_ns + _FIRST_STAMP_NS) for frame in labelled())
+            frames = (dataclasses.replace(frame, stamp_ns=frame.stamp_ns + _FIRST_STAMP_NS) for frame in labelled())
             bag_writer.write_frames(args.out, frames, scene.camera)
         else:
             with VideoWriter(args.out, chosen["fps"], command="simulate scene") as video:
