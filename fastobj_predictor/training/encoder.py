@@ -12,6 +12,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
+from fastobj_predictor.errors import InputError
+from fastobj_predictor.io.model_folder import digest, open_model
 from fastobj_predictor.perception import crops
 from fastobj_predictor.perception.encoder import ENCODER, PRECLASSIFIER, SIDES
 from fastobj_predictor.support.arrays import Array
@@ -27,18 +29,23 @@ SHAPES = {
     PRECLASSIFIER: (((16, 4, 2), (16, 3, 2)), (48, 32)),
 }
 STEPS = {ENCODER: 80_000, PRECLASSIFIER: 40_000}
+CONTINUING_RATE = 4e-4  # low enough to keep what the weights have learned
+FAINT_WEIGHT = 3.0  # the most that a faint streak counts for: shadows and noise outnumber it, and would drown it
 
 
 class EncoderNetwork(nn.Module):
     """Convolutions over the crop, then dense layers that also get the crop's features."""
 
-    def __init__(self, part: str) -> None:
+    def __init__(self, part: str, normalised: bool = True) -> None:
+        """An exported network is not `normalised`: its batch normalisation is folded into the convolutions."""
         super().__init__()
         (convolutions, widths), channels, side = SHAPES[part], crops.CHANNELS, SIDES[part]
         self.convolutions = nn.Sequential()
         for after, size, stride in convolutions:
-            convolution = nn.Conv2d(channels, after, size, stride, 1, bias=False)
-            self.convolutions.extend([convolution, nn.BatchNorm2d(after), nn.ReLU(True)])
+            convolution = nn.Conv2d(channels, after, size, stride, 1, bias=not normalised)
+            self.convolutions.extend(
+                [convolution, (nn.BatchNorm2d if normalised else nn.Identity)(after), nn.ReLU(True)]
+            )
             channels, side = after, side // stride
         sizes = (channels * side**2 + crops.FEATURES, *widths, crops.OUTPUTS)
         self.dense = nn.ModuleList(nn.Linear(*pair) for pair in itertools.pairwise(sizes))
@@ -53,12 +60,19 @@ class EncoderNetwork(nn.Module):
     def layers(self) -> dict[str, Any]:
         """As `perception.network.pack` takes them."""
         modules: list[Any] = list(self.convolutions)
-        fused = [fuse_conv_bn_eval(*modules[at : at + 2]) for at in range(0, len(modules), 3)]
+        pairs = zip(modules[::3], modules[1::3])
+        fused = [fuse_conv_bn_eval(layer, norm) if layer.bias is None else layer for layer, norm in pairs]
         arrays = {f"{n}.stride": np.array(layer.stride[0]) for n, layer in enumerate(fused)}
         for n, layer in enumerate([*fused, *self.dense]):
             arrays[f"{n}.weight"] = layer.weight.detach().movedim(1, -1).contiguous().numpy()
             arrays[f"{n}.bias"] = layer.bias.detach().numpy()
         return arrays
+
+    def load_layers(self, arrays: dict[str, Array]) -> None:
+        """The inverse of `layers`, for a network that is not normalised."""
+        for n, layer in enumerate([*list(self.convolutions)[::3], *self.dense]):
+            weight, bias = (torch.tensor(arrays[f"{n}.{name}"]) for name in ("weight", "bias"))
+            layer.load_state_dict({"weight": weight.movedim(-1, 1), "bias": bias})
 
 
 class EncoderTask(Task):
@@ -69,7 +83,15 @@ class EncoderTask(Task):
     def __init__(self, part: str, options: EncoderOptions, seed: int, processes: int = 1) -> None:
         super().__init__()
         self.part, self.steps, self._options, self._seed, self._processes = part, STEPS[part], options, seed, processes
-        self.network = EncoderNetwork(part).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        network, self._settings = EncoderNetwork(part, not options.start), dataclasses.asdict(options)
+        if options.start:
+            model, self.peak_rate = open_model(options.start, self.kind), CONTINUING_RATE
+            try:
+                network.load_layers(model.weights(part))
+            except (KeyError, IndexError, RuntimeError) as error:
+                raise InputError(f"the {part} of {options.start} has other layers than this release trains") from error
+            self._settings["start"] = digest(model.file(f"{part}.npz"))  # which weights, wherever they were kept
+        self.network = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @functools.cached_property
     def _data(self) -> dict[str, Tensor]:
@@ -81,7 +103,7 @@ class EncoderTask(Task):
         return self.tensors(make_examples(self.part, count, VALIDATION_SEED, self._processes))
 
     def settings(self) -> dict[str, Any]:
-        return dataclasses.asdict(self._options)
+        return self._settings
 
     def optimizer(self, parameters: Any) -> torch.optim.Optimizer:
         return torch.optim.AdamW(parameters, weight_decay=0.05, fused=True)
@@ -108,7 +130,9 @@ class EncoderTask(Task):
         images, features, labels = self._examples(chosen, signs)
         outputs = self._outputs(images, features)
         real = labels[:, IS_OBJECT]
-        objectness = functional.binary_cross_entropy_with_logits(outputs[:, crops.LOGIT], real)
+        # The first feature is the log of the crop's contrast, over 16 levels.
+        weight = 1 + real * (1.25 * torch.exp(-features[:, 0]) - 1).clamp(0, FAINT_WEIGHT - 1)
+        objectness = functional.binary_cross_entropy_with_logits(outputs[:, crops.LOGIT], real, weight)
         errors, forward = _errors(outputs, labels)
         # The likelihood of a Laplace distribution teaches the error heads; the plain error teaches the rest.
         log_scale = outputs[:, crops.LOG_ERROR : crops.LOG_ERROR + 2].clamp(-6, 1)

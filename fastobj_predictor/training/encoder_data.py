@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -25,18 +26,20 @@ from fastobj_predictor.perception.reduce import read_only
 from fastobj_predictor.perception.samples import mark_explained
 from fastobj_predictor.simulation.scene import Scene, SceneSpec, Truth
 from fastobj_predictor.simulation.sensor import random_sensor
+from fastobj_predictor.simulation.throws import THROWN_S
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.workers import in_processes
 
 CLIP_FRAMES = 14
+THROWN_SHARE = 0.25  # of clips, in which someone throws at the camera
 SHARE = 2500  # examples from one seed, so that the number of processes does not matter
 BLOBS_PER_FRAME = {ENCODER: 7, PRECLASSIFIER: 16}
-RECENT_SHARE = 0.15  # of busy frames, in which tracks also look against the last frame for a background
+RECENT_SHARE = 0.15  # of busy frames, in which tracks also take the last frame for a background
 CROP_SCALE = 40  # crops are kept as int8, in steps of 1/40
 FAINTEST_LEVELS = 5  # below this a streak is neither an example of an object nor of none
 # Labels: the seven geometric outputs, then these.
 IS_OBJECT, SHUTTER, LABELS = 7, 8, 9
-_MOMENTS = np.linspace(-1, 1, 9)[:, None]
+_INSTANTS = np.linspace(-1, 1, 9)[:, None]
 
 
 def make_examples(part: str, count: int, seed: int, processes: int = 1, share: int = SHARE) -> dict[str, Array]:
@@ -58,17 +61,18 @@ def make_examples(part: str, count: int, seed: int, processes: int = 1, share: i
 def _simulate(part: str, seed: int, share: range) -> list[Array]:
     cv2.setNumThreads(1)  # the images are too small to share out
     rng, wanted = np.random.default_rng([seed, share.start]), len(share)
-    looks: list[tuple[Array, Array, Array]] = []
-    while sum(len(look[0]) for look in looks) < wanted:
-        looks += _clip(rng, part)
-    return [np.concatenate(column)[:wanted] for column in zip(*looks)]
+    cuts: list[tuple[Array, Array, Array]] = []
+    while sum(len(cut[0]) for cut in cuts) < wanted:
+        cuts += _clip(rng, part)
+    return [np.concatenate(column)[:wanted] for column in zip(*cuts)]
 
 
-def _clip(rng: np.random.Generator, part: str) -> list[tuple[Array, Array, Array]]:
+def _random_spec(rng: np.random.Generator) -> SceneSpec:
     flock = rng.random() < 0.2
     spec = SceneSpec(
         width=320,
         height=240,
+        focal=np.exp(rng.uniform(-0.5, 0.7)),
         objects=rng.choice([3, 5, 8] if flock else [0, 1, 2, 2, 3, 5]),
         people=rng.choice([0, 1, 1, 2, 3]),
         puppets=rng.choice([0, 0, 0, 1, 2]),
@@ -82,6 +86,14 @@ def _clip(rng: np.random.Generator, part: str) -> list[tuple[Array, Array, Array
         varied=True,
         sensor=random_sensor(rng),
     )
+    if rng.random() > THROWN_SHARE:
+        return spec
+    motion, radius = rng.choice(list(THROWN_S)), np.exp(rng.uniform(-3.4, -2.12))  # a tennis ball to a basketball
+    return replace(spec, motion=motion, radius=radius, objects=2, people=0, flocking=0.0, fps=rng.choice([30, 30, 60]))
+
+
+def _clip(rng: np.random.Generator, part: str) -> list[tuple[Array, Array, Array]]:
+    spec = _random_spec(rng)
     examples, background, earlier = [], None, []
     scene = Scene(spec)
     for frame, truths in scene.frames(CLIP_FRAMES):
@@ -92,17 +104,16 @@ def _clip(rng: np.random.Generator, part: str) -> list[tuple[Array, Array, Array
         view = background.subtract(read_only(frame.image))
         blobs = find_candidates(background.mask, view.factor)[0]
         blobs = blobs[np.argsort(np.arange(len(blobs)) * rng.random(len(blobs)))[: BLOBS_PER_FRAME[part]]]
-        # Tracks ask for a look at where they expect their object: about right, or where it has gone, or on a decoy.
+        # Tracks ask for a crop where they expect their object: about right, or where it has gone, or on a decoy.
         decoys = _streaks([(path[:, :2], path[0, 2]) for path in scene.decoys if rng.random() < 0.45])
         gone = [streak for streak in earlier if rng.random() < 0.15]
         guesses = boxes_of(packed([*streaks[:5], *streaks[:2], *decoys, *gone]))
         boxes = np.concatenate([blobs, _jitter(rng, guesses.copy()), _jitter(rng, _ball_sized(rng, blobs[:2]))])
-        boxes = boxes[
-            : len(blobs) + len(streaks) if part == PRECLASSIFIER else None
-        ]  # the pre-classifier is shown blobs only
-        examples.append(_look(view, boxes, truths, streaks, spec, part))
+        if part == PRECLASSIFIER:  # it is shown blobs only
+            boxes = boxes[: len(blobs) + len(streaks)]
+        examples.append(_cut(view, boxes, truths, streaks, spec, part))
         if part == ENCODER and (recent := background.recent(view)) and rng.random() < RECENT_SHARE:
-            examples.append(_look(recent, _jitter(rng, guesses), truths, streaks, spec, part))
+            examples.append(_cut(recent, _jitter(rng, guesses), truths, streaks, spec, part))
         for streak in itertools.compress(streaks, rng.random(len(streaks)) < 0.8):
             mark_explained(background.mask, view.factor, streak)
         background.learn(view)
@@ -110,7 +121,7 @@ def _clip(rng: np.random.Generator, part: str) -> list[tuple[Array, Array, Array
     return examples
 
 
-def _look(
+def _cut(
     view: View, boxes: Array, truths: list[Truth], streaks: list[Detection], spec: SceneSpec, part: str
 ) -> tuple[Array, Array, Array]:
     """The crops, features and labels of those boxes that are in the image and have a clear answer."""
@@ -159,7 +170,7 @@ def _label(box: Array, truths: list[Truth], streaks: list[Detection], spec: Scen
         ):
             continue
         outputs = crops.to_outputs(box, np.reshape(streak[:6], (3, 2)), truth.radius)
-        path = outputs[:2] + _MOMENTS * outputs[2:4]
+        path = outputs[:2] + _INSTANTS * outputs[2:4]
         size = crops.USUAL_RADIUS * np.exp(outputs[crops.LOG_RADIUS])
         gap = np.abs(path).max(1).min() - size
         distance = gap + 0.3 * np.abs(outputs[:2]).max()
@@ -170,6 +181,7 @@ def _label(box: Array, truths: list[Truth], streaks: list[Detection], spec: Scen
                 and 0.08 < size < 0.9
                 and truth.contrast > faintest * max(1, 4 / truth.radius)
                 and truth.shown > 0.4
+                and (truth.free or spec.motion not in THROWN_S)  # a held ball may be found, or be taken for the hand
             )
             label[:] = *np.clip(outputs, -2, 2), 1 if plain else np.nan, spec.shutter
     return label

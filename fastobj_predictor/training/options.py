@@ -31,6 +31,7 @@ class EncoderOptions(Checked):
         500_000, "How many crops to simulate; the encoder's take 8 kB each.", limits=(200, 20_000_000)
     )
     batch: int = setting(128, "Crops in a step. A GPU takes thousands in the same time.", limits=(2, 65_536))
+    start: str = setting("", "A model whose weights to go on from, at a lower rate, in place of random ones.")
 
 
 @dataclass(frozen=True)
