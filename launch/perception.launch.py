@@ -4,6 +4,7 @@ import atexit
 import json
 import re
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
@@ -25,6 +26,7 @@ ARGUMENTS = {
     "namespace": ("", "The namespace of every node."),
     "params_file": (str(CONFIG / "perception.yaml"), "The nodes' parameter file."),
     "ball": ("", "A common ball, such as tennis; overrides the parameter file."),
+    "world_frame": ("", "A still tf frame with z up, such as odom, for all metres; overrides the parameter file."),
     "rectified": ("", "Whether the images are already rectified; overrides the parameter file."),
     "bag": ("", "Play this bag, video or folder of images as the camera, on its own clock."),
     "bag_topic": ("", "The image topic in a bag that has several."),
@@ -33,9 +35,21 @@ ARGUMENTS = {
     "use_sim_time": ("", "Whether to follow /clock; overrides the parameter file. It is implied by bag."),
     "future_frames": ("", "Also run future_frames_node; empty to do so when RViz is open."),
     "rviz": ("false", "Open RViz."),
-    "fixed_frame": ("", "RViz's fixed frame, such as odom; empty for one at the camera, which needs no tf."),
+    "fixed_frame": ("", "RViz's fixed frame; empty for world_frame, or else one at the camera, which needs no tf."),
 }
 DRAIN_S = 2.0  # after the footage ends, for a slow machine to handle the images that still wait
+
+
+def composed(path: str) -> yaml.Node | None:
+    """Not loaded, so that every value keeps its spelling, which ROS reads by its own rules."""
+    with Path(path).open("rb") as file:
+        return yaml.compose(file)
+
+
+def entries(section: yaml.Node | None) -> Iterator[tuple[yaml.MappingNode, yaml.Node, yaml.Node]]:
+    """Each parameter of each node in a file: its section, its name and its value."""
+    for key, value in section.value if isinstance(section, yaml.MappingNode) else []:
+        yield from entries(value) if isinstance(value, yaml.MappingNode) else [(section, key, value)]
 
 
 def overridden(path: str, overrides: dict[str, object]) -> list[object]:
@@ -44,18 +58,11 @@ def overridden(path: str, overrides: dict[str, object]) -> list[object]:
     ROS merges section by section, in the order in which their names first appear. So a file's `perception_node:`
     section would win over the later overrides, which are under `/**`.
     """
-
-    def agree(section: yaml.Node | None) -> None:
-        for index, (key, value) in enumerate(section.value if isinstance(section, yaml.MappingNode) else []):
-            if isinstance(value, yaml.MappingNode):
-                agree(value)
-            elif key.value in overrides:
-                section.value[index] = key, yaml.compose(json.dumps(overrides[key.value], ensure_ascii=False))
-
-    # Composed and not loaded, so that every other value keeps its spelling, which ROS reads by its own rules.
-    with Path(path).open("rb") as file:
-        document = yaml.compose(file)
-    agree(document)
+    document = composed(path)
+    for section, key, value in list(entries(document)):
+        if key.value in overrides:
+            agreed = yaml.compose(json.dumps(overrides[key.value], ensure_ascii=False))
+            section.value[section.value.index((key, value))] = key, agreed
     typed = {
         name: ParameterValue(TextSubstitution(text=value), value_type=str) if isinstance(value, str) else value
         for name, value in overrides.items()
@@ -88,6 +95,9 @@ def nodes(context: LaunchContext) -> list[Node]:
     played = bool(given["bag"]) or flag("simulate")
     intake = clock | ({"skip_late": False} if given["bag"] else {})
     ball = {"ball": given["ball"], "object_radius": 0.0} if given["ball"] else {}
+    world = {"world_frame": given["world_frame"]} if given["world_frame"] else {}
+    in_file = {key.value: value.value for _, key, value in entries(composed(given["params_file"]))}
+    world_frame = (in_file | world).get("world_frame", "")
 
     def node(package: str, executable: str, **options: object) -> Node:
         shared = {"namespace": given["namespace"], "remappings": topics, "output": "screen"}
@@ -99,19 +109,20 @@ def nodes(context: LaunchContext) -> list[Node]:
     # RViz comes first: if it is not installed, launch gives up and leaves running whatever it has started.
     actions = []
     if flag("rviz"):
-        frame = given["fixed_frame"] or f"{given['namespace']}/camera_view".lstrip("/")
+        frame = given["fixed_frame"] or world_frame or f"{given['namespace']}/camera_view".lstrip("/")
         view = ["-d", str(CONFIG / "perception.rviz"), "-f", frame]
         actions.append(node("rviz2", "rviz2", arguments=view, parameters=[clock]))
-        if played or not given["fixed_frame"]:  # the player publishes no tf
+        if not world_frame and (played or not given["fixed_frame"]):  # then the player publishes no tf
             actions.append(configured("view_frame", {"frame": frame}))
     # Without its perception node the launch is of no use, and a wrong setting should end it.
-    actions.append(configured("perception_node", intake | ball | stated("rectified"), on_exit=Shutdown()))
+    actions.append(configured("perception_node", intake | ball | world | stated("rectified"), on_exit=Shutdown()))
     painted = flag("future_frames" if given["future_frames"] else "rviz")
     if painted:
         actions.append(configured("future_frames_node", intake))
     if played:
         player = {"source": given["bag"], "recorded_time": bool(given["bag"]), "subscribers": 1 + painted}
         player |= stated("loop") | ({"topic": given["bag_topic"]} if given["bag_topic"] else {})
+        player |= {"tf_parent": world_frame} if given["bag"] and world_frame else {}
         ending = None if flag("rviz") else TimerAction(period=DRAIN_S, actions=[Shutdown()])
         actions.append(configured("camera_player", player, on_exit=ending))
     return actions

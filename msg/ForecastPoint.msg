@@ -6,6 +6,6 @@ float64 y
 float64[3] cov  # xx, xy, yy in px^2
 float64 radius  # px
 
-# In the camera's optical frame. All zero unless the enclosing message has `metric` set.
+# In the enclosing message's frame. All zero unless `metric` is set, in its path or in that message.
 geometry_msgs/Point position  # m
 float64[9] position_cov       # m^2, row by row

@@ -2,6 +2,8 @@
 
 uint32 id
 bool seen
+bool free               # in free flight, and not held, rolling or on a string
+bool metric             # this path has metres, also if others in the message lack them
 float64 x               # px, at mid-exposure
 float64 y
 float64 vx              # px/s

@@ -8,8 +8,10 @@ float64 vy
 float64 radius      # px
 float64 confidence  # 0 to 1
 bool seen           # false while it is hidden or outside the image
+bool free           # in free flight, and not held, rolling or on a string
+bool metric         # this object has metres, also if others in the message lack them
 
-# In the camera's optical frame. All zero unless the enclosing message has `metric` set.
+# In the enclosing message's frame. All zero unless `metric` is set, here or in that message.
 geometry_msgs/Point position    # m
 geometry_msgs/Vector3 velocity  # m/s
 float64[36] covariance          # of position and velocity, row by row

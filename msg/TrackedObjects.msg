@@ -1,5 +1,5 @@
 # Every object in one image. Empty when nothing flies.
 
-std_msgs/Header header  # the image's, unchanged
-bool metric             # the camera and the object's size are known, so the fields in metres are filled
+std_msgs/Header header  # the image's, with `world_frame` as its frame if that parameter is set
+bool metric             # every object has metres; with no object, the node is able to give them
 TrackedObject[] objects

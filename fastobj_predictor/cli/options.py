@@ -96,7 +96,9 @@ def source_from(args: argparse.Namespace, path: str | Path, settings: Settings, 
 
     if live_address(path) and not live:
         raise InputError("this command needs a recording; only `fastobj track` reads a webcam or a stream")
-    source = open_source(path, args.topic, args.fps, settings.rectified)
+    source = open_source(
+        path, args.topic, args.fps, settings.rectified, None, settings.world_frame, settings.stamp_offset
+    )
     if args.camera_info:
         source.camera = read_camera(args.camera_info, settings.rectified, source.topic or str(source.path))
     return source

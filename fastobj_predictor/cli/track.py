@@ -55,7 +55,7 @@ def run(args: argparse.Namespace) -> None:
     with contextlib.ExitStack() as stack:
         stack.callback(source.stop)
         venue = stack.enter_context(replacing(args.save_venue, is_venue)) if args.save_venue else None
-        tracks = open_tracks(args.out, source.frame_id, lambda: pipeline.metric, source.live)
+        tracks = open_tracks(args.out, settings.world_frame or source.frame_id, lambda: pipeline.metric, source.live)
         write = stack.enter_context(tracks) if args.out or not any(outputs) else None
         video = stack.enter_context(VideoWriter(args.video, source.fps, command="track")) if args.video else None
 
@@ -63,9 +63,8 @@ def run(args: argparse.Namespace) -> None:
         from fastobj_predictor.pipeline import Pipeline
 
         pipeline, ids, statuses, metric = Pipeline(settings, source.camera), set[int](), Counter[str](), False
-        if not pipeline.metric and (settings.radius_m or settings.plane):
-            lacking = "--object-radius or --ball" if source.camera else "a calibration (--camera-info)"
-            log.warning("there are no metres or intercepts without %s", lacking)
+        if not source.camera and (settings.radius_m or settings.plane or settings.world_frame):
+            log.warning("there are no metres or intercepts without a calibration (--camera-info)")
         for stop in (signal.SIGINT, signal.SIGTERM) if source.live else ():  # that is how a live run ends well
             stack.callback(signal.signal, stop, signal.signal(stop, lambda *_: source.stop()))
         results = (
@@ -85,7 +84,9 @@ def run(args: argparse.Namespace) -> None:
                 video.write(overlay.draw(frame.image, result, surfaces))
         if venue:
             pipeline.save_venue(venue)
-    count, units = statuses.total(), "metres and pixels" if metric or pipeline.metric else "pixels only"
+    count, units = statuses.total(), "metres and pixels" if metric or (pipeline.metric and not ids) else "pixels only"
+    if ids and source.camera and not metric and not settings.radius_m:
+        log.warning("the object's size was not learned from these flights; --ball or --object-radius states it")
     for status, cause in _LOSSES.items():
         if statuses[status]:
             log.warning("%s: %d of %d frames were %s: %s", source.path, statuses[status], count, status, cause)

@@ -11,12 +11,14 @@ from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.io.bag import Bag
+from fastobj_predictor.io.bag_poses import BagPoses
 from fastobj_predictor.io.camera_info import UNUSED, Calibration
 from fastobj_predictor.io.encodings import stamp_ns
 from fastobj_predictor.io.frames import Source, Unreadable
 from fastobj_predictor.io.image_topic import Arrival, ImageTopic, base_topic, header_of, is_image_type, stream_kind
 from fastobj_predictor.io.stamps import ZeroStamps
 from fastobj_predictor.io.wire import Header
+from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.log import log
 from fastobj_predictor.timing.period import frame_period
 
@@ -27,7 +29,15 @@ _SAMPLE = 16  # images read on opening, for the rate, the size and the kind of s
 class BagSource(Source):
     """Stamps are the headers'. `info` and, unless one is given, `camera` follow the bag during reading."""
 
-    def __init__(self, path: Path, topic: str | None, rectified: bool, camera: Camera | None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        topic: str | None,
+        rectified: bool,
+        camera: Camera | None,
+        world_frame: str = "",
+        stamp_offset: float = 0.0,
+    ) -> None:
         self.path, self.bag, self._rectified, self._given = path, Bag(path), rectified, camera
         self._warned: set[str] = set()
         self.topic = self._choose(topic)
@@ -35,6 +45,7 @@ class BagSource(Source):
         sample = itertools.islice(self.bag.messages([self.topic]), _SAMPLE)
         headers = [(recorded_ns, header_of(message)) for _, recorded_ns, message in sample if message]
         self.frame_id = headers[0][1].frame_id if headers else self.frame_id
+        self._poses = BagPoses(self.bag, self.topic, self.frame_id, world_frame, stamp_offset) if world_frame else None
         self._begins_unstamped = not any(stamp_ns(header.stamp) for _, header in headers[:2])
         stamps = ZeroStamps(self._begins_unstamped)
         self.fps = 1e9 / frame_period((self._time(stamps, *pair) for pair in headers), 1e9 / self.fps)
@@ -103,7 +114,7 @@ class BagSource(Source):
     def _read(self) -> Iterator[Frame | Unreadable]:
         images, stamps, behind_ns = ImageTopic(self.topic, self._warn_once), ZeroStamps(self._begins_unstamped), 0
         self._begin_calibration()
-        for topic, recorded_ns, message in self.bag.messages([self.topic, *self._info_topics]):
+        for topic, recorded_ns, message in (self._poses or self.bag).messages([self.topic, *self._info_topics]):
             if topic != self.topic:
                 if message:
                     self._calibration.receive(_as_in_ros2(message))
@@ -121,12 +132,19 @@ class BagSource(Source):
 
     def _entry(self, arrival: Arrival, images: ImageTopic) -> Frame | Unreadable:
         try:
-            frame = arrival.frame()
+            frame = arrival.frame(self._pose(arrival))
         except InputError as error:
             return Unreadable(arrival.stamp_ns, f"{self.topic}: {error}")
         self._recorded = self._calibration.next_camera(frame.size, self._rectified, frame.frame_id, images.recent)
         self.info = self._calibration.info
         return frame
+
+    def _pose(self, arrival: Arrival) -> Array | None:
+        try:
+            return self._poses.pose(arrival.header.frame_id, arrival.stamp_ns) if self._poses else None
+        except InputError as error:
+            self._warn_once("pose", f"images without a pose have no metres; the first: {error}")
+            return None
 
 
 def _as_in_ros2(info: Any) -> SimpleNamespace:

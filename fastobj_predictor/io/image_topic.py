@@ -13,7 +13,7 @@ from fastobj_predictor.frame import Frame
 from fastobj_predictor.io.encodings import Decoder
 from fastobj_predictor.io.packets import PacketDecoder, decoder_name, packet_image
 from fastobj_predictor.io.wire import Header
-from fastobj_predictor.support.arrays import Image
+from fastobj_predictor.support.arrays import Array, Image
 
 # Message types by name, since several packages define an FFMPEGPacket, and what image_transport adds to their topics.
 TRANSPORTS = {"Image": "", "CompressedImage": "/compressed", "FFMPEGPacket": "/ffmpeg", "CompressedVideo": "/foxglove"}
@@ -64,9 +64,9 @@ class Arrival(NamedTuple):
     stamp_ns: int  # the header's, or what stands in for it
     image: Callable[[], Image]
 
-    def frame(self) -> Frame:
+    def frame(self, pose: Array | None = None) -> Frame:
         """Raises InputError if there is no usable image."""
-        return Frame(self.image(), self.stamp_ns, self.header.frame_id)
+        return Frame(self.image(), self.stamp_ns, self.header.frame_id, pose)
 
 
 class ImageTopic:

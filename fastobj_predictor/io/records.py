@@ -13,8 +13,8 @@ Record = dict[str, Any]
 _PX, _METRES, _SECONDS, _PX2, _METRES2 = 3, 5, 6, 6, 10
 
 
-def to_record(index: int | None, result: Result) -> Record:
-    """The line for frame number `index`; None for a frame that the recording has lost."""
+def to_record(index: int | None, result: Result, frame_id: str = "") -> Record:
+    """The line for frame number `index`; None for a frame that the recording has lost. Metres are in `frame_id`."""
     return {
         "version": VERSION,
         "frame": index,
@@ -22,6 +22,7 @@ def to_record(index: int | None, result: Result) -> Record:
         "stamp_ns": int(result.stamp_ns),
         "status": result.status.value,
         "latency_ms": round(result.latency_ms, 4),
+        "frame_id": frame_id,
         "objects": [_object(found) for found in result.objects],
     }
 
@@ -42,6 +43,7 @@ def _object(found: TrackedObject) -> Record:
             _PX, x=found.x, y=found.y, vx=found.vx, vy=found.vy, radius=found.radius, confidence=found.confidence
         ),
         "seen": bool(found.seen),
+        "free": bool(found.free),
         "inferred": isinstance(found, InferredObject),
         **_rounded(_METRES, position=found.position, velocity=found.velocity),
         **_rounded(_METRES2, covariance=found.covariance),

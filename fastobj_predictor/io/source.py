@@ -19,11 +19,14 @@ def open_source(
     fps: float | None = None,
     rectified: bool = False,
     camera: Camera | None = None,
+    world_frame: str = "",
+    stamp_offset: float = 0.0,
 ) -> Source:
     """The frames of a recording, as an iterable with `count`, `fps` and, for a bag that has one, `camera`.
 
     `topic` chooses among a bag's image topics, `rectified` takes P from its calibration, and `camera` replaces it.
     `fps` is the rate of a folder of images, and overrides the clock of a video, which is wrong in slow motion.
+    With `world_frame`, each frame has its `pose` from the bag's tf, as of `stamp_offset` seconds after its stamp.
     A URL or a webcam such as /dev/video0 is read live: once, and skipping to the newest image when behind.
     """
     address, path = live_address(path), Path(path)
@@ -37,9 +40,10 @@ def open_source(
             raise InputError(f"{path} is a bag, whose stamps give the time: leave out fps")
         from fastobj_predictor.io.bag_source import BagSource  # rosbags takes 0.3 s to import
 
-        return BagSource(path, topic or None, rectified, camera)
-    if topic:
-        raise InputError(f"{'a stream' if address else path} is not a bag, so it has no topic {topic}")
+        return BagSource(path, topic or None, rectified, camera, world_frame, stamp_offset)
+    if topic or world_frame:
+        lacking = f"topic {topic}" if topic else "tf, which world_frame needs"
+        raise InputError(f"{'a stream' if address else path} is not a bag, so it has no {lacking}")
     source = ImageSource(path, fps) if not address and path.is_dir() else _video(address or path, fps)
     source.camera = camera
     return source

@@ -30,21 +30,21 @@ CSV_COLUMNS = (
     *("frame", "stamp", "stamp_ns", "status", "latency_ms"),
     *("id", "seen", "inferred", "confidence", "x", "y", "radius", "vx", "vy", *_SPACE),
     *(f"{event}_{name}" for event in ("intercept", "bounce") for name in ("t", "t_std", "x", "y", *_SPACE)),
-    "version",
+    *("version", "free", "frame_id"),  # new columns go last, so that the others keep their places
 )
 _is_lines = opens_with(r'\{"version": 1, "frame": \w+, "stamp": [^,]+, "stamp_ns": -?\d+, "status": ')
-_is_table = opens_with(r"frame,stamp,stamp_ns,status,latency_ms,id,seen,[\w,]+,version\r\n")
+_is_table = opens_with(r"frame,stamp,stamp_ns,status,latency_ms,id,seen,[\w,]+,version(,free,frame_id)?\r\n")
 
 
 @contextlib.contextmanager
 def open_tracks(path: Path | None, frame_id: str, metric: Callable[[], bool], live: bool = False) -> Iterator[Write]:
     """A writer for the format that the name implies. Without a name, JSON Lines go to standard output.
 
-    `frame_id` and `metric`, which says whether the pipeline gives metres at present, go into a bag's messages.
+    `frame_id` is that of the metres. `metric` says whether the pipeline gives any at present, for empty messages.
     `live` lines can be read as they come.
     """
     if path is None:
-        write = _lines(sys.stdout)
+        write = _lines(sys.stdout, frame_id)
         yield lambda index, result: (write(index, result), live and sys.stdout.flush())
         return
     suffix = path.suffix.lower()
@@ -54,7 +54,7 @@ def open_tracks(path: Path | None, frame_id: str, metric: Callable[[], bool], li
             (growing if live else replacing)(path, is_own) as fresh,
             fresh.open("w", 1 if live else -1, "utf-8", newline="") as file,
         ):
-            yield writer(file)
+            yield writer(file, frame_id)
     elif path.suffix in (".mcap", ".db3", ""):
         with _bag(path, frame_id, metric) as write:
             yield write
@@ -88,17 +88,17 @@ def _bag(path: Path, frame_id: str, metric: Callable[[], bool]) -> Iterator[Writ
         yield write
 
 
-def _lines(file: TextIO) -> Write:
-    return lambda index, result: file.write(json.dumps(to_record(index, result), allow_nan=False) + "\n")
+def _lines(file: TextIO, frame_id: str) -> Write:
+    return lambda index, result: file.write(json.dumps(to_record(index, result, frame_id), allow_nan=False) + "\n")
 
 
-def _rows(file: TextIO) -> Write:
+def _rows(file: TextIO, frame_id: str) -> Write:
     """A row for each object, or one without an id for a frame that has none."""
     table = csv.DictWriter(file, CSV_COLUMNS, extrasaction="ignore")
     table.writeheader()
 
     def write(index: int | None, result: Result) -> None:
-        record = to_record(index, result)
+        record = to_record(index, result, frame_id)
         table.writerows(record | _flat(found) for found in record["objects"] or [{}])
 
     return write

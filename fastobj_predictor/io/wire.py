@@ -3,6 +3,7 @@
 rclpy copies an image once more to make a message of it, and takes longer to build a forecast's points than the
 pipeline takes to compute them. So the node reads images and writes the package's own messages as bytes, which is
 also what a bag stores. The order of the fields is that of `definitions/*.msg`; the tests hold it against rclpy's.
+`free` and `metric` lie in what was padding after `seen`, so bags from before them read as false there.
 """
 
 import struct
@@ -74,11 +75,12 @@ def read_image(data: bytes, compressed: bool) -> tuple[Header, SimpleNamespace]:
 class _Writer:
     """Begins with the two fields that all of the package's topics share."""
 
-    def __init__(self, header: Header, metric: bool) -> None:
+    def __init__(self, header: Header, result: Result, metric: bool) -> None:
+        """`metric` promises metres for every object, so the pipeline's word counts only where there is none."""
         self.data = bytearray(_PREAMBLE)
         self.put(4, "iI", *divmod(header.stamp_ns, NS_PER_S))
         self.text(header.frame_id)
-        self.put(1, "?", metric)
+        self.put(1, "?", all(found.position is not None for found in result.objects) if result.objects else metric)
 
     def put(self, alignment: int, codes: str, *values: Any) -> None:
         self.data += bytes(-(len(self.data) - len(_PREAMBLE)) % alignment) + struct.pack("<" + codes, *values)
@@ -98,12 +100,12 @@ class _Writer:
 
 def pack_objects(header: Header, result: Result, metric: bool) -> bytes:
     """A TrackedObjects."""
-    out = _Writer(header, metric)
+    out = _Writer(header, result, metric)
     out.put(4, "I", len(result.objects))
     for found in result.objects:
         out.put(4, "I", found.id)
         out.motion(found)
-        out.put(1, "?", found.seen)
+        out.put(1, "???", found.seen, found.free, found.position is not None)
         out.array(found.position, 3)
         out.array(found.velocity, 3)
         out.array(found.covariance, 36)
@@ -112,11 +114,11 @@ def pack_objects(header: Header, result: Result, metric: bool) -> bytes:
 
 def pack_predictions(header: Header, result: Result, metric: bool) -> bytes:
     """A Predictions."""
-    out = _Writer(header, metric)
+    out = _Writer(header, result, metric)
     out.text(result.status.value)
     out.put(8, "ddI", result.exposure_s or 0.0, result.latency_ms, len(result.objects))
     for found in result.objects:
-        out.put(4, "I?", found.id, found.seen)
+        out.put(4, "I???", found.id, found.seen, found.free, found.position is not None)
         out.motion(found)
         out.array(found.colour, 3)
         out.put(4, "I", found.streak.size)
@@ -137,7 +139,7 @@ def _points(future: Forecast) -> Array:
 
 def pack_intercepts(header: Header, result: Result, metric: bool) -> bytes:
     """An Intercepts."""
-    out = _Writer(header, metric)
+    out = _Writer(header, result, metric)
     _events(out, result, [(found, found.intercept) for found in result.objects if found.intercept])
     _events(out, result, [(found, found.bounce) for found in result.objects if found.bounce])
     return bytes(out.data)
@@ -146,7 +148,7 @@ def pack_intercepts(header: Header, result: Result, metric: bool) -> bytes:
 def _events(out: _Writer, result: Result, events: Sequence[tuple[TrackedObject, Event]]) -> None:
     out.put(4, "I", len(events))
     for found, event in sorted(events, key=lambda pair: pair[1].t):
-        out.put(4, "I?", found.id, found.seen)
+        out.put(4, "I???", found.id, found.seen, found.free, event.position is not None)
         when = divmod(stamp_after(result, event.t), NS_PER_S)
         out.put(8, "diI4d", found.confidence, *when, event.t, event.t_std, event.x, event.y)
         out.array(event.position, 3)

@@ -10,7 +10,6 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image
 
-from fastobj_predictor.clock import JUMP_S
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.io.calibration import read_calibration
 from fastobj_predictor.io.frames import Source
@@ -18,6 +17,7 @@ from fastobj_predictor.io.wire import NS_PER_S, Header
 from fastobj_predictor.ros import messages, parameters
 from fastobj_predictor.ros.diagnostics import steady_timer
 from fastobj_predictor.ros.options import PlayerOptions
+from fastobj_predictor.timing.clock import JUMP_S
 
 NAP_S = 0.05  # the longest that services and Ctrl-C are kept waiting
 SETTLE_S = 0.5  # for a new subscriber to match this camera's reliability, and for the last frames to be handled
@@ -40,7 +40,7 @@ def _open(options: PlayerOptions) -> _Footage:
     if options.source:
         from fastobj_predictor.io.source import open_source
 
-        source = open_source(options.source, options.topic or None)
+        source = open_source(options.source, options.topic or None, world_frame=options.tf_parent)
         given = calibration(source.topic or options.source)
         return _Footage(lambda: ((frame, given or source.info) for frame in source), source.fps, source.frame_id)
     from fastobj_predictor.simulation.scene import Scene, SceneSpec
@@ -62,6 +62,10 @@ class CameraPlayer(Node):
         self._images = self.create_publisher(Image, "image", QoSProfile(depth=10, reliability=reliability))
         self._infos = self.create_publisher(CameraInfo, "camera_info", 10)
         self._ticks = self.create_publisher(Clock, "/clock", 10) if options.recorded_time else None
+        if options.tf_parent:
+            from tf2_ros import TransformBroadcaster
+
+            self._poses = TransformBroadcaster(self)
         self._steps = self._play()
         steady_timer(self, 0.0, lambda: next(self._steps))
 
@@ -85,6 +89,8 @@ class CameraPlayer(Node):
             sent, played = time.monotonic(), played + 1
             if self._ticks:
                 self._ticks.publish(Clock(clock=image.header.stamp))
+            if frame.pose is not None:
+                self._poses.sendTransform(messages.transform_message(header, options.tf_parent, frame.pose))
             if info:
                 self._infos.publish(messages.relayed_info_message(header, info))
             self._images.publish(image)

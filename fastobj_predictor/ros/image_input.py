@@ -79,7 +79,7 @@ class ImageInput:
                 diagnostics.counts["skipped"] += len(skipped)
                 diagnostics.warn("skipped", "images arrive faster than they are handled: taking the newest")
         for arrival in arrivals:
-            with self._surviving():
+            with self.surviving():
                 self._callback(arrival.header, arrival.frame())
 
     def _receive(self, data: bytes) -> list[Arrival]:
@@ -88,7 +88,7 @@ class ImageInput:
         if lost > self._lost_seen:
             self._lost_seen = lost
             self._images.interrupt()
-        with self._surviving():
+        with self.surviving():
             if kind in (Image, CompressedImage):
                 header, message = read_image(data, kind is CompressedImage)
             else:
@@ -98,7 +98,8 @@ class ImageInput:
         return []
 
     @contextlib.contextmanager
-    def _surviving(self) -> Iterator[None]:
+    def surviving(self) -> Iterator[None]:
+        """Count and report what the handling of one image raises."""
         diagnostics = self._diagnostics
         try:
             yield

@@ -1,5 +1,6 @@
 """A result as RViz markers: each ball, its path in a tube of uncertainty, its intercept, and the surfaces."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -19,19 +20,21 @@ LIFETIME_NS = 250_000_000  # outlasts a frame of any useful camera, so nothing f
 TUBES = 4  # each takes about a millisecond to build, so only the most confident objects get one
 RINGS, SIDES = 13, 8
 ARROW_S = 0.04  # an event's arrow is the travel of this long
-NO_METRES = "no metres: publish camera_info, and set ball or object_radius"
+NO_METRES = "no metres yet: they need camera_info, and a few throws unless ball or object_radius is set"
 _GREY = (200, 200, 200)
 
 
 def markers_message(
-    header: Header, result: Result, surfaces: Sequence[SurfacePatch], radius_m: float | None
+    header: Header, result: Result, surfaces: Sequence[SurfacePatch], radius_m: float | None, z_up: bool = False
 ) -> MarkerArray:
-    """`radius_m` is None if there are no metres, and then a note is all that there is to show."""
-    if radius_m is None:
-        markers = [_marker("note", 0, Marker.TEXT_VIEW_FACING, _GREY, 1.0, 0.1, text=NO_METRES.replace(": ", ":\n"))]
+    """Without `radius_m` there are no metres, and a note is all there is to show. Optical frames are not `z_up`."""
+    if not radius_m:
+        markers = [_marker("note", 0, Marker.TEXT_VIEW_FACING, _GREY, 1.0, 0.1, text=textwrap.fill(NO_METRES, 40))]
     else:
-        ranked = sorted(result.objects, key=lambda found: -found.confidence)
-        markers = [marker for rank, found in enumerate(ranked) for marker in _object(found, radius_m, rank < TUBES)]
+        placed = (found for found in result.objects if found.position is not None)
+        ranked = sorted(placed, key=lambda found: -found.confidence)
+        up = np.array([0.0, 0.0, 1.0] if z_up else [0.0, -1.0, 0.0])
+        markers = [marker for rank, found in enumerate(ranked) for marker in _object(found, radius_m, up, rank < TUBES)]
         for index, surface in enumerate(surfaces):
             if surface.corners is not None:
                 face, edge = points(surface.corners[[0, 1, 2, 0, 2, 3]]), points(surface.corners[[0, 1, 2, 3, 0]])
@@ -59,7 +62,7 @@ def tube(centres: Array, covariances: Array) -> Array:
     return np.stack([ring[:-1], ring[1:], turned[:-1], turned[:-1], ring[1:], turned[1:]], axis=2).reshape(-1, 3)
 
 
-def _object(found: TrackedObject, radius_m: float, with_tube: bool) -> Iterator[Marker]:
+def _object(found: TrackedObject, radius_m: float, up: Array, with_tube: bool) -> Iterator[Marker]:
     path, covariances = found.future.positions, found.future.position_cov
     if found.position is None or path is None or covariances is None:
         return
@@ -75,7 +78,7 @@ def _object(found: TrackedObject, radius_m: float, with_tube: bool) -> Iterator[
             arrow = _marker(name, found.id, Marker.ARROW, colour, opacity, radius_m, points=ends)
             arrow.scale = Vector3(x=radius_m / 2, y=1.5 * radius_m, z=0.0)  # shaft, head, and a head of usual length
             yield arrow
-            above = Pose(position=points(event.position - (0, 4 * radius_m, 0))[0])
+            above = Pose(position=points(event.position + 4 * radius_m * up)[0])
             label = {"pose": above, "text": f"{name}\n{event.t:.2f}s"}
             yield _marker(f"{name}_time", found.id, Marker.TEXT_VIEW_FACING, colour, opacity, 2 * radius_m, **label)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Point, PointStamped, Pose, PoseStamped
+from geometry_msgs.msg import Point, PointStamped, Pose, PoseStamped, TransformStamped
 from nav_msgs.msg import Path
 from sensor_msgs.msg import CameraInfo, RegionOfInterest
 from sensor_msgs.msg import Image as ImageMessage
@@ -62,6 +62,17 @@ def relayed_info_message(header: Header, info: Any) -> CameraInfo:
     )
 
 
+def transform_message(child: Header, parent: str, pose: Array) -> TransformStamped:
+    """From the 4 x 4 transform of a header's frame to its parent."""
+    from scipy.spatial.transform import Rotation  # 0.2 s to import
+
+    message = TransformStamped(header=header_message(Header(child.stamp_ns, parent)), child_frame_id=child.frame_id)
+    p, q = message.transform.translation, message.transform.rotation
+    p.x, p.y, p.z = pose[:3, 3].tolist()
+    q.x, q.y, q.z, q.w = Rotation.from_matrix(pose[:3, :3]).as_quat().tolist()
+    return message
+
+
 def most_confident(result: Result) -> TrackedObject | None:
     """Of those that have a position in metres. Among equals, the one that has been followed longest."""
     placed = (found for found in result.objects if found.position is not None)
@@ -109,7 +120,7 @@ def result_from(predictions: Predictions) -> Result:
 
 def _object_from(path: PredictedPath) -> TrackedObject:
     rows = np.array([(point.t, point.x, point.y, *point.cov, point.radius) for point in path.future]).reshape(-1, 7)
-    plain = {name: getattr(path, name) for name in ("id", "x", "y", "vx", "vy", "radius", "confidence", "seen")}
+    plain = {name: getattr(path, name) for name in ("id", "x", "y", "vx", "vy", "radius", "confidence", "seen", "free")}
     plain |= dict.fromkeys(("position", "velocity", "covariance", "intercept", "bounce"))
     return TrackedObject(
         **plain,

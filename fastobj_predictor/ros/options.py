@@ -26,7 +26,9 @@ class OutputOptions(Checked):
     """How the perception node gives its results."""
 
     target_frame: str = setting(
-        "", "The tf2 frame of `intercepts`, `intercept_point`, `path` and `point`; empty for the image's.", fixed=True
+        "",
+        "The tf2 frame of `intercepts`, `intercept_point`, `path` and `point`; empty to leave them.",
+        fixed=True,
     )
 
 
@@ -38,6 +40,7 @@ class PlayerOptions(Checked):
     topic: str = setting("", "The image topic, for a bag that has several.", fixed=True)
     camera_info: str = setting("", "A calibration file; overrides a bag's.", fixed=True)
     frame_id: str = setting("", "The images' frame; empty for the bag's, or else `camera`.", fixed=True)
+    tf_parent: str = setting("", "Publish each image's pose in this frame on `/tf`, from the bag's tf.", fixed=True)
     frames: int = setting(0, "Stop, or loop, after this many frames; 0 for all.", limits=(0, 10**9), fixed=True)
     loop: bool = setting(False, "Start again at the end.", fixed=True)
     speed: float = setting(1.0, "How fast it plays. The stamps keep their intervals.", limits=(0.01, 100.0), fixed=True)

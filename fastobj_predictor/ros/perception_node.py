@@ -4,6 +4,8 @@ import statistics
 import time
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from geometry_msgs.msg import PointStamped
@@ -27,8 +29,10 @@ from fastobj_predictor.ros.image_input import SILENCE_S, ImageInput
 from fastobj_predictor.ros.markers import NO_METRES, markers_message
 from fastobj_predictor.ros.options import OutputOptions
 from fastobj_predictor.ros.services import offer_services
-from fastobj_predictor.ros.target_frame import TargetFrame
+from fastobj_predictor.ros.tf_input import TfInput
 from fastobj_predictor.settings import Settings
+from fastobj_predictor.stabilization.rigid import Rigid
+from fastobj_predictor.support.arrays import Array
 
 # Topic: type, and how many messages are kept for a slow subscriber. All are reliable.
 OUTPUTS = {
@@ -56,24 +60,47 @@ class PerceptionNode(Node):
         self._latencies_ms: deque[float] = deque(maxlen=LATENCIES_KEPT)
         self._objects = self._dropped = 0  # in the last image; images in a row
         self._answered_at, self._frame_id = 0.0, ""
+        self._tf: TfInput | None = None
         quiet = PublisherEventCallbacks(use_default_callbacks=False)  # each would lengthen every wait of the executor
         self._outputs = {
             topic: self.create_publisher(kind, topic, depth, event_callbacks=quiet)
             for topic, (kind, depth) in OUTPUTS.items()
         }
         with diagnostics.starting():
-            frame = parameters.declare(self, OutputOptions).target_frame
-            self._for_robot = TargetFrame(self, diagnostics, frame, self._aim).submit if frame else self._aim
-            self._pipeline = pipeline = Pipeline(parameters.declare(self, Settings))
+            self._target_frame = parameters.declare(self, OutputOptions).target_frame
+            self._pipeline = pipeline = Pipeline(self._with_tf(parameters.declare(self, Settings)))
             self._calibration = CalibrationInput(self, diagnostics)
             self._input = ImageInput(self, diagnostics, self._on_frame)
-        parameters.on_change(self, lambda: pipeline.settings, lambda new: pipeline.configure(new, pipeline.camera))
+        parameters.on_change(
+            self, lambda: pipeline.settings, lambda new: pipeline.configure(self._with_tf(new), pipeline.camera)
+        )
         offer_services(self, pipeline, diagnostics)
         diagnostics.counts.update(dict.fromkeys((status.value for status in Status), 0))
         diagnostics.checks.append(self._check)
         self.get_logger().info(f"ready, on {self.resolve_topic_name('image')}")
 
+    def _with_tf(self, settings: Settings) -> Settings:
+        """Listen to tf from when it is first needed, since each of its messages costs time."""
+        if not self._tf and (settings.world_frame or self._target_frame):
+            self._tf = TfInput(self, self._diagnostics)
+        return settings
+
     def _on_frame(self, header: wire.Header, frame: Frame) -> None:
+        settings = self._pipeline.settings
+        if not (self._tf and settings.world_frame):
+            self._track(header, frame)
+            return
+
+        def posed(pose: Array | None) -> None:
+            current = settings.world_frame == self._pipeline.settings.world_frame  # it may be set during the wait
+            with self._input.surviving():
+                self._track(header, replace(frame, pose=pose if current else None))
+
+        # An image without a stamp gets the latest transform, as 0 means to tf2.
+        exposed_ns = header.stamp_ns and header.stamp_ns + round(settings.stamp_offset * wire.NS_PER_S)
+        self._tf.request(settings.world_frame, wire.Header(exposed_ns, header.frame_id), posed)
+
+    def _track(self, header: wire.Header, frame: Frame) -> None:
         pipeline = self._pipeline
         if frame.frame_id != self._frame_id:  # another camera's objects are not this one's
             self._frame_id = frame.frame_id
@@ -92,18 +119,30 @@ class PerceptionNode(Node):
             self._answer(header, frame, result)
         self._record(result)
 
-    def _answer(self, header: wire.Header, frame: Frame, result: Result) -> None:
+    def _answer(self, image_header: wire.Header, frame: Frame, result: Result) -> None:
         """The most urgent first."""
-        pipeline, metric = self._pipeline, self._pipeline.metric
+        pipeline, metric, world_frame = self._pipeline, self._pipeline.metric, self._pipeline.settings.world_frame
+        header = wire.Header(image_header.stamp_ns, world_frame or image_header.frame_id)
         self._publish("predictions", lambda: wire.pack_predictions(header, result, metric))
-        self._for_robot(header, result, metric)
+        if self._tf and self._target_frame not in ("", header.frame_id):
+            self._tf.request(self._target_frame, header, partial(self._aim_in_target_frame, header, result, metric))
+        else:
+            self._aim(header, result, metric)
         self._publish("objects", lambda: wire.pack_objects(header, result, metric))
-        radius_m = pipeline.settings.radius_m if metric else None
-        self._publish("markers", lambda: markers_message(header, result, pipeline.surfaces(), radius_m))
+        placed = metric or any(found.position is not None for found in result.objects)
+        radius_m = pipeline.settings.radius_m if placed else None
+        self._publish(
+            "markers", lambda: markers_message(header, result, pipeline.surfaces(), radius_m, z_up=bool(world_frame))
+        )
         self._publish(
             "debug_image",
-            lambda: messages.image_message(header, overlay.draw(frame.image, result, pipeline.surfaces())),
+            lambda: messages.image_message(image_header, overlay.draw(frame.image, result, pipeline.surfaces())),
         )
+
+    def _aim_in_target_frame(self, header: wire.Header, result: Result, metric: bool, transform: Array | None) -> None:
+        if transform is not None:
+            moved = Rigid(transform[:3, :3], transform[:3, 3]).apply(result)
+            self._aim(wire.Header(header.stamp_ns, self._target_frame), moved, metric)
 
     def _aim(self, header: wire.Header, result: Result, metric: bool) -> None:
         self._publish("intercepts", lambda: wire.pack_intercepts(header, result, metric))
@@ -135,8 +174,8 @@ class PerceptionNode(Node):
         if answering and not pipeline.metric:  # not with each image, since the first may overtake its camera_info
             if pipeline.settings.plane:
                 self._diagnostics.warn("metres", f"plane is set, but there are no intercepts, as there are {NO_METRES}")
-            elif pipeline.settings.radius_m:
-                self._diagnostics.warn("metres", "the object's size is set, but metres also need a calibrated camera")
+            elif not pipeline.camera and (pipeline.settings.radius_m or pipeline.settings.world_frame):
+                self._diagnostics.warn("metres", "metres need a calibrated camera: publish camera_info")
         for kind, text in pipeline.warnings.items():
             self._diagnostics.warn(kind, text)
         latency = f"{statistics.median(self._latencies_ms):.2f}" if self._latencies_ms else "unknown"

@@ -7,6 +7,7 @@ import sys
 import cv2
 import numpy as np
 import pytest
+from placed_camera import in_odom, write_placed
 from short_throw import SCENE, fastobj, footage, tracked
 
 from fastobj_predictor import Frame, Pipeline, open_source
@@ -72,6 +73,21 @@ def test_flags_override_the_settings_file_and_take_negative_numbers(video, tmp_p
     assert crossings == pytest.approx([crossing] * len(crossings), abs=0.01)
 
 
+def test_with_a_world_frame_metres_are_in_it_and_the_lines_say_so(tmp_path):
+    frames, truths = footage()
+    bag = write_placed(tmp_path / "bag", frames, SCENE.camera)
+    lines = tracked(bag, "--world-frame", "odom", "--object-radius", SCENE.object_radius)
+    assert {line["frame_id"] for line in lines} == {"odom"}
+    errors = [
+        min(math.dist(found["position"], in_odom(truth.position)) for truth in shown)
+        for line, shown in zip(lines, truths, strict=True)
+        for found in line["objects"]
+        if found["seen"]
+    ]
+    assert len(errors) > 10
+    assert np.median(errors) < 0.3
+
+
 def test_an_annotated_video_and_a_venue_that_loads_are_written(video, tmp_path):
     assert fastobj("track", video, "--video", tmp_path / "a.mkv", "--save-venue", tmp_path / "venue.yaml") == 0
     drawn = [(a.image != b.image).any() for a, b in zip(open_source(tmp_path / "a.mkv"), footage()[0], strict=True)]
@@ -106,6 +122,7 @@ def test_a_bag_whose_camera_changes_size_is_followed_with_its_calibration(tmp_pa
         ("VIDEO --ball rugby", "rugby"),
         ("VIDEO --fps nan", "fps"),
         ("VIDEO --topic /image", "not a bag"),
+        ("VIDEO --world-frame odom", "has no tf"),
         ("VIDEO --model nowhere", "nowhere"),
         ("VIDEO --venue foreign.mp4", "foreign.mp4"),
         ("VIDEO --camera-info foreign.mp4", "foreign.mp4"),

@@ -1,5 +1,8 @@
 import csv
 import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from known_results import ball, result
@@ -8,6 +11,7 @@ from rosbags.highlevel import AnyReader
 from fastobj_predictor.io.tracks import open_tracks
 from fastobj_predictor.result import Status
 
+STORED = Path(__file__).with_name("version_1")  # as the first release wrote them
 RESULTS = [result(1), result(2, [ball(0.1, 4), ball(0.2, 5, metric=False)]), result(2, status=Status.DROPPED)]
 
 
@@ -55,3 +59,26 @@ def test_a_bag_of_results_can_be_read_by_its_own_definitions(tmp_path, name):
     assert last["/objects"].objects[0].position.y == pytest.approx(1.63)
     assert last["/predictions"].paths[0].future[0].x == pytest.approx(64)
     assert last["/intercepts"].intercepts[0].stamp.nanosec == 240_000_000
+
+
+def read_back(path):
+    """Each object's fields, with those of its line, row or message."""
+    if path.suffix == ".csv":
+        return list(csv.DictReader(path.read_text().splitlines()))
+    if path.suffix == ".jsonl":
+        return [line | found for line in map(json.loads, path.read_text().splitlines()) for found in line["objects"]]
+    with AnyReader([path]) as reader:
+        read = {each.topic: reader.deserialize(data, each.msgtype) for each, _, data in reader.messages()}
+    return [vars(read["/objects"].header) | vars(found) for found in read["/objects"].objects]
+
+
+@pytest.mark.parametrize("name", ["tracks.jsonl", "tracks.csv", "tracks.mcap"])
+def test_stored_tracks_open_and_are_replaced_by_ones_that_only_add_fields(tmp_path, name):
+    stored = read_back(path := shutil.copy(STORED / name, tmp_path / name))
+    objects = [replace(ball(0.1, 4), free=True), ball(0.2, 5, seen=False)]
+    for _ in range(2):
+        fresh = read_back(written(path, [result(2, objects)]))
+    assert [(str(found["free"]), found["frame_id"]) for found in fresh] == [("True", "eye"), ("False", "eye")]
+    for old, new in zip(stored, fresh, strict=True):
+        same = old.keys() - {"future", "objects"}  # the stored forecasts are shorter
+        assert {key: str(new[key]) for key in same} == {key: str(old[key]) for key in same}

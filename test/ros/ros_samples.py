@@ -24,7 +24,7 @@ def random_result(rng, metric=True, count=3):
         future = Forecast(*pixels, metres(rng.normal(size=(n, 3))), metres(spread(rng, n, 3)))
         look = bool(rng.integers(2)), rng.random((rng.integers(0, 9), 2), np.float32), rng.random(3)
         state = map(metres, (rng.normal(size=3), rng.normal(size=3), spread(rng, 6)))
-        return TrackedObject(ident, *rng.random(6), *look, *state, future, event(), event())
+        return TrackedObject(ident, *rng.random(6), *look, *state, future, event(), event(), ident % 2 == 1)
 
     objects = tuple(found(7 * index) for index in range(count))
     return Result(int(rng.integers(2 * 10**18)), rng.choice(list(Status)), objects, 0.01, 0.4, {})

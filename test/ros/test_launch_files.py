@@ -1,9 +1,11 @@
 import signal
 import subprocess
 from dataclasses import replace
+from statistics import median
 
 import pytest
 from fastobj_predictor.msg import TrackedObjects
+from placed_camera import LEVEL, write_placed
 from rcl_interfaces.srv import GetParameters
 from rclpy.parameter import parameter_value_to_python
 
@@ -34,6 +36,24 @@ def test_two_cameras_run_side_by_side_from_the_demo_and_from_a_bag(rig, scene, c
             launch.wait(20)
     printed = "".join(capfd.readouterr())
     assert printed.count("process has finished cleanly") == 6, printed
+
+
+@pytest.mark.parametrize("in_file", [False, True])
+def test_a_bag_is_played_with_its_poses_in_the_world_frame(rig, scene, clip, tmp_path, in_file):
+    bag = write_placed(tmp_path / "bag", (frame for frame, _ in clip), scene.camera)
+    (tmp_path / "robot.yaml").write_text("/**: {ros__parameters: {world_frame: odom}}")
+    given = [f"bag:={bag}", "ball:=tennis", f"params_file:={tmp_path}/robot.yaml" if in_file else "world_frame:=odom"]
+    command = ["ros2", "launch", "--noninteractive", "fastobj_predictor", "perception.launch.py", *given]
+    heard, launch = rig.listen("objects", TrackedObjects), subprocess.Popen([*command, f"namespace:={rig.namespace}"])
+    try:
+        rig.wait(lambda: launch.poll() == 0, "the bag's end", 60)
+    finally:
+        launch.send_signal(signal.SIGINT)
+        launch.wait(20)
+    assert [message.header.frame_id for message in heard] == ["odom"] * len(clip)
+    ahead = [found.position.x - LEVEL[0] for message in heard for found in message.objects if found.metric]
+    true = [truth.position[2] for _, truths in clip for truth in truths]
+    assert median(ahead) == pytest.approx(median(true), rel=0.2)
 
 
 def test_a_mistyped_parameter_file_is_refused(rig):

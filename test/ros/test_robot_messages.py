@@ -1,5 +1,7 @@
 """Markers, the standard messages and the change of frame."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from ros_samples import random_result, xyz
@@ -29,6 +31,15 @@ def test_without_metres_nothing_is_placed_in_space():
     assert [marker.ns for marker in markers.markers_message(HEADER, result, [], None).markers] == ["note"]
     assert not messages.path_message(HEADER, result).poses
     assert messages.point_message(HEADER, result) is messages.intercept_point_message(HEADER, result) is None
+
+
+def test_only_objects_with_metres_get_markers_and_labels_are_above_in_either_kind_of_frame():
+    result, plain = (random_result(np.random.default_rng(1), metric) for metric in (True, False))
+    mixed = replace(result, objects=(result.objects[0], *plain.objects[1:]))
+    for z_up, up in ((False, [0, -1, 0]), (True, [0, 0, 1])):
+        drawn = {marker.ns: marker for marker in markers.markers_message(HEADER, mixed, [], 0.25, z_up).markers}
+        assert {marker.id for marker in drawn.values()} == {result.objects[0].id}
+        assert xyz(drawn["intercept_time"].pose.position) - result.objects[0].intercept.position == pytest.approx(up)
 
 
 def test_the_tube_is_the_90_percent_ellipse_across_the_path():

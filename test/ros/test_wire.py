@@ -1,10 +1,14 @@
 """The bytes that are written and read by hand, against rclpy's own serialiser."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 import pytest
 from fastobj_predictor.msg import Intercepts, Predictions, TrackedObjects
 from rclpy.serialization import deserialize_message, serialize_message
 from ros_samples import random_result, xyz
+from rosbags.rosbag2 import Reader
 from sensor_msgs.msg import CompressedImage
 
 from fastobj_predictor.errors import InputError
@@ -12,7 +16,7 @@ from fastobj_predictor.io import wire
 from fastobj_predictor.io.encodings import Decoder, stamp_ns
 from fastobj_predictor.ros import messages
 
-PLAIN = ("id", "x", "y", "vx", "vy", "radius", "confidence", "seen")
+PLAIN = ("id", "x", "y", "vx", "vy", "radius", "confidence", "seen", "free")
 
 
 def same(numbers, truth):
@@ -37,6 +41,29 @@ def test_objects_read_back(case):
         assert same(xyz(got.position), truth.position)
         assert same(xyz(got.velocity), truth.velocity)
         assert same(got.covariance, truth.covariance)
+
+
+def test_an_object_without_metres_is_marked_and_its_message_promises_none():
+    placed, plain = (random_result(np.random.default_rng(1), metric).objects[0] for metric in (True, False))
+    case = wire.Header(1, "odom"), replace(random_result(np.random.default_rng(0)), objects=(placed, plain)), True
+    objects = deserialize_message(wire.pack_objects(*case), TrackedObjects)
+    predictions = deserialize_message(wire.pack_predictions(*case), Predictions)
+    events = deserialize_message(wire.pack_intercepts(*case), Intercepts)
+    assert not (objects.metric or predictions.metric or events.metric)
+    for pair in (objects.objects, predictions.paths, events.intercepts):
+        assert [each.metric for each in pair] == [True, False]
+
+
+def test_a_bag_from_before_free_plays_into_todays_messages():
+    kinds = {"/objects": TrackedObjects, "/predictions": Predictions, "/intercepts": Intercepts}
+    with Reader(Path(__file__).parents[1] / "io/version_1/tracks.mcap") as bag:
+        read = {each.topic: deserialize_message(bytes(data), kinds[each.topic]) for each, _, data in bag.messages()}
+    assert all(message.metric for message in read.values())
+    for pair in (read["/objects"].objects, read["/predictions"].paths, read["/intercepts"].intercepts):
+        assert [(each.id, each.seen, each.free) for each in pair] == [(4, True, False), (5, False, False)]
+    assert xyz(read["/objects"].objects[1].position) == pytest.approx([0.8, 1.32, 3])
+    assert xyz(read["/predictions"].paths[0].future[0].position) == pytest.approx([0.64, 1.5632, 3])
+    assert xyz(read["/intercepts"].intercepts[0].position) == pytest.approx([1, 1.07, 3])
 
 
 def test_predictions_read_back(case):

@@ -1,17 +1,22 @@
+import math
+
 import numpy as np
 import pytest
 from fastobj_predictor.msg import TrackedObjects
 from geometry_msgs.msg import PointStamped, TransformStamped
+from placed_camera import LEVEL, in_odom
 from rclpy.time import Time
-from ros_samples import random_result, xyz
+from ros_samples import xyz
 from scipy.spatial.transform import Rotation
+from visualization_msgs.msg import MarkerArray
 
 from fastobj_predictor.benchmarks.ros.feed import FRAME_ID, Feed
 from fastobj_predictor.io.encodings import stamp_ns
+from fastobj_predictor.io.transforms import pose_matrix
 from fastobj_predictor.io.wire import Header
 from fastobj_predictor.ros import messages
 from fastobj_predictor.ros.diagnostics import Diagnostics
-from fastobj_predictor.ros.target_frame import TargetFrame
+from fastobj_predictor.ros.tf_input import TfInput
 
 tf2_ros = pytest.importorskip("tf2_ros")
 
@@ -42,15 +47,45 @@ def test_points_are_moved_by_the_transform_at_their_images_stamp_even_if_it_come
         assert np.linalg.norm(np.subtract(expected, xyz(point.point)), axis=1).min() < 1e-6
 
 
+def test_with_a_world_frame_images_wait_for_their_pose_and_go_on_without_one(rig, scene, clip):
+    rig.start("perception_node", ball="tennis")
+    feed, broadcaster = Feed(rig), tf2_ros.TransformBroadcaster(rig.node)
+    objects, markers = rig.listen("objects", TrackedObjects), rig.listen("markers", MarkerArray)
+    feed.connect()
+    assert rig.set_parameters("perception_node", world_frame="odom").successful
+    feed.connect()  # it is answered, though there is no tf
+    rig.status(condition=lambda status: "no transform from 'camera' to 'odom'" in status.message)
+    rig.wait(broadcaster.pub_tf.get_subscription_count, "the listener")
+    objects.clear()
+
+    for frame, _ in clip:
+        feed.describe(scene.camera)
+        feed.send(frame.image, when := 10**18 + frame.stamp_ns)
+        rig.pause(0.01)
+        broadcaster.sendTransform(messages.transform_message(Header(when, FRAME_ID), "odom", pose_matrix(LEVEL)))
+        rig.wait(lambda when=when: objects and stamp_ns(objects[-1].header.stamp) == when, "an answer")
+
+    errors = [
+        min(math.dist(xyz(found.position), in_odom(truth.position)) for truth in truths)
+        for answer, (_, truths) in zip(objects, clip, strict=True)
+        for found in answer.objects
+        if found.seen and found.metric
+    ]
+    balls = [marker for message in markers for marker in message.markers if marker.ns == "ball"]
+    assert {each.header.frame_id for each in (*objects, *balls)} == {"odom"}
+    assert balls
+    assert len(errors) > 20
+    assert np.median(errors) < 0.2
+
+
 def test_transforms_are_taken_again_after_time_jumps_back(rig):
-    heard, diagnostics, result = [], Diagnostics(rig.node), random_result(np.random.default_rng(0))
-    target = TargetFrame(rig.node, diagnostics, "odom", lambda header, *_: heard.append(header.stamp_ns))
+    heard, transforms = [], TfInput(rig.node, Diagnostics(rig.node))
     broadcaster = tf2_ros.TransformBroadcaster(rig.node)
     for when in (1000 * 10**9, 900 * 10**9):  # further than the 10 s that tf2 keeps
         pose = TransformStamped(header=messages.header_message(Header(when, "odom")), child_frame_id=FRAME_ID)
 
         def answered(when=when, pose=pose):
-            target.submit(Header(when, FRAME_ID), result, True)
+            transforms.request("odom", Header(when, FRAME_ID), lambda found: found is None or heard.append(when))
             broadcaster.sendTransform(pose)
             return rig.pause(0.2, lambda: when in heard)
 

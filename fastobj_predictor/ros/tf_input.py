@@ -1,0 +1,73 @@
+"""A node's tf2 transforms, at the times of its images."""
+
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+from rclpy.node import Node
+from rclpy.time import Time
+
+from fastobj_predictor.errors import InputError
+from fastobj_predictor.io.transforms import JUMP_NS, pose_matrix, pose_of
+from fastobj_predictor.io.wire import Header
+from fastobj_predictor.ros.diagnostics import Diagnostics, steady_timer
+from fastobj_predictor.support.arrays import Array
+
+PATIENCE_S = 0.1  # a moving frame's transform comes after the image; later than this, the forecast is stale anyway
+RETRY_S = 0.004
+
+
+class _Request(NamedTuple):
+    source: Header
+    callback: Callable[[Array | None], None]
+    deadline: float
+
+
+class TfInput:
+    """Answers the requests for each target frame in their order. It never blocks, and never guesses a transform."""
+
+    def __init__(self, node: Node, diagnostics: Diagnostics) -> None:
+        try:
+            import tf2_ros
+        except ImportError as error:
+            raise InputError(f"world_frame and target_frame need tf2_ros, which cannot be imported: {error}") from None
+        pose_matrix((0, 0, 0, 0, 0, 0, 1))  # imports SciPy now, and not while the first image waits
+        self._diagnostics, self._stamp_ns = diagnostics, 0
+        self._buffer, self._unknown = tf2_ros.Buffer(), tf2_ros.TransformException
+        self._listener = tf2_ros.TransformListener(self._buffer, node)
+        self._waiting: dict[str, deque[_Request]] = defaultdict(deque)  # by target
+        self._retry = steady_timer(node, RETRY_S, self._flush)
+
+    def request(self, target: str, source: Header, callback: Callable[[Array | None], None]) -> None:
+        """`callback` gets the 4 x 4 transform at the source's stamp once it is known, or None if it does not come."""
+        # After a bag loops, tf2 refuses the new transforms as too old. Humble's buffer never clears itself, and
+        # later ones only under /clock. Static transforms stay.
+        if source.stamp_ns < self._stamp_ns - JUMP_NS:
+            self._buffer.clear()
+        self._stamp_ns = source.stamp_ns
+        self._waiting[target].append(_Request(source, callback, time.monotonic() + PATIENCE_S))
+        self._answer(target)
+        if self._waiting[target]:
+            self._retry.reset()
+
+    def _flush(self) -> None:
+        for target in list(self._waiting):
+            self._answer(target)
+        if not any(self._waiting.values()):
+            self._retry.cancel()
+
+    def _answer(self, target: str) -> None:
+        waiting = self._waiting[target]
+        while waiting:
+            source, transform = waiting[0].source, None
+            try:
+                stamp = Time(nanoseconds=max(source.stamp_ns, 0))
+                found = self._buffer.lookup_transform_core(target.lstrip("/"), source.frame_id.lstrip("/"), stamp)
+                transform = pose_matrix(pose_of(found.transform))
+            except (self._unknown, InputError) as error:
+                if time.monotonic() < waiting[0].deadline:
+                    return
+                self._diagnostics.counts["untransformed"] += 1
+                self._diagnostics.error(f"tf {target}", f"no transform from {source.frame_id!r} to {target!r}: {error}")
+            waiting.popleft().callback(transform)
