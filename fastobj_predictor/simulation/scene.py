@@ -141,8 +141,8 @@ class Scene:
             cv2.fillConvexPoly(room, outline, (62, 78, 96) if (x + z) % 2 else (54, 68, 84), cv2.LINE_AA)
         return room
 
-    def frames(self, count: int | None = None) -> Iterator[tuple[Frame, list[Truth]]]:
-        """The first `count` frames, or frames without end."""
+    def frames(self, count: int | None = None, posed: bool = False) -> Iterator[tuple[Frame, list[Truth]]]:
+        """The first `count` frames, or frames without end. If `posed`, each has its pose in the world frame."""
         spec, rng = self.spec, np.random.default_rng([self.spec.seed, self.spec.take, 1])
         sensor, ids = Sensor(spec.sensor, rng, spec.width, spec.height), itertools.count()
         self._leader: Flight | None = None
@@ -160,7 +160,7 @@ class Scene:
             for left, right, colour in self._posts:
                 canvas[:, left:right] = colour
             image = sensor.capture(canvas, view if spec.shake_deg else None)
-            yield Frame(image, round(t * 1e9), pose=pose), [truth for truth in truths if truth.shown]
+            yield Frame(image, round(t * 1e9), pose=pose if posed else None), [truth for truth in truths if truth.shown]
 
     def _launch(self, rng: np.random.Generator, ident: int, now: float, slot: int) -> Flight:
         spec = self.spec

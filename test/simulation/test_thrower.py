@@ -14,7 +14,8 @@ from fastobj_predictor.simulation.scene import Scene, SceneSpec
 def throw(request):
     """A scene without air, and the frames and truths of its first throw."""
     scene = Scene(SceneSpec(320, 240, motion=request.param, drag=0.0, radius=0.06, shake_deg=2.0, seed=1))
-    return scene, [(frame, truth) for frame, truths in scene.frames(60) for truth in truths if truth.id == 0]
+    frames = scene.frames(60, posed=True)
+    return scene, [(frame, truth) for frame, truths in frames for truth in truths if truth.id == 0]
 
 
 def test_a_ball_falls_freely_from_its_release_on_and_not_before(throw):
