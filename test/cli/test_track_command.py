@@ -7,7 +7,7 @@ import sys
 import cv2
 import numpy as np
 import pytest
-from placed_camera import in_odom, write_placed
+from placed_camera import error_in_odom, write_placed
 from short_throw import SCENE, fastobj, footage, tracked
 
 from fastobj_predictor import Frame, Pipeline, open_source
@@ -75,14 +75,14 @@ def test_flags_override_the_settings_file_and_take_negative_numbers(video, tmp_p
 
 def test_with_a_world_frame_metres_are_in_it_and_the_lines_say_so(tmp_path):
     frames, truths = footage()
-    bag = write_placed(tmp_path / "bag", frames, SCENE.camera)
+    bag = write_placed(tmp_path / "bag", frames, SCENE)
     lines = tracked(bag, "--world-frame", "odom", "--object-radius", SCENE.object_radius)
     assert {line["frame_id"] for line in lines} == {"odom"}
     errors = [
-        min(math.dist(found["position"], in_odom(truth.position)) for truth in shown)
+        error_in_odom(found["position"], shown, SCENE)
         for line, shown in zip(lines, truths, strict=True)
         for found in line["objects"]
-        if found["seen"]
+        if found["seen"] and shown
     ]
     assert len(errors) > 10
     assert np.median(errors) < 0.3

@@ -5,9 +5,10 @@ from statistics import median
 
 import pytest
 from fastobj_predictor.msg import TrackedObjects
-from placed_camera import LEVEL, write_placed
+from placed_camera import error_in_odom, write_placed
 from rcl_interfaces.srv import GetParameters
 from rclpy.parameter import parameter_value_to_python
+from ros_samples import xyz
 
 from fastobj_predictor.io.bag_writer import write_frames
 
@@ -40,7 +41,7 @@ def test_two_cameras_run_side_by_side_from_the_demo_and_from_a_bag(rig, scene, c
 
 @pytest.mark.parametrize("in_file", [False, True])
 def test_a_bag_is_played_with_its_poses_in_the_world_frame(rig, scene, clip, tmp_path, in_file):
-    bag = write_placed(tmp_path / "bag", (frame for frame, _ in clip), scene.camera)
+    bag = write_placed(tmp_path / "bag", (frame for frame, _ in clip), scene)
     (tmp_path / "robot.yaml").write_text("/**: {ros__parameters: {world_frame: odom}}")
     given = [f"bag:={bag}", "ball:=tennis", f"params_file:={tmp_path}/robot.yaml" if in_file else "world_frame:=odom"]
     command = ["ros2", "launch", "--noninteractive", "fastobj_predictor", "perception.launch.py", *given]
@@ -51,9 +52,13 @@ def test_a_bag_is_played_with_its_poses_in_the_world_frame(rig, scene, clip, tmp
         launch.send_signal(signal.SIGINT)
         launch.wait(20)
     assert [message.header.frame_id for message in heard] == ["odom"] * len(clip)
-    ahead = [found.position.x - LEVEL[0] for message in heard for found in message.objects if found.metric]
-    true = [truth.position[2] for _, truths in clip for truth in truths]
-    assert median(ahead) == pytest.approx(median(true), rel=0.2)
+    errors = [
+        error_in_odom(xyz(found.position), truths, scene)
+        for answer, (_, truths) in zip(heard, clip)
+        for found in answer.objects
+        if found.seen and found.metric
+    ]
+    assert median(errors) < 0.2
 
 
 def test_a_mistyped_parameter_file_is_refused(rig):

@@ -1,10 +1,8 @@
-import math
-
 import numpy as np
 import pytest
 from fastobj_predictor.msg import TrackedObjects
 from geometry_msgs.msg import PointStamped, TransformStamped
-from placed_camera import LEVEL, in_odom
+from placed_camera import camera_pose, error_in_odom
 from rclpy.time import Time
 from ros_samples import xyz
 from scipy.spatial.transform import Rotation
@@ -58,15 +56,16 @@ def test_with_a_world_frame_images_wait_for_their_pose_and_go_on_without_one(rig
     rig.wait(broadcaster.pub_tf.get_subscription_count, "the listener")
     objects.clear()
 
+    pose = pose_matrix(camera_pose(scene))
     for frame, _ in clip:
         feed.describe(scene.camera)
         feed.send(frame.image, when := 10**18 + frame.stamp_ns)
         rig.pause(0.01)
-        broadcaster.sendTransform(messages.transform_message(Header(when, FRAME_ID), "odom", pose_matrix(LEVEL)))
+        broadcaster.sendTransform(messages.transform_message(Header(when, FRAME_ID), "odom", pose))
         rig.wait(lambda when=when: objects and stamp_ns(objects[-1].header.stamp) == when, "an answer")
 
     errors = [
-        min(math.dist(xyz(found.position), in_odom(truth.position)) for truth in truths)
+        error_in_odom(xyz(found.position), truths, scene)
         for answer, (_, truths) in zip(objects, clip, strict=True)
         for found in answer.objects
         if found.seen and found.metric
