@@ -32,8 +32,8 @@
   <exec_depend>tf2_ros_py</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- numba, rosbags and PyAV come from pip, as docs/robot.md shows. Ubuntu's numba is too old or absent, and rosdep
-       refuses pip's keys from Python 3.11 on. -->
+  <!-- numba, rosbags, mcap and PyAV come from pip, as docs/robot.md shows. Ubuntu's numba is too old or absent, and
+       rosdep refuses pip's keys from Python 3.11 on. -->
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-psutil</exec_depend>

@@ -21,6 +21,7 @@ setup(
         "av>=17.1",
         "Jinja2>=3",
         "matplotlib>=3.5",
+        "mcap>=1.1",
         "numba>=0.61",
         "numpy>=1.21",
         "opencv-python-headless>=4.5",

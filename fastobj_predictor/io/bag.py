@@ -12,9 +12,9 @@ from rosbags.interfaces import MessageDefinitionFormat
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.io.cut_mcap import CutMcap, is_cut_short
 from fastobj_predictor.io.image_folder import natural_order
 from fastobj_predictor.io.image_topic import base_topic
-from fastobj_predictor.io.mcap_repair import Repaired, is_cut_short
 from fastobj_predictor.support.log import log
 
 _REPAIRS = {
@@ -80,8 +80,8 @@ class Bag:
             elif Path(f"{file}-wal").exists():
                 log.warning("%s was not closed; for its last messages run `sqlite3 FILE.db3 .tables` first", file)
         # A recorder that loses power just after starting a new part leaves that part empty.
-        parts: list[Any] = [Repaired(file) if file in cut else file for file in files if file.stat().st_size]
-        return [rosbag2.Reader(part) for part in parts]
+        parts = (file for file in files if file.stat().st_size)
+        return [contextlib.nullcontext(CutMcap(file)) if file in cut else rosbag2.Reader(file) for file in parts]
 
     def topics(self, types: Collection[str]) -> list[str]:
         """The topics of some types that have messages."""

@@ -13,11 +13,8 @@ from fastobj_predictor.frame import Frame
 from fastobj_predictor.io.bag import Bag
 from fastobj_predictor.io.bag_poses import BagPoses
 from fastobj_predictor.io.camera_info import UNUSED, Calibration
-from fastobj_predictor.io.encodings import stamp_ns
 from fastobj_predictor.io.frames import Source, Unreadable
 from fastobj_predictor.io.image_topic import Arrival, ImageTopic, base_topic, header_of, is_image_type, stream_kind
-from fastobj_predictor.io.stamps import ZeroStamps
-from fastobj_predictor.io.wire import Header
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.log import log
 from fastobj_predictor.timing.period import frame_period
@@ -46,9 +43,8 @@ class BagSource(Source):
         headers = [(recorded_ns, header_of(message)) for _, recorded_ns, message in sample if message]
         self.frame_id = headers[0][1].frame_id if headers else self.frame_id
         self._poses = BagPoses(self.bag, self.topic, self.frame_id, world_frame, stamp_offset) if world_frame else None
-        self._begins_unstamped = not any(stamp_ns(header.stamp) for _, header in headers[:2])
-        stamps = ZeroStamps(self._begins_unstamped)
-        self.fps = 1e9 / frame_period((self._time(stamps, *pair) for pair in headers), 1e9 / self.fps)
+        self._begins_unstamped = not any(header.stamp_ns for _, header in headers[:2])
+        self.fps = 1e9 / frame_period((header.stamp_ns or ns for ns, header in headers), 1e9 / self.fps)
         self._info_topics = [] if camera else self._find_info()
         infos = (message for _, _, message in self.bag.messages(self._info_topics) if message)
         self._first_infos = [_as_in_ros2(info) for info in itertools.islice(infos, 1)]
@@ -98,12 +94,6 @@ class BagSource(Source):
             log.warning("%s: %s", self.path, text)
         self._warned.add(kind)
 
-    def _time(self, stamps: ZeroStamps, recorded_ns: int, header: Any) -> int:
-        if not stamps.unstamped(stamp_ns(header.stamp)):
-            return stamp_ns(header.stamp)
-        self._warn_once("unstamped", f"the stamps on {self.topic} are all zero; using the times of recording")
-        return recorded_ns
-
     def _begin_calibration(self) -> None:
         self._calibration = Calibration()
         for info in self._first_infos:
@@ -112,7 +102,7 @@ class BagSource(Source):
         self.info = self._calibration.info
 
     def _read(self) -> Iterator[Frame | Unreadable]:
-        images, stamps, behind_ns = ImageTopic(self.topic, self._warn_once), ZeroStamps(self._begins_unstamped), 0
+        images, behind_ns = ImageTopic(self.topic, self._warn_once, self._begins_unstamped), 0
         self._begin_calibration()
         for topic, recorded_ns, message in (self._poses or self.bag).messages([self.topic, *self._info_topics]):
             if topic != self.topic:
@@ -123,9 +113,8 @@ class BagSource(Source):
                 yield Unreadable(recorded_ns - behind_ns, f"a message on {topic} is damaged")
             else:
                 header = header_of(message)
-                time_ns = self._time(stamps, recorded_ns, header)
-                behind_ns = recorded_ns - time_ns
-                for arrival in images.receive(Header(time_ns, header.frame_id), time_ns, message):
+                behind_ns = header.stamp_ns and recorded_ns - header.stamp_ns
+                for arrival in images.receive(header, recorded_ns, message):
                     yield self._entry(arrival, images)
         for arrival in images.flush():
             yield self._entry(arrival, images)

@@ -11,7 +11,7 @@ from fastobj_predictor.errors import InputError
 from fastobj_predictor.io.calibration_formats import read_entries
 from fastobj_predictor.io.camera_info import checked_camera
 from fastobj_predictor.io.output import opens_with, replacing
-from fastobj_predictor.io.text import to_integer, to_number
+from fastobj_predictor.io.text import MAX_YAML_CHARACTERS, naming, read_text, to_integer, to_number
 
 # CameraInfo's names for the entries of a calibration file.
 _FIELDS = {
@@ -37,8 +37,8 @@ def read_calibration(path: str | Path, rectified: bool = False, topic: str = "")
     """The fields of the CameraInfo in a file, and the camera that they give."""
     file, _, name = str(path).rpartition(":")
     named = not Path(path).exists() and Path(file).is_file()
-    content = read_entries(Path(file if named else path), name if named else "", topic)
-    try:
+    with naming(path):
+        content = read_entries(read_text(file if named else path, MAX_YAML_CHARACTERS), name if named else "", topic)
         roi = content.get("roi") or {}
         if not isinstance(roi, dict):
             raise InputError("roi must have x_offset, y_offset, width and height")
@@ -61,8 +61,6 @@ def read_calibration(path: str | Path, rectified: bool = False, topic: str = "")
         camera = checked_camera(info, rectified)
         if camera is None:
             raise InputError("the camera is uncalibrated: its focal length is 0")
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     return info, camera
 
 

@@ -1,13 +1,12 @@
 """The calibration files of other tools, under the names that ROS's camera_calibration uses."""
 
 import re
-from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.io.image_topic import base_topic
-from fastobj_predictor.io.text import parse_yaml, read_short_text, to_integer, to_number
+from fastobj_predictor.io.text import parse_yaml, to_integer, to_number
 from fastobj_predictor.io.wide_lenses import PARAMETERS, as_equidistant
 
 # An entry's other names, in lower case and without separators.
@@ -27,22 +26,19 @@ _NAMES = {spelling: name for name, spellings in _SPELLINGS.items() for spelling 
 Entries = dict[str, Any]
 
 
-def read_entries(path: Path, camera: str, hint: str) -> Entries:
+def read_entries(text: str, camera: str, hint: str) -> Entries:
     """Those of one camera. Of several, it is the one named `camera`, or the one whose topic or name is in `hint`."""
-    text = read_short_text(path).lstrip()
+    text = text.lstrip()
     if ini := re.search(r"^\[image\]\s*$", text, re.MULTILINE):
         content = _from_ini(text[ini.start() :])
     elif text.startswith("<"):
-        content = _from_xml(path, text)
+        content = _from_xml(text)
     else:
         # An echo prints message after message, and some versions print arrays as Python does. JSON may hold tabs.
         text = re.split(r"(?<=\S)\s*\n---\s*\n(?=header:)", text)[0]
         text = re.sub(r"array\((?:'\w', )?(\[[^]]*\])[^)]*\)", r"\1", text)
-        content = parse_yaml(text.expandtabs() if text.startswith("{") else text, path)
-    try:
-        return _as_in_ros(_choose(content, camera, hint))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        content = parse_yaml(text.expandtabs() if text.startswith("{") else text)
+    return _as_in_ros(_choose(content, camera, hint))
 
 
 def _from_ini(text: str) -> Entries:
@@ -57,14 +53,14 @@ def _from_ini(text: str) -> Entries:
     return cameras
 
 
-def _from_xml(path: Path, text: str) -> Entries:
+def _from_xml(text: str) -> Entries:
     """OpenCV's FileStorage."""
     if "<!DOCTYPE" in text:
-        raise InputError(f"{path}: not the XML that OpenCV writes")
+        raise InputError("not the XML that OpenCV writes")
     try:
         root = ElementTree.fromstring(text)
     except ElementTree.ParseError as error:
-        raise InputError(f"{path}: not valid XML: {error}") from None
+        raise InputError(f"not valid XML: {error}") from None
     return {node.tag: {part.tag: _listed(part.text) for part in node} or _listed(node.text) for node in root}
 
 

@@ -10,6 +10,7 @@ from fastobj_predictor.frame import Frame
 from fastobj_predictor.io.encodings import Decoder
 from fastobj_predictor.io.frames import DEFAULT_FPS, Source, Unreadable
 from fastobj_predictor.io.name_stamps import name_pattern, stamps_in
+from fastobj_predictor.io.text import naming
 from fastobj_predictor.support.arrays import Image
 from fastobj_predictor.support.log import log
 
@@ -24,12 +25,8 @@ def natural_order(path: Path) -> list[int | str]:
 
 def read_image(path: str | Path, decoder: Decoder | None = None) -> Image:
     """One image file, upright, as 8-bit BGR or mono."""
-    try:
+    with naming(path):
         return (decoder or Decoder()).decompress(Path(path).read_bytes())
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 class ImageSource(Source):

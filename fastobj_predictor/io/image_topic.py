@@ -5,18 +5,18 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
-from fastobj_predictor.io.encodings import Decoder
-from fastobj_predictor.io.packets import PacketDecoder, decoder_name, packet_image
+from fastobj_predictor.io.encodings import Decoder, stamp_ns
 from fastobj_predictor.io.wire import Header
 from fastobj_predictor.support.arrays import Array, Image
 
 # Message types by name, since several packages define an FFMPEGPacket, and what image_transport adds to their topics.
 TRANSPORTS = {"Image": "", "CompressedImage": "/compressed", "FFMPEGPacket": "/ffmpeg", "CompressedVideo": "/foxglove"}
+# FFmpeg's decoder, by what a message calls the codec or its encoder: "h264", "hevc_nvenc", "libx265;yuv420p;bgr8".
+_DECODERS = {"h264": r"[hx]\.?264|avc", "hevc": r"[hx]\.?265|hevc", "libdav1d": "av1", "vp9": "vp9", "vp8": "vp8|vpx"}
 _REMEMBERED = 64  # images: a camera that comes back within so many shares the topic
 _GONE = 16  # images of others in a row, after which a camera has left a shared topic
 _INFRARED = re.compile(r"(?<![a-z])(n?ir|infra|infrared|thermal|amplitude|intensity|mono)(?![a-z])")
@@ -46,11 +46,24 @@ def stream_kind(topic: str) -> str:
     return ""
 
 
-def header_of(message: Any) -> Any:
+def header_of(message: Any) -> Header:
     """Foxglove's messages have a header's fields, but no header."""
     if hasattr(message, "header"):
-        return message.header
-    return SimpleNamespace(stamp=message.timestamp, frame_id=message.frame_id)
+        return Header(stamp_ns(message.header.stamp), message.header.frame_id)
+    return Header(stamp_ns(message.timestamp), message.frame_id)
+
+
+class ZeroStamps:
+    """Tells a camera that does not stamp its images from a clock that starts at zero."""
+
+    def __init__(self, begun: bool = False) -> None:
+        """`begun` says that the topic's stamps are known to be zero from the first one on."""
+        self._was_zero = begun
+
+    def unstamped(self, stamp_ns: int) -> bool:
+        """Whether the next stamp stays at zero: one zero is only the start of a simulated clock."""
+        stays, self._was_zero = self._was_zero and not stamp_ns, not stamp_ns
+        return stays
 
 
 class OtherCameraError(InputError):
@@ -72,22 +85,28 @@ class Arrival(NamedTuple):
 class ImageTopic:
     """Takes every message, since a video's packets depend on each other. `warn` takes a kind of problem and a text."""
 
-    def __init__(self, topic: str, warn: Callable[[str, str], None]) -> None:
+    def __init__(self, topic: str, warn: Callable[[str, str], None], unstamped: bool = False) -> None:
         self.topic, self._warn, self._kind = topic, warn, stream_kind(topic)
         self.recent: deque[str] = deque(maxlen=_REMEMBERED)
         """The `frame_id` of each of the last images."""
         self.followed: str | None = None
         self._left: str | None = None
-        self._decoder = Decoder()
-        self._videos: dict[str, PacketDecoder[tuple[Header, int]]] = {}  # by frame_id
+        self._decoder, self._stamps = Decoder(), ZeroStamps(unstamped)
+        self._videos: dict[str, Any] = {}  # a PacketDecoder for each frame_id
 
-    def receive(self, header: Header, stamp_ns: int, message: Any) -> list[Arrival]:
+    def receive(self, header: Header, arrived_ns: int, message: Any) -> list[Arrival]:
         """The images that a message completes: its own, unless a video holds that back."""
+        stamp_ns = header.stamp_ns
+        if self._stamps.unstamped(stamp_ns):
+            stamp_ns = arrived_ns
+            self._warn("unstamped", "image stamps are all zero: using the times of arrival, which are less exact")
         try:
             self._follow(header.frame_id)
             label = message.format if hasattr(message, "format") else message.encoding
-            if not hasattr(message, "step") and (name := decoder_name(label)):
-                return _arrivals(self._video(header.frame_id, name).decode(message.data, stamp_ns, (header, stamp_ns)))
+            codec = next((name for name, spellings in _DECODERS.items() if re.search(spellings, label.lower())), None)
+            if codec and not hasattr(message, "step"):
+                decoded = self._video(header.frame_id, codec).decode(message.data, stamp_ns, (header, stamp_ns))
+                return [Arrival(*tag, image) for tag, image in decoded]
         except InputError as error:
             return [Arrival(header, stamp_ns, partial(_refuse, error))]
         return [Arrival(header, stamp_ns, partial(self._still, message, label))]
@@ -99,7 +118,7 @@ class ImageTopic:
 
     def flush(self) -> list[Arrival]:
         """What a video still holds back at its end."""
-        return [arrival for video in self._videos.values() for arrival in _arrivals(video.flush())]
+        return [Arrival(*tag, image) for video in self._videos.values() for tag, image in video.flush()]
 
     def _still(self, message: Any, label: str) -> Image:
         if self._kind == "depth" and label.startswith("mono16"):  # as RealSense's recorder calls it
@@ -114,10 +133,12 @@ class ImageTopic:
             self._kind = "infrared"
         return image
 
-    def _video(self, frame_id: str, name: str) -> PacketDecoder[tuple[Header, int]]:
+    def _video(self, frame_id: str, name: str) -> Any:
         if frame_id not in self._videos or self._videos[frame_id].name != name:
             if not find_spec("av"):
                 raise InputError("decoding video packets needs PyAV: pip install av")
+            from fastobj_predictor.io.packets import PacketDecoder
+
             self._videos = {kept: video for kept, video in self._videos.items() if kept == self._left}
             self._videos[frame_id] = PacketDecoder(name)
         return self._videos[frame_id]
@@ -138,10 +159,6 @@ class ImageTopic:
             self.followed, self._left = frame_id, None if known else followed
             self._decoder = Decoder()
             self._warn("frame_id", f"frame_id on {self.topic} changed from {followed!r} to {frame_id!r}: tracks end")
-
-
-def _arrivals(decoded: list[tuple[tuple[Header, int], Any]]) -> list[Arrival]:
-    return [Arrival(*tag, partial(packet_image, frame)) for tag, frame in decoded]
 
 
 def _refuse(error: InputError) -> Image:

@@ -1,35 +1,30 @@
 """A video that comes over a topic, one packet to a message."""
 
 import contextlib
-import re
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import av
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import check_size
+from fastobj_predictor.io.video_source import to_image
 from fastobj_predictor.support.arrays import Image
 
-# FFmpeg's decoder, by what a message calls the codec or its encoder: "h264", "hevc_nvenc", "libx265;yuv420p;bgr8".
-_DECODERS = {"h264": r"[hx]\.?264|avc", "hevc": r"[hx]\.?265|hevc", "libdav1d": "av1", "vp9": "vp9", "vp8": "vp8|vpx"}
 _MOST_REORDERED = 16  # packets by which H.264 and H.265 may hold an image back
-Tag = TypeVar("Tag")
+Decoded = list[tuple[Any, Callable[[], Image]]]
 
 
-def decoder_name(label: str) -> str | None:
-    """The decoder for a message's `format` or `encoding`, if that names a video codec."""
-    return next((name for name, spellings in _DECODERS.items() if re.search(spellings, label.lower())), None)
+class PacketDecoder:
+    """Gives back each packet's tag, in the order shown, with a call that converts its image or raises InputError.
 
-
-class PacketDecoder(Generic[Tag]):
-    """Gives back each packet's tag, in the order shown, with its PyAV frame, or None if it had none.
-
-    From the start and from any damage until the next key frame there are none: they would be smeared guesses.
+    From the start and from any damage until the next key frame there are no images: they would be smeared.
     """
 
     def __init__(self, name: str) -> None:
-        import av
-
         self.name, self._count, self._intact = name, 0, False
-        self._waiting: dict[int, tuple[int, Tag]] = {}
+        self._waiting: dict[int, tuple[int, Any]] = {}
         self._failed_at: int | None = None
         self._context: Any = av.CodecContext.create(name, "r")
         self._context.thread_type = "SLICE"  # threads that take a frame each answer frames late
@@ -39,10 +34,8 @@ class PacketDecoder(Generic[Tag]):
         """Packets were lost."""
         self._intact = False
 
-    def decode(self, data: Any, stamp_ns: int, tag: Tag) -> list[tuple[Tag, Any]]:
+    def decode(self, data: Any, stamp_ns: int, tag: Any) -> Decoded:
         """The images that this packet completes."""
-        import av
-
         if self._failed_at == stamp_ns:  # that was no damage, but this image's parameter sets, sent apart
             self._waiting.pop(self._count, None)
         elif self._failed_at is not None:
@@ -57,33 +50,28 @@ class PacketDecoder(Generic[Tag]):
                 frames, self._failed_at = self._context.decode(packet), None
         return self._give_up([n for n in self._waiting if n < self._count - _MOST_REORDERED]) + self._pair(frames)
 
-    def flush(self) -> list[tuple[Tag, Any]]:
+    def flush(self) -> Decoded:
         """Those that are still held back at the end."""
-        import av
-
         try:
             frames = self._context.decode(None)
         except av.FFmpegError:
             frames = []
         return self._pair(frames) + self._give_up(list(self._waiting))
 
-    def _pair(self, frames: list[Any]) -> list[tuple[Tag, Any]]:
+    def _pair(self, frames: list[Any]) -> Decoded:
         pairs = []
         for frame in (frame for frame in frames if frame.pts in self._waiting):
             stamp_ns, tag = self._waiting.pop(frame.pts)
             self._intact = (self._intact or frame.key_frame) and not frame.is_corrupt
             pairs += self._give_up([n for n, (earlier_ns, _) in self._waiting.items() if earlier_ns < stamp_ns])
-            pairs.append((tag, frame if self._intact else None))
+            pairs.append((tag, partial(_image, frame if self._intact else None)))
         return pairs
 
-    def _give_up(self, numbers: list[int]) -> list[tuple[Tag, Any]]:
-        return [(self._waiting.pop(number)[1], None) for number in numbers]
+    def _give_up(self, numbers: list[int]) -> Decoded:
+        return [(self._waiting.pop(number)[1], partial(_image, None)) for number in numbers]
 
 
-def packet_image(frame: Any) -> Image:
-    """The image in what `PacketDecoder` gave."""
-    from fastobj_predictor.io.video_source import to_image
-
+def _image(frame: Any) -> Image:
     if frame is None:
         raise InputError("a video packet cannot be decoded: waiting for a key frame")
     check_size(frame.width, frame.height)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.io.text import read_yaml, to_integer, to_number
+from fastobj_predictor.io.text import naming, read_yaml, to_integer, to_number
 from fastobj_predictor.settings import Settings
 from fastobj_predictor.support.log import log
 
@@ -25,9 +25,9 @@ def parse_value(field: "dataclasses.Field[Any]", text: Any) -> Any:
         return to_integer(text, name) if kind is int else to_number(text, name)
     if not isinstance(text, str):
         raise InputError(f"{name} takes a single value")
-    if kind is bool and text.lower() not in _TRUTH:
-        raise InputError(f"{name} must be true or false, not {text!r}")
     if kind is bool:
+        if text.lower() not in _TRUTH:
+            raise InputError(f"{name} must be true or false, not {text!r}")
         return _TRUTH[text.lower()]
     return text.lower() if text.lower() in field.metadata.get("choices", ()) else text
 
@@ -36,7 +36,7 @@ def read_settings(path: str | Path) -> dict[str, Any]:
     """The settings in a file, by name. It is the perception node's parameter file, or bare `name: value` lines."""
     content = read_yaml(path)
     fields = {field.name: field for field in dataclasses.fields(Settings)}
-    try:
+    with naming(path):
         sections = _sections(content, "", depth=8)
         given = _for_the_node(sections) if sections else content
         for name in sorted(given.keys() - fields.keys()):
@@ -47,8 +47,6 @@ def read_settings(path: str | Path) -> dict[str, Any]:
             log.warning("%s: not settings of the pipeline, so not used: %s", path, ", ".join(others))
         values = {name: parse_value(fields[name], text) for name, text in given.items() if name in fields}
         Settings(**values)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     return values
 
 

@@ -1,17 +1,16 @@
 """A CSV file as a spreadsheet or a person saves it."""
 
 import csv
-import functools
 import io
+import itertools
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.io.text import read_text, to_number
+from fastobj_predictor.io.text import naming, read_text, to_number
 
-_DELIMITERS = ",;\t|"
+_DELIMITERS = ",;\t|"  # `csv.Sniffer` takes the decimal commas of a table with semicolons for its delimiter
 _PREAMBLE_LINES = 20  # of titles and notes that may stand above the header
 _EMPTY = ("", "na", "n/a", "nan", "null", "none", "-")
 
@@ -20,22 +19,21 @@ class Table:
     """The rows under the first line that `is_header` accepts. Column names have single spaces for `_` and `-`."""
 
     def __init__(self, path: Path, is_header: Callable[[set[str]], bool], expected: str) -> None:
-        self.path, self._lines = path, io.StringIO(read_text(path)).readlines()
-        for number, line in enumerate(self._lines[:_PREAMBLE_LINES], 1):
-            for delimiter in _DELIMITERS:
-                self._start, self._delimiter = number, delimiter
-                self._header: list[str] = next(self._reader([line[:10_000]]), [])
-                self.columns = [re.sub(r"[\s_-]+", " ", cell).strip() for cell in self._header]
-                if is_header({column.lower() for column in self.columns}):
-                    return
+        with naming(path):
+            self.path, lines = path, io.StringIO(read_text(path)).readlines()
+        for (number, line), delimiter in itertools.product(enumerate(lines[:_PREAMBLE_LINES], 1), _DELIMITERS):
+            self._header: list[str] = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
+            self.columns = [re.sub(r"[\s_-]+", " ", cell).strip() for cell in self._header]
+            if is_header({column.lower() for column in self.columns}):
+                self._start, self._delimiter, self._lines = number, delimiter, lines[number:]
+                self._decimal_comma = delimiter != "," and not re.search(r"\d\.\d", "".join(self._lines))
+                return
         raise InputError(f"{path}: found no header line; expected {expected}")
-
-    def _reader(self, lines: list[str], strict: bool = False) -> Any:
-        return csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True, strict=strict)
 
     def rows(self) -> Iterator[tuple[str, list[str]]]:
         """Each row that holds something: where it is, for messages, and a cell for each column."""
-        reader, width = self._reader(self._lines[self._start :], strict=True), len(self.columns)
+        reader = csv.reader(self._lines, delimiter=self._delimiter, skipinitialspace=True, strict=True)
+        width = len(self.columns)
         try:
             for row in reader:
                 place, cells = f"{self.path} line {self._start + reader.line_num}", [cell.strip() for cell in row]
@@ -51,10 +49,6 @@ class Table:
         """A cell's value. A decimal comma is taken where commas do not part the cells."""
         if not cell:
             raise InputError(f"{name} has no value")
-        if "," in cell and (self._delimiter == "," or self._has_points):
+        if "," in cell and not self._decimal_comma:
             raise InputError(f"{name} is {cell!r}, which is ambiguous here; use a decimal point and no thousands mark")
         return to_number(cell.replace(",", ".").replace("−", "-"), name)
-
-    @functools.cached_property
-    def _has_points(self) -> bool:
-        return any(re.search(r"\d\.\d", line) for line in self._lines[self._start :])

@@ -1,6 +1,8 @@
 """Reads the text files that people write by hand: tables and YAML."""
 
+import contextlib
 import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +13,24 @@ from fastobj_predictor.errors import InputError
 MAX_YAML_CHARACTERS = 1_000_000  # a calibration has a thousand
 
 
-def read_text(path: str | Path) -> str:
-    """A UTF-8 file, with or without the mark that Windows puts first."""
+@contextlib.contextmanager
+def naming(path: str | Path) -> Iterator[None]:
+    """Put a file's name before whatever is wrong with it."""
     try:
-        return Path(path).read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+        yield
+    except (InputError, OSError) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def read_text(path: str | Path, most: float = math.inf) -> str:
+    """A UTF-8 file of `most` characters at most, with or without the mark that Windows puts first."""
+    try:
+        text = Path(path).read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
-        raise InputError(f"{path}: it is not UTF-8 text; save it as UTF-8") from None
+        raise InputError("it is not UTF-8 text; save it as UTF-8") from None
+    if len(text) > most:
+        raise InputError(f"it has more than {most} characters")
+    return text
 
 
 class _Loader(yaml.BaseLoader):
@@ -33,31 +45,24 @@ class _Loader(yaml.BaseLoader):
         return super().construct_mapping(node, deep)
 
 
-def read_short_text(path: str | Path) -> str:
-    """A settings or calibration file."""
-    text = read_text(path)
-    if len(text) > MAX_YAML_CHARACTERS:
-        raise InputError(f"{path}: it has more than {MAX_YAML_CHARACTERS} characters")
-    return text
-
-
 def read_yaml(path: str | Path) -> dict[str, Any]:
     """A file's mapping of names to texts, lists and further mappings."""
-    return parse_yaml(read_short_text(path), path)
+    with naming(path):
+        return parse_yaml(read_text(path, MAX_YAML_CHARACTERS))
 
 
-def parse_yaml(text: str, path: str | Path) -> dict[str, Any]:
-    """As `read_yaml`, of a text that came from `path`."""
+def parse_yaml(text: str) -> dict[str, Any]:
+    """As `read_yaml`, of a text."""
     try:
         # OpenCV heads its files with a directive that is not YAML, and `ros2 topic echo` ends with a separator.
         content = yaml.load(text.replace("%YAML:1.0", "", 1).rstrip().removesuffix("\n---"), _Loader)
     except yaml.MarkedYAMLError as error:
-        line = f" line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line}: not valid YAML: {error.problem}") from None
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise InputError(f"{line}not valid YAML: {error.problem}") from None
     except (yaml.YAMLError, RecursionError):
-        raise InputError(f"{path}: not a YAML text file") from None
+        raise InputError("not a YAML text file") from None
     if not isinstance(content, dict):
-        raise InputError(f"{path}: expected YAML lines of the form `name: value`")
+        raise InputError("expected YAML lines of the form `name: value`")
     return content
 
 

@@ -14,6 +14,7 @@ from fastobj_predictor.frame import Frame, check_size
 from fastobj_predictor.io import colour
 from fastobj_predictor.io.fields import each_field, is_woven
 from fastobj_predictor.io.frames import DEFAULT_FPS, Source
+from fastobj_predictor.io.text import naming
 from fastobj_predictor.io.video import EXACT_COLOUR
 from fastobj_predictor.support.arrays import Image
 from fastobj_predictor.support.log import log
@@ -34,12 +35,10 @@ class VideoSource(Source):
         self.path, self._own_clock = path, fps is None
         with self._open() as container:
             stream = video_stream(container, path)
-            if not stream.width:
-                raise InputError(f"{path}: its images are damaged")
-            try:
+            with naming(path):
+                if not stream.width:
+                    raise InputError("its images are damaged")
                 check_size(stream.width, stream.height)
-            except InputError as error:
-                raise InputError(f"{path}: {error}") from None
             frames = decoded_frames(container, stream, path, quiet=True)
             first = list(itertools.islice(frames, 1))
             flagged = bool(first) and first[0].interlaced_frame

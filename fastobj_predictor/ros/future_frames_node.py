@@ -10,7 +10,7 @@ from sensor_msgs.msg import Image
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.imagery.options import FutureOptions
 from fastobj_predictor.imagery.painter import Painter
-from fastobj_predictor.io.stamps import ZeroStamps
+from fastobj_predictor.io.image_topic import ZeroStamps
 from fastobj_predictor.io.wire import NS_PER_S, Header, read_header
 from fastobj_predictor.msg import Predictions
 from fastobj_predictor.result import Result

@@ -12,9 +12,7 @@ from sensor_msgs.msg import CompressedImage, Image
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
-from fastobj_predictor.io.encodings import stamp_ns
 from fastobj_predictor.io.image_topic import TRANSPORTS, Arrival, ImageTopic, OtherCameraError, header_of, is_image_type
-from fastobj_predictor.io.stamps import ZeroStamps
 from fastobj_predictor.io.wire import Header, read_image
 from fastobj_predictor.ros import parameters
 from fastobj_predictor.ros.diagnostics import Diagnostics
@@ -33,7 +31,7 @@ class ImageInput:
     def __init__(self, node: Node, diagnostics: Diagnostics, callback: Callable[[Header, Frame], None]) -> None:
         options = parameters.declare(node, InputOptions)
         self._node, self._diagnostics, self._callback = node, diagnostics, callback
-        self._skip_late, self._stamps = options.skip_late, ZeroStamps()
+        self._skip_late = options.skip_late
         self._arrived_at = self._checked_at = time.monotonic()
         self._received_then = self._lost_then = self._lost_seen = 0
         diagnostics.counts.update(received=0, skipped=0, rejected=0)
@@ -92,9 +90,10 @@ class ImageInput:
             if kind in (Image, CompressedImage):
                 header, message = read_image(data, kind is CompressedImage)
             else:
-                fields = header_of(message := deserialize_message(data, kind))
-                header = Header(stamp_ns(fields.stamp), fields.frame_id)
-            return self._images.receive(header, self._stamp_ns(header), message)
+                header = header_of(message := deserialize_message(data, kind))
+            # Only an image without a stamp needs the time, and sim time is 0 until /clock comes.
+            arrived_ns = header.stamp_ns or self._node.get_clock().now().nanoseconds or time.time_ns()
+            return self._images.receive(header, arrived_ns, message)
         return []
 
     @contextlib.contextmanager
@@ -111,12 +110,6 @@ class ImageInput:
         except Exception as error:
             diagnostics.counts["failed"] += 1
             diagnostics.error("failed", f"an image could not be handled: {error!r}", f"\n{traceback.format_exc()}")
-
-    def _stamp_ns(self, header: Header) -> int:
-        if not self._stamps.unstamped(header.stamp_ns):
-            return header.stamp_ns
-        self._diagnostics.warn("unstamped", "image stamps are all zero: using the time of arrival, which is less exact")
-        return self._node.get_clock().now().nanoseconds or time.time_ns()  # sim time is 0 until /clock comes
 
     def _check(self) -> dict[str, object]:
         now, received, lost = time.monotonic(), self._diagnostics.counts["received"], self._subscription.lost

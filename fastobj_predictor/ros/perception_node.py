@@ -1,5 +1,6 @@
 """Images in; objects, forecasts and intercepts out."""
 
+import contextlib
 import statistics
 import time
 from collections import deque
@@ -24,7 +25,6 @@ from fastobj_predictor.result import Result, Status
 from fastobj_predictor.ros import messages, parameters
 from fastobj_predictor.ros.calibration_input import CalibrationInput
 from fastobj_predictor.ros.diagnostics import Diagnostics
-from fastobj_predictor.ros.first_start import compile_apart
 from fastobj_predictor.ros.image_input import SILENCE_S, ImageInput
 from fastobj_predictor.ros.markers import NO_METRES, markers_message
 from fastobj_predictor.ros.options import OutputOptions
@@ -52,7 +52,11 @@ ALL_DROPPED = 5  # images in a row: more than a few stragglers
 class PerceptionNode(Node):
     """A thin caller of the pipeline, which is compiled and warm before the first subscription is made."""
 
-    prepare = staticmethod(compile_apart)
+    @staticmethod
+    def prepare() -> None:
+        """Compile before the process has a node, while Ctrl-C can end it at once and leave nothing behind."""
+        with contextlib.suppress(InputError):  # a damaged default model is reported if the node's pipeline needs it
+            Pipeline()
 
     def __init__(self) -> None:
         super().__init__("perception_node")
