@@ -15,7 +15,7 @@ from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.io.fields import each_field
 from fastobj_predictor.io.frames import DEFAULT_FPS, Source
-from fastobj_predictor.io.video_source import decoded_frames, timed_frames, upright_frame, video_stream
+from fastobj_predictor.io.video_source import ANY_TAGS, decoded_frames, timed_frames, upright_frame, video_stream
 from fastobj_predictor.support.log import log
 
 TIMEOUT_S = 10.0  # of silence, after which a stream has ended
@@ -47,7 +47,7 @@ class LiveSource(Source):
                 format="v4l2" if device else None,
                 options=options | {"analyzeduration": "500000", "fpsprobesize": "3"},
                 timeout=TIMEOUT_S,
-                metadata_errors="replace",
+                **ANY_TAGS,
             )
         except (av.FFmpegError, ValueError) as error:
             raise InputError(f"{name}: cannot open it ({getattr(error, 'strerror', error)})") from None

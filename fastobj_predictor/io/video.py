@@ -60,7 +60,7 @@ class VideoWriter:
             self._start(image.shape[1], image.shape[0])
         if image.shape[1::-1] != self._size:
             image = np.asarray(cv2.resize(image, self._size, interpolation=cv2.INTER_AREA), np.uint8)
-        spare = self._stream.height - image.shape[0], self._stream.width - image.shape[1]
+        spare = self._encoder.height - image.shape[0], self._encoder.width - image.shape[1]
         padded = cv2.copyMakeBorder(image, 0, spare[0], 0, spare[1], cv2.BORDER_REPLICATE)
         frame = av.VideoFrame.from_ndarray(np.asarray(padded, np.uint8), format="bgr24" if image.ndim == 3 else "gray")
         periods = 1.0 if stamp_ns is None or self._last_ns is None else (stamp_ns - self._last_ns) * self._fps / 1e9
@@ -69,7 +69,9 @@ class VideoWriter:
         frame = frame.reformat(format="bgr24")
         frame.pts, frame.time_base = self._tick, 1 / (self._rate * _TICKS)
         if self._palette is None:
-            frame = frame.reformat(format=self._stream.pix_fmt, interpolation=EXACT_COLOUR, dst_color_range=self._range)
+            frame = frame.reformat(
+                format=self._encoder.pix_fmt, interpolation=EXACT_COLOUR, dst_color_range=self._range
+            )
             self._container.mux(self._stream.encode(frame))
         elif self._count * frame.width * frame.height > _GIF_PIXELS:
             raise InputError(f"cannot write {self._path}: a GIF holds {self._count - 1} such images at most; use .mp4")
@@ -79,15 +81,15 @@ class VideoWriter:
     def _start(self, width: int, height: int) -> None:
         codec, layout = _CODECS[self._suffix]
         self._size, self._range = (width, height), ColorRange.UNSPECIFIED
-        stream: Any = self._container.add_stream(codec, rate=self._rate)
-        self._stream = stream
-        stream.width, stream.height, stream.pix_fmt = width, height, layout
-        stream.codec_context.time_base = time_base = 1 / (self._rate * _TICKS)
+        self._stream = self._container.add_stream(codec, rate=self._rate)
+        self._encoder = encoder = self._stream.codec_context
+        encoder.width, encoder.height, encoder.pix_fmt = width, height, layout
+        encoder.time_base = time_base = 1 / (self._rate * _TICKS)
         if self._suffix == ".mp4":
-            stream.width, stream.height = width + width % 2, height + height % 2  # chroma is shared by 2×2 pixels
-            stream.options = {"crf": str(self._crf), "preset": "veryfast"}
-            stream.codec_context.colorspace = _SMPTE170M
-            stream.codec_context.color_range = self._range = ColorRange.MPEG
+            encoder.width, encoder.height = width + width % 2, height + height % 2  # chroma is shared by 2×2 pixels
+            encoder.options = {"crf": str(self._crf), "preset": "veryfast"}
+            encoder.colorspace = _SMPTE170M
+            encoder.color_range = self._range = ColorRange.MPEG
         elif self._suffix == ".gif":
             # One palette and no dither keep the still background the same in every frame, and so the file small.
             self._palette = graph = av.filter.Graph()

@@ -22,6 +22,8 @@ from fastobj_predictor.support.log import log
 _PLANAR = {f"yuv{j}{chroma}p" for j in ("", "j") for chroma in (420, 422, 444)}
 _SHARES = {1: colour.BT709, 9: colour.BT2020}  # by FFmpeg's AVColorSpace; untagged is BT.601, as in FFmpeg
 _PROBED = 300  # frames, at most, that tell whether a video is interlaced
+# Unless told, the older PyAV that Python 3.10 gets refuses tags that are not UTF-8. Newer ones have no such argument.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if hasattr(av.container.Container, "metadata_errors") else {}
 _TEXT_CODECS = ("ansi", "bintext", "xbin", "idf")  # FFmpeg would play a text file as a terminal's screen
 
 
@@ -36,9 +38,9 @@ class VideoSource(Source):
         with self._open() as container:
             stream = video_stream(container, path)
             with naming(path):
-                if not stream.width:
+                if not stream.codec_context.width:
                     raise InputError("its images are damaged")
-                check_size(stream.width, stream.height)
+                check_size(stream.codec_context.width, stream.codec_context.height)
             frames = decoded_frames(container, stream, path, quiet=True)
             first = list(itertools.islice(frames, 1))
             flagged = bool(first) and first[0].interlaced_frame
@@ -49,7 +51,7 @@ class VideoSource(Source):
     def _open(self) -> Any:
         try:
             # A playlist must not send us to the network.
-            return av.open(str(self.path.resolve()), options={"protocol_whitelist": "file"}, metadata_errors="replace")
+            return av.open(str(self.path.resolve()), options={"protocol_whitelist": "file"}, **ANY_TAGS)
         except av.FFmpegError as error:
             raise InputError(f"{self.path}: not a video, a bag or a folder of images ({error.strerror})") from None
 

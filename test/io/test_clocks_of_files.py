@@ -77,7 +77,7 @@ def flagged_video(path, images, order):
         for index, image in enumerate(images):
             graph.push(av.VideoFrame.from_ndarray(image, "gray").reformat(format="yuv420p"))
             frame = graph.pull()
-            frame.pts, frame.time_base = index, stream.codec_context.framerate**-1
+            frame.pts, frame.time_base = index, 1 / stream.codec_context.framerate
             file.mux(stream.encode(frame))
         file.mux(stream.encode())
     return path

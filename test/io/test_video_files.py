@@ -25,7 +25,10 @@ def encode(path, images, codec="libx264", layout="yuv420p", rotation=0, options=
     """A file as other programs write it."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, rate=25, options=options or {})
-        stream.height, stream.width, stream.pix_fmt = *images[0].shape[:2], layout
+        stream.codec_context.height, stream.codec_context.width, stream.codec_context.pix_fmt = (
+            *images[0].shape[:2],
+            layout,
+        )
         if rotation:
             stream.set_display_rotation(rotation)
         for image in images:
@@ -94,6 +97,14 @@ def test_uneven_stamps_are_the_files_own_unless_a_rate_is_given(tmp_path):
 def test_reordered_frames_and_files_without_a_clock_get_even_stamps(tmp_path, name, codec):
     path = encode(tmp_path / name, moving(12), codec, options={"bf": "2"})
     assert [frame.stamp_ns for frame in open_source(path)] == [40_000_000 * i for i in range(12)]
+
+
+def test_a_tag_that_is_not_utf8_is_no_obstacle(tmp_path):
+    with VideoWriter(path := tmp_path / "a.mp4", 25) as writer:
+        writer.write(np.zeros((32, 32), np.uint8))
+    assert b"Lavf" in path.read_bytes()  # the tag that names the encoder
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe4vf"))
+    assert len(list(open_source(path))) == 1
 
 
 def test_an_ntsc_rate_does_not_drift(tmp_path):
