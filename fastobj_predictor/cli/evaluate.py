@@ -13,6 +13,7 @@ from fastobj_predictor.settings import Settings
 
 MISSED = 3  # the exit code for a requirement that does not hold; 1 is bad input, and 2 bad usage
 MOST_COMPARED = 7  # more lines than this cannot be told apart in a chart
+PRINTED = ("recall", "precision", "near_px", "far_px", "kalman_far_px", "cover90")
 FIGURES_OPENING = r'\{\n "version": 1,\n "fastobj": '
 PAGE_OPENING = r"<!doctype html>\n(.*\n){4}.*default-src 'none'; img-src data:.*\n<title>Forecast evaluation</title>"
 
@@ -24,11 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     truth = parser.add_mutually_exclusive_group().add_argument
     truth("--labels", type=Path, action="append", metavar="F.csv", help="A label file. Give it once for each INPUT.")
     truth("--pose-topic", metavar="T", help="A topic in the bag that holds the object's true position.")
-    add(
-        "--camera-pose",
-        metavar="X,Y,Z,QX,QY,QZ,QW",
-        help="The optical frame in the poses' frame, if no /tf_static says.",
-    )
+    add("--camera-pose", metavar="X,Y,Z,QX,QY,QZ,QW", help="The optical frame in the poses' frame, if tf lacks it.")
     add(
         "--compare",
         action="append",
@@ -76,21 +73,15 @@ def run(args: argparse.Namespace) -> int:
         figures.write_text(report.to_json(runs, checks), encoding="utf-8")
         page.write_text(report.to_html(recordings, checks), encoding="utf-8", errors="replace")
     for summary in (done.summary for done in runs):
-        names = [
-            n
-            for n in ("recall", "precision", "near_px", "far_px", "kalman_far_px", "cover90")
-            if n in summary["figures"]
-        ]
+        names = [name for name in PRINTED if name in summary["figures"]]
         title = summary["input"] + (f", {summary['variant']}" if args.compare else "")
         values = ", ".join(f"{name} {shown(name, summary['figures'][name])}" for name in names)
         print(f"{title}, against {'labels' if summary['labels'] else 'later detections'}: {values}")
     print(f"Report: {args.out / 'report.html'}")
     missed = [check for check in checks if not check["holds"]]
     for check in missed:
-        print(
-            f"{check['input']}: missed {check['requirement']}: {shown(check['figure'], check['value'])}",
-            file=sys.stderr,
-        )
+        value = shown(check["figure"], check["value"])
+        print(f"{check['input']}: missed {check['requirement']}: {value}", file=sys.stderr)
     return MISSED if missed else 0
 
 

@@ -17,7 +17,7 @@ def advise(summary: dict[str, Any]) -> Iterator[str]:
     yield from _on_frames(summary["figures"], summary["footage"])
     if summary["footage"]["sightings"] < _ENOUGH:
         yield (
-            f"Only {summary['footage']['detections']} detections were made, too few to judge the camera by. "
+            f"Only {summary['footage']['sightings']} detections were made, too few to judge the camera by. "
             "If more flew, see what was found with `fastobj track --video`."
         )
     else:
@@ -36,7 +36,7 @@ def _on_frames(figures: dict[str, Any], footage: dict[str, Any]) -> Iterator[str
             yield f"{figures[name]} frames, against {figures['frames']} recorded, {cause}"
     if (footage["jitter"] or 0) > _JITTER:
         yield (
-            f"Stamps stray by {footage['jitter']:.0%} of a frame period, and velocities with them if the camera runs "
+            f"Stamps jitter by {footage['jitter']:.0%} of a frame period, and velocities with them if the camera runs "
             "evenly. They look like times of arrival: use the driver's hardware stamps."
         )
     if footage["period_s"] and figures["ms_p99"] > 1000 * footage["period_s"]:

@@ -50,7 +50,7 @@ def _coverage(axes: Any, summary: dict[str, Any], name: str, index: int) -> None
     horizon = summary["pictured_horizon_s"]
     coverage = next(row["coverage"] for row in _rows(summary) if row["horizon_s"] == horizon)
     if index == 0:
-        axes.plot((0, 100), (0, 100), "--", color=_GREY, label="honest")
+        axes.plot((0, 100), (0, 100), "--", color=_GREY, label="calibrated")
     stated, found = 100 * np.array([list(coverage), list(coverage.values())], float)
     axes.plot(stated, found, "o-", color=f"C{index}", markersize=4, label=f"{name}, {horizon} s ahead")
     axes.set(xlabel="% that the ellipse claims to hold", ylabel="% that it held", xlim=(0, 102), ylim=(0, 102))

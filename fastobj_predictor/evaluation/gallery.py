@@ -1,6 +1,5 @@
 """The report's images: each flight on its frame, and the worst forecasts."""
 
-import heapq
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -76,7 +75,7 @@ class Gallery:
         for identity in list(self._open):
             self._close(identity)
         flights = sorted(self._flights, key=lambda image: image.frame)[:MOST_FLIGHTS]
-        return flights, sorted(self._worst.values(), key=lambda image: -image.value)
+        return flights, list(self._worst.values())
 
     def _close(self, identity: int) -> None:
         flight = self._open.pop(identity)
@@ -98,7 +97,7 @@ class Gallery:
         overlay.lines(small, [path, overlay.ring(guess, radius=4)], _FORECAST)
         overlay.lines(small, [overlay.ring(truth, radius=report.radius * scale + 5)], _TRUE, closed=True)
         self._worst[report.id] = Thumbnail(_jpeg(small), index, seconds, report.id, miss.error_px)
-        self._worst = dict(heapq.nlargest(WORST_MOMENTS, self._worst.items(), key=lambda item: item[1].value))
+        self._worst = dict(sorted(self._worst.items(), key=lambda item: -item[1].value)[:WORST_MOMENTS])
 
 
 def _thumbnail(image: Image) -> tuple[Image, float]:

@@ -3,18 +3,16 @@
 from array import array
 from collections.abc import Sequence
 from operator import attrgetter
-from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.evaluation.labels import UNLABELLED, Label
-from fastobj_predictor.io.bag import Bag
+from fastobj_predictor.io.bag_poses import TF_TYPES, static_tree
 from fastobj_predictor.io.bag_source import BagSource
 from fastobj_predictor.io.encodings import stamp_ns
+from fastobj_predictor.io.transforms import pose_matrix
 from fastobj_predictor.settings import Settings
-from fastobj_predictor.support.arrays import Array
 
 # Where each type keeps its point.
 _POINTS = {
@@ -24,7 +22,7 @@ _POINTS = {
     "geometry_msgs/msg/TransformStamped": "transform.translation",
     "nav_msgs/msg/Odometry": "pose.pose.position",
 }
-_LONGEST_GAP_S = 0.05  # a straight line across it strays 3 mm from a falling ball
+_LONGEST_GAP_S = 0.05  # a straight line across it is 3 mm off a falling ball
 _RESTING_M_S = 0.5  # a ball slower than this is lying about or in a hand
 _NEW_FLIGHT_S = 0.5
 _xyz = attrgetter("x", "y", "z")
@@ -48,7 +46,13 @@ class PoseLabels:
         self._times, order = np.unique(times, return_index=True)
         if len(order) < 2:
             raise InputError(f"{source.path}: {topic} needs at least two poses with different stamps")
-        to_camera = np.linalg.inv(_matrix(camera_pose)) if camera_pose else _between(bag, frame, source.frame_id)
+        tree = static_tree(bag, bag.topics(TF_TYPES))
+        if not (camera_pose or tree.common_ancestor(source.frame_id, frame) is not None):
+            raise InputError(
+                f"{bag.path}: the poses are in frame {frame!r} and the images in {source.frame_id!r}, which /tf_static "
+                "does not join; give --camera-pose"
+            )
+        to_camera = np.linalg.inv(pose_matrix(camera_pose)) if camera_pose else tree.lookup(source.frame_id, frame)
         self._points = np.reshape(points, (-1, 3))[order] @ to_camera[:3, :3].T + to_camera[:3, 3]
         self._flight, self._last_ns = 0, 0
 
@@ -69,34 +73,3 @@ class PoseLabels:
         if visible:
             self._flight, self._last_ns = self._flight + (abs(now_ns - self._last_ns) > _NEW_FLIGHT_S * 1e9), now_ns
         return [Label(self._flight, visible, (x, y), radius or None, speed, position)]
-
-
-def _matrix(pose: Sequence[float]) -> Array:
-    """X, Y, Z, QX, QY, QZ, QW as the 4×4 map from the child frame to its parent."""
-    if len(pose) != 7 or not any(pose[3:]) or not np.isfinite(pose).all():
-        raise InputError(f"a pose is X,Y,Z,QX,QY,QZ,QW with a quaternion that is not 0, not {list(pose)}")
-    matrix = np.eye(4)
-    matrix[:3, :3], matrix[:3, 3] = Rotation.from_quat(pose[3:]).as_matrix(), pose[:3]
-    return matrix
-
-
-def _between(bag: Bag, start: str, end: str) -> Array:
-    """The map from one frame to another, through the bag's /tf_static."""
-    topics = [topic for topic in bag.topics(["tf2_msgs/msg/TFMessage"]) if topic.endswith("tf_static")]
-    links: list[Any] = [link for _, _, message in bag.messages(topics) if message for link in message.transforms]
-    parents = {link.child_frame_id.lstrip("/"): link for link in links}
-
-    def to_root(frame: str) -> tuple[str, Array]:
-        matrix, left = np.eye(4), dict(parents)
-        while link := left.pop(frame.lstrip("/"), None):
-            shift, turn = link.transform.translation, link.transform.rotation
-            frame, matrix = link.header.frame_id, _matrix([*_xyz(shift), *_xyz(turn), turn.w]) @ matrix
-        return frame.lstrip("/"), matrix
-
-    (root, up), (other_root, down) = to_root(start), to_root(end)
-    if root != other_root:
-        raise InputError(
-            f"{bag.path}: the poses are in frame {start!r} and the images in {end!r}, which /tf_static does not join; "
-            "give --camera-pose"
-        )
-    return np.linalg.inv(down) @ up

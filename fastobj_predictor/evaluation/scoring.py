@@ -114,8 +114,7 @@ def score(
 ) -> dict[str, Any]:
     """The summary of a whole recording. `labels` has an entry for each result."""
     scorer = Scorer(settings)
-    for result, known in (
-        ((result, None) for result in results) if labels is None else zip(results, labels, strict=True)
-    ):
+    pairs = zip(results, itertools.repeat(None)) if labels is None else zip(results, labels, strict=True)
+    for result, known in pairs:
         scorer.add(result, known)
     return scorer.summary()

@@ -11,10 +11,10 @@ from fastobj_predictor.support.arrays import Array, Image
 FLOW_PX = 320  # the longer side at which flow is found: enough for limbs, and the same cost at any size
 
 
-def scenery(scenes: Mapping[float, Image], frames: int) -> Image:
+def backgrounds_between(scenes: Mapping[float, Image], frames: int) -> Image:
     """Evenly spaced frames (frames, H, W, BGR) between the scenes at times 0 and 1.
 
-    A scene before 0 or after 1 tells how fast things move there, so that an arm that turns back in the gap does so.
+    A scene before 0 or after 1 shows how fast things move there, so that an arm that turns back in the gap does so.
     """
     size = scenes[0].shape[1], scenes[0].shape[0]
     scale = min(max(FLOW_PX / max(size), DIS_LEAST_PX / min(size)), 1.0)

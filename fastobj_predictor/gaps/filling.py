@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.gaps.backgrounds import scenery
-from fastobj_predictor.gaps.links import Crossing, crossings
+from fastobj_predictor.gaps.backgrounds import backgrounds_between
+from fastobj_predictor.gaps.links import Link, links
 from fastobj_predictor.gaps.path import Path
 from fastobj_predictor.gaps.recorder import Moment
 from fastobj_predictor.gaps.sampler import sample_paths
@@ -53,9 +53,9 @@ class Filled(NamedTuple):
     """Samples of a gap, the likeliest first."""
 
     frames: Image  # (samples, frames, H, W, BGR)
-    probability: Array  # (samples,) that every object went the way that it goes in this sample
+    probability: Array  # (samples,) that every object has the mode that it has in this sample
     ids: Array  # (objects,)
-    ways: Array  # (samples, objects) of sampler.WAYS
+    ways: Array  # (samples, objects) of sampler.MODES; named as in the .npz file
     positions: Array  # (samples, objects, frames, xy) at mid-exposure
 
 
@@ -69,15 +69,15 @@ def fill(gap: Gap, samples: int = 8, seed: int = 0) -> Filled:
         raise InputError(f"{samples} samples of {gap.frames} such frames exceed {MAX_OUTPUT_BYTES >> 30} GiB")
     span, rng = (gap.before[-1].time, gap.after[0].time), np.random.default_rng(seed)
     objects = [
-        (crossing, paths)
-        for crossing in crossings(gap.before, gap.after, start.size / 3)
-        if (paths := sample_paths(crossing, span, (span[1] - span[0]) / (gap.frames + 1), samples, rng, gap.worlds))
+        (link, paths)
+        for link in links(gap.before, gap.after, start.size / 3)
+        if (paths := sample_paths(link, span, (span[1] - span[0]) / (gap.frames + 1), samples, rng, gap.worlds))
     ]
-    appearances = [_take_out(gap, crossing, paths[0].path, (start, end)) for crossing, paths in objects]
+    appearances = [_take_out(gap, link, paths[0].path, (start, end)) for link, paths in objects]
     size = start.shape[1], start.shape[0]
     turns = swerves(gap.before, gap.after, shares(gap.frames), size)
     # A camera's turn is known better than flow would find it, and must not be counted twice.
-    scenes = scenery({0: start, 1: end} | ({} if turns else _beyond(gap)), gap.frames)
+    scenes = backgrounds_between({0: start, 1: end} | ({} if turns else _beyond(gap)), gap.frames)
     for scene, turn in zip(scenes, turns):
         scene[:] = cv2.warpPerspective(scene, turn, size, borderMode=cv2.BORDER_REPLICATE)
     frames, positions = np.repeat(scenes[None], samples, 0), np.empty((samples, len(objects), gap.frames, 2))
@@ -85,23 +85,22 @@ def fill(gap: Gap, samples: int = 8, seed: int = 0) -> Filled:
         streaks = [_streaks(gap, paths[index].path, shares(gap.frames), turns) for _, paths in objects]
         positions[index] = np.reshape([centres[:, _MIDDLE] for centres, _ in streaks], positions.shape[1:])
         for at, image in enumerate(images):
-            for appearance, (centres, radii) in sorted(
-                zip(appearances, streaks), key=lambda pair: pair[1][1][at]
-            ):  # far to near
+            far_to_near = sorted(zip(appearances, streaks), key=lambda pair: pair[1][1][at])
+            for appearance, (centres, radii) in far_to_near:
                 if radii[at] < LARGEST_RADIUS * max(image.shape):
                     appearance[at].draw(image, centres[at], radii[at])
     chosen = [[paths[index] for _, paths in objects] for index in range(samples)]
     return Filled(
         frames,
         np.array([[one.probability for one in row] for row in chosen]).prod(1),
-        np.array([crossing.id for crossing, _ in objects], int),
-        np.array([[one.way for one in row] for row in chosen], str),
+        np.array([link.id for link, _ in objects], int),
+        np.array([[one.mode for one in row] for row in chosen], str),
         positions,
     )
 
 
 def _beyond(gap: Gap) -> dict[float, Image]:
-    """The scenes next to the edges that tell of the motion there, by their time as a share of the gap."""
+    """The scenes next to the edges that show the motion there, by their time as a share of the gap."""
     start, end, scenes = gap.before[-1].time, gap.after[0].time, {}
     for side, (edge, run) in enumerate(zip(gap.edges, (gap.before[-2:], gap.after[:2]))):
         if edge.beyond is None or edge.beyond.shape != edge.scene.shape or len(run) < 2:
@@ -126,22 +125,22 @@ def _streaks(gap: Gap, path: Path, through: Array, turns: Sequence[Array] = ()) 
     return centres, np.maximum(radii[:, _MIDDLE], 0.5)
 
 
-def _take_out(gap: Gap, crossing: Crossing, likeliest: Path, scenes: tuple[Image, Image]) -> list[Appearance]:
-    """Remove an object from both scenes. Returns its look in each missing frame, as light and spin change it."""
-    ids = {detection.trail.id for detection in crossing.detections}
+def _take_out(gap: Gap, link: Link, likeliest: Path, scenes: tuple[Image, Image]) -> list[Appearance]:
+    """Remove an object from both scenes. Returns its appearance in each missing frame, as light and spin change it."""
+    ids = {detection.trail.id for detection in link.detections}
     centres, radii = _streaks(gap, likeliest, np.array([0.0, 1.0]))
     places = [around(path, radius, scenes[0]) for path, radius in zip(centres, radii)]
     still = gap.before[-1].optics.view is None and gap.after[0].optics.view is None
     weights = []
-    softness = float(np.median([detection.streak.softness for detection in crossing.detections]))
+    softness = float(np.median([detection.streak.softness for detection in link.detections]))
     for side, moment in enumerate((gap.before[-1], gap.after[0])):
         # The other side shows what was really behind it, where the painter may have had to guess.
         if still or not any(found.seen and found.id in ids for found in moment.result.objects):
             clear = ~np.isin(*(y * scenes[0].shape[1] + x for x, y in (places[side], places[1 - side])))
             x, y = (values[clear] for values in places[side])
             scenes[side][y, x] = scenes[1 - side][y, x]
-        if crossing[side]:
-            nearest = crossing.after[0] if side else crossing.before[-1]
+        if link[side]:
+            nearest = link.after[0] if side else link.before[-1]
             appearance = Appearance(Appearance.plain(to_levels(np.array(colour_of(nearest.streak)))).weights, softness)
             if any(nearest is detection for detection in moment.detections) and not vague(nearest.streak):
                 appearance.learn(gap.edges[side].image, scenes[side], centres[side], radii[side])

@@ -25,7 +25,7 @@ SAME_TRACK = 3.0  # what it adds that the tracker took them for one
 Runs = dict[object, list[Association]]
 
 
-class Crossing(NamedTuple):
+class Link(NamedTuple):
     """One object's detections next to a gap. One side is empty if it came or went in the gap."""
 
     before: Sequence[Association]
@@ -50,35 +50,35 @@ def by_object(moments: Sequence[Moment]) -> Runs:
     return found
 
 
-def crossings(before: Sequence[Moment], after: Sequence[Moment], area: float) -> list[Crossing]:
+def links(before: Sequence[Moment], after: Sequence[Moment], area: float) -> list[Link]:
     """The likeliest pairs; then the objects that went or came, each alone."""
     ends = {key: detections[-BEFORE:] for key, detections in by_object(before).items()}
     starts = {key: detections[:AFTER] for key, detections in by_object(after[:AFTER]).items()}
     going, coming, found = by_object(before[-1:]), by_object(after[:1]), []
     if after[0].result.status is not Status.RESET:
-        found = _paired(ends, starts, lambda crossing: _odds(crossing, area))
+        found = _paired(ends, starts, lambda link: _odds(link, area))
 
-        def second_chance(crossing: Crossing) -> float:
-            last, first = crossing.before[-1].trail, crossing.after[0].trail
-            return _odds(crossing, area) + BOTH_REPORTED if last.id in going and first.id in coming else -math.inf
+        def second_chance(link: Link) -> float:
+            last, first = link.before[-1].trail, link.after[0].trail
+            return _odds(link, area) + BOTH_REPORTED if last.id in going and first.id in coming else -math.inf
 
         found += _paired(ends, starts, second_chance)
-    alone = [Crossing(detections, []) for key, detections in ends.items() if key in going]
-    alone += [Crossing([], detections) for key, detections in starts.items() if key in coming]
-    alone = [crossing for crossing in alone if not any(_is_piece(crossing, whole) for whole in found)]
-    return [crossing for crossing in found + alone if crossing.id and len(crossing.detections) > 1]
+    alone = [Link(detections, []) for key, detections in ends.items() if key in going]
+    alone += [Link([], detections) for key, detections in starts.items() if key in coming]
+    alone = [link for link in alone if not any(_is_piece(link, whole) for whole in found)]
+    return [link for link in found + alone if link.id and len(link.detections) > 1]
 
 
-def _paired(ends: Runs, starts: Runs, odds: Callable[[Crossing], float]) -> list[Crossing]:
+def _paired(ends: Runs, starts: Runs, odds: Callable[[Link], float]) -> list[Link]:
     """Take out the pairs whose log odds are above zero, the best first."""
     if not (ends and starts):
         return []
-    table = np.array([[odds(Crossing(end, start)) for start in starts.values()] for end in ends.values()])
+    table = np.array([[odds(Link(end, start)) for start in starts.values()] for end in ends.values()])
     keys, chosen = list(starts), association.match(table)
-    return [Crossing(ends.pop(key), starts.pop(keys[k])) for key, k in zip(list(ends), chosen) if k >= 0]
+    return [Link(ends.pop(key), starts.pop(keys[k])) for key, k in zip(list(ends), chosen) if k >= 0]
 
 
-def _is_piece(lone: Crossing, whole: Crossing) -> bool:
+def _is_piece(lone: Link, whole: Link) -> bool:
     """A streak with a kink in it is sometimes read as two."""
     piece, other = (lone.before[-1], whole.before[-1]) if lone.before else (lone.after[0], whole.after[0])
     return bool(overlap(piece.streak, other.streak))
@@ -95,10 +95,10 @@ def estimates_at(detection: Association, following: Association, world: World) -
     return estimates
 
 
-def _odds(crossing: Crossing, area: float) -> float:
+def _odds(link: Link, area: float) -> float:
     """The log odds that both sides are one object, against the later being new."""
-    last, first = crossing.before[-1], crossing.after[0]
-    if not crossing.id or first.time <= last.time:
+    last, first = link.before[-1], link.after[0]
+    if not link.id or first.time <= last.time:
         return -math.inf
     estimates, until = estimates_at(last, first, first.world), first.time + first.world.half_exposure
     likelihood = update.update(estimates, last.best, first.streak, until, first.world)[2]

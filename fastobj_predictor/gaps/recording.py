@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.frame import Frame, bgr
+from fastobj_predictor.frame import Frame
 from fastobj_predictor.gaps.filling import Edge, Gap, fill
 from fastobj_predictor.gaps.moments import MOMENTS_BEFORE, lost_frames, with_next
 from fastobj_predictor.gaps.recorder import Moment, Recorder
 from fastobj_predictor.imagery.blending import shares
 from fastobj_predictor.imagery.painter import Painter
+from fastobj_predictor.imagery.replayed import usable
 from fastobj_predictor.io.frames import Relayed, Source
 from fastobj_predictor.io.replay import replay
 from fastobj_predictor.pipeline import Pipeline
-from fastobj_predictor.result import Status
 
 LOOK_AHEAD = 6  # frames; a slow object that is seen next to a gap may take this long to be reported
 
@@ -27,24 +27,10 @@ class Step(NamedTuple):
     gap: Gap | None  # of as many frames as the stamps say were lost, often 0; None at the first frame
 
 
-class _Without(Relayed):
-    """A recording less some of its images. `index` is the number of the latest."""
-
-    def __init__(self, source: Source, missing: Callable[[int], bool]) -> None:
-        def read() -> Iterator[Frame]:
-            for index, entry in enumerate(source.entries()):
-                if isinstance(entry, Frame) and not missing(index):
-                    self.index = index
-                    yield entry
-
-        super().__init__(source, read)
-        self.index = 0
-
-
 def steps(pipeline: Pipeline, source: Source, missing: Callable[[int], bool] = lambda _: False) -> Iterator[Step]:
     """Every usable frame. No stage sees those whose number is `missing`."""
     before, edge = deque[Moment](maxlen=MOMENTS_BEFORE), None
-    for ahead in with_next(_watched(pipeline, _Without(source, missing)), LOOK_AHEAD):
+    for ahead in with_next(_watched(pipeline, source, missing), LOOK_AHEAD):
         after, (moment, index, frame, following) = [entry[0] for entry in ahead], ahead[0]
         end = following._replace(beyond=ahead[1][3].scene if ahead[1:] else None)
         yield Step(index, frame, edge and Gap(lost_frames(list(before), after), list(before), after, (edge, end)))
@@ -52,12 +38,19 @@ def steps(pipeline: Pipeline, source: Source, missing: Callable[[int], bool] = l
         before.append(moment)
 
 
-def _watched(pipeline: Pipeline, source: _Without) -> Iterator[tuple[Moment, int, Frame, Edge]]:
-    recorder, painter = Recorder(pipeline), Painter()
-    for frame, result in replay(pipeline, source, progress=True):
-        if frame is not None and result.status is not Status.DROPPED:
-            painter.see(frame, result)
-            yield recorder.take(result), source.index, frame, Edge(bgr(frame.image), painter.scene)
+def _watched(
+    pipeline: Pipeline, source: Source, missing: Callable[[int], bool]
+) -> Iterator[tuple[Moment, int, Frame, Edge]]:
+    def kept() -> Iterator[Frame]:
+        nonlocal index
+        for index, entry in enumerate(source.entries()):
+            if isinstance(entry, Frame) and not missing(index):
+                yield entry
+
+    recorder, painter, index = Recorder(pipeline), Painter(), 0
+    for _, frame, result in usable(replay(pipeline, Relayed(source, kept), progress=True)):
+        painter.see(frame, result)
+        yield recorder.take(result), index, frame, Edge(frame.image, painter.scene)
 
 
 def cut_out(pipeline: Pipeline, source: Source, first: int, stop: int) -> Gap:

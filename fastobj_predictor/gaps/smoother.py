@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from fastobj_predictor.gaps.hypotheses import Hypothesis, Walker
+from fastobj_predictor.gaps.hypotheses import Filter, Hypothesis
 from fastobj_predictor.gaps.path import KEPT, Path
 from fastobj_predictor.gaps.recorder import Association
 from fastobj_predictor.perception.detection import Detection
@@ -24,7 +24,7 @@ ITERATIONS = 2
 MARGIN = 0.05  # of a step, between a predicted bounce and the knot on each side of it
 
 
-class Smoother(Walker):
+class Smoother(Filter):
     """The paths that one hypothesis allows."""
 
     def __init__(
@@ -38,10 +38,10 @@ class Smoother(Walker):
         self._mean, self._covariance, self._shared = np.empty(0), np.empty((0, 0)), np.empty((0, x.STATES))
         self._remember()
         if hypothesis.turn:
-            self.walk(hypothesis.turn[0])
+            self.run(hypothesis.turn[0])
             self.turn(*hypothesis.turn)
             self._remember(turned=True)
-        self.walk(until)
+        self.run(until)
 
     @property
     def finite(self) -> bool:
@@ -69,17 +69,17 @@ class Smoother(Walker):
         self._covariance = np.vstack([np.hstack([self._covariance, shared]), np.hstack([shared.T, own[:, KEPT]])])
         self._shared = np.vstack([self._shared, own])
 
-    def _move(self, until: float) -> None:
+    def _predict(self, until: float) -> None:
         margin = MARGIN * self._step
         while (now := float(self.estimate[x.METADATA, x.CLOCK])) < until - 1e-9:
             stop, turns = until if until < now + 1.2 * self._step else now + self._step, len(self.turns)
             if not math.isnan(bounce := self._advance(self.estimate.copy(), stop)):
                 stop = bounce - margin if bounce > now + 2 * margin else min(max(bounce, now) + margin, until)
-            super()._move(stop)
+            super()._predict(stop)
             self._remember(len(self.turns) > turns)
 
     def _apply(self, change: Callable[[Array], float]) -> float:
-        """The physics tells neither its derivatives nor its noise, so both are probed."""
+        """The physics returns neither its Jacobian nor its process noise, so both are probed."""
         covariance, probes = self.estimate[: x.STATES].copy(), np.repeat(self.estimate[None], x.STATES + 1, 0)
         probes[:-1, x.MEAN] += PROBE * np.eye(x.STATES)
         probes[-1, : x.STATES] = 0

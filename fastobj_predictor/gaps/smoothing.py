@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from fastobj_predictor.gaps.links import AFTER, BEFORE, Crossing, by_object
+from fastobj_predictor.gaps.links import AFTER, BEFORE, Link, by_object
 from fastobj_predictor.gaps.moments import MOMENTS_BEFORE, lost_frames, with_next
 from fastobj_predictor.gaps.recorder import Moment, Recorder
 from fastobj_predictor.gaps.sampler import Sample, sample_paths
@@ -36,8 +36,8 @@ class _Line(Generic[Extra]):
 
     def seen(self) -> dict[int, TrackedObject]:
         """The objects that were reported from a detection in this very frame."""
-        sighted = {detection.trail.id for detection in self.moment.detections}
-        return {found.id: found for found in self.moment.result.objects if found.seen and found.id in sighted}
+        detected = {detection.trail.id for detection in self.moment.detections}
+        return {found.id: found for found in self.moment.result.objects if found.seen and found.id in detected}
 
 
 def smoothed(
@@ -83,8 +83,8 @@ def _bridge(ident: int, past: Sequence[Moment], ahead: Sequence[_Line[Extra]], m
         return
     back, moments = ahead[len(hidden)], [line.moment for line in ahead[: len(hidden) + AFTER]]
     span, period = (past[-1].time, back.moment.time), frame_period(moment.time for moment in (*past, *moments))
-    crossing = Crossing(by_object(past)[ident][-BEFORE:], by_object(moments)[ident])
-    samples = sample_paths(crossing, span, period, SPREAD_SAMPLES if metric else 1, np.random.default_rng(0))
+    link = Link(by_object(past)[ident][-BEFORE:], by_object(moments)[ident])
+    samples = sample_paths(link, span, period, SPREAD_SAMPLES if metric else 1, np.random.default_rng(0))
     for line in hidden:
         if samples and span[0] < line.moment.time < span[1]:
             others = [found for found in line.result.objects if found.id != ident]

@@ -13,7 +13,7 @@ VOTE_PX = 5  # neighbouring pixels choose together, or noise would choose
 def clearest(images: Sequence[Image], uncertain: Array, reach: float) -> Image:
     """At each pixel, that one of some BGR images which looks most like its surroundings outside the mask `uncertain`.
 
-    `reach` is how far, in pixels, a doubtful pixel may be from those surroundings.
+    `reach` is how far, in pixels, a masked pixel may be from those surroundings.
     """
     side, sure = 2 * int(reach) + 3, np.where(uncertain, np.float32(1e-3), np.float32(1))[..., None]
     around = cv2.blur(images[-1] * sure, (side, side)) / cv2.blur(sure, (side, side))[..., None]

@@ -13,7 +13,7 @@ MOST_SPREAD = 0.5  # radii. The whole of a wide error would err less still, but 
 def draw_faded(
     image: Image, appearance: Appearance, path: Array, radius: float, error: Array, confidence: float
 ) -> None:
-    """As `Look.draw`, but spread over the 2 x 2 covariance `error` of its place, and faded for the rest of that."""
+    """As `Appearance.draw`, but spread over the 2 x 2 covariance `error` of its place, and faded for the rest."""
     # Along its length, a streak is soft already.
     most = MOST_SPREAD * radius * np.sqrt(radius**2 / 4 / _extent(path, radius).diagonal())
     spread = np.minimum(np.sqrt(np.abs(error.diagonal())), most)

@@ -9,7 +9,7 @@ from fastobj_predictor.result import TrackedObject
 from fastobj_predictor.support.arrays import Array, Image
 
 SHRUNK = 0.9  # a disc with less than this share of its earlier radius is held against the image
-YIELDING = 0.3  # the earlier radius gives way by this share when an image contradicts it, as one may mislead
+YIELDING = 0.3  # the earlier radius shrinks by this share when an image contradicts it, as one may mislead
 
 
 @dataclass

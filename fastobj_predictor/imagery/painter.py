@@ -31,7 +31,7 @@ class Painter:
         self.reset()
 
     def reset(self) -> None:
-        """Forget the scene and the looks."""
+        """Forget the scene and the appearances."""
         self._scenes: deque[Image] = deque(maxlen=SCENES_KEPT)
         self._outlines: dict[int, Outline] = {}
         self.appearances: dict[int, Appearance] = {}

@@ -37,7 +37,7 @@ class Outcome(NamedTuple):
 def outcomes(replayed: Replayed, frames: int, fps: float, style: FutureOptions) -> Iterator[Outcome]:
     """The forecast `frames` frames ahead, for every frame that has one so much later."""
     painter, waiting = Painter(), deque[tuple[int, Frame, Result]]()
-    for index, frame, result in _usable(replayed):
+    for index, frame, result in usable(replayed):
         waiting.append((index, frame, result))
         if len(waiting) > frames:
             made, present, known = waiting.popleft()
@@ -45,15 +45,14 @@ def outcomes(replayed: Replayed, frames: int, fps: float, style: FutureOptions) 
             # The true interval, as rates vary; the usual one across a jump of the clock.
             seconds = (frame.stamp_ns - present.stamp_ns) / 1e9
             lookahead = seconds if 0 < seconds <= (frames + LOST_FRAMES) / fps else frames / fps
-            yield Outcome(
-                made, index, present.image, painter.scene, painter.future(lookahead, style.sharp, style.fade), frame
-            )
+            forecast = painter.future(lookahead, style.sharp, style.fade)
+            yield Outcome(made, index, present.image, painter.scene, forecast, frame)
 
 
 def after_end(replayed: Replayed, frames: int, fps: float, style: FutureOptions) -> Future:
     """The frames that would follow the last one, as one clip."""
     painter = Painter()
-    for _, frame, result in _usable(replayed):
+    for _, frame, result in usable(replayed):
         check_count(frames, 3 * frame.image.shape[0] * frame.image.shape[1])
         painter.see(frame, result)
     due = np.arange(1, frames + 1)
@@ -72,7 +71,8 @@ def replayed_for(source: Source, settings: Settings, frames: int) -> Replayed:
     return replay(Pipeline(settings, source.camera), source, progress=True)
 
 
-def _usable(replayed: Replayed) -> Iterator[tuple[int, Frame, Result]]:
+def usable(replayed: Replayed) -> Iterator[tuple[int, Frame, Result]]:
+    """The frames that were not dropped, in BGR, each with its number and its result."""
     for index, (frame, result) in enumerate(replayed):
         if frame is not None and result.status is not Status.DROPPED:
-            yield index, Frame(bgr(frame.image), frame.stamp_ns), result
+            yield index, replace(frame, image=bgr(frame.image)), result

@@ -6,7 +6,7 @@ import flights
 import numpy as np
 import pytest
 
-from fastobj_predictor.gaps.links import crossings
+from fastobj_predictor.gaps.links import links
 from fastobj_predictor.gaps.moments import lost_frames
 from fastobj_predictor.gaps.recorder import Recorder
 from fastobj_predictor.gaps.sampler import BOUNCE, DIRECT, HIT, sample_paths
@@ -38,7 +38,7 @@ def sampled(paths, first, stop, watcher=None, count=8):
     seen = moments(paths, [*range(1, first), *range(stop, stop + 4)], watcher)
     before, after = ([m for n, m in seen.items() if (n >= stop) == side] for side in (False, True))
     span, rng = (before[-1].time, after[0].time), np.random.default_rng(0)
-    return [sample_paths(crossing, span, PERIOD, count, rng) for crossing in crossings(before, after, AREA)]
+    return [sample_paths(link, span, PERIOD, count, rng) for link in links(before, after, AREA)]
 
 
 def errors(samples, path, first, stop):
@@ -51,7 +51,7 @@ def errors(samples, path, first, stop):
 def test_samples_agree_on_a_plain_flight():
     path = flights.throw(0)
     (samples,) = sampled(lambda n: [path], 5, 8)
-    assert [sample.way for sample in samples] == [DIRECT] * 8
+    assert [sample.mode for sample in samples] == [DIRECT] * 8
     assert samples[0].probability > 0.98
     assert errors(samples, path, 5, 8).max() < 1
 
@@ -64,7 +64,7 @@ def test_a_bounce_anywhere_in_the_gap_is_found(lead, floor_known):
         watcher.watch(flights.throw(seed))
     first = int(flights.bounce_time(path) / PERIOD) - lead + 1
     (samples,) = sampled(lambda n: [path], first, first + 3, watcher)
-    assert samples[0].way == BOUNCE
+    assert samples[0].mode == BOUNCE
     assert errors(samples, path, first, first + 3)[0] < RADIUS_PX / 2
 
 
@@ -73,7 +73,7 @@ def test_a_hit_is_found_where_no_surface_could_turn_the_ball():
     back = flights.flight.fly(flights.ROOM, path[250, :3], np.array([-4.0, 0.2, 0]), np.zeros(3), 0.3)
     path = np.vstack([path[:250], back])
     (samples,) = sampled(lambda n: [path], 7, 10)
-    assert samples[0].way == HIT
+    assert samples[0].mode == HIT
     assert errors(samples, path, 7, 10)[0] < RADIUS_PX / 2
 
 
@@ -81,8 +81,8 @@ def test_samples_differ_when_nothing_is_seen_afterwards_and_the_likeliest_is_fir
     path = flights.throw(0)
     (samples,) = sampled(lambda n: [path] * (n < 7), 7, 15, count=16)
     chances = [sample.probability for sample in samples]
-    assert (samples[0].way, chances) == (DIRECT, sorted(chances, reverse=True))
-    assert BOUNCE in {sample.way for sample in samples}
+    assert (samples[0].mode, chances) == (DIRECT, sorted(chances, reverse=True))
+    assert BOUNCE in {sample.mode for sample in samples}
     ends = np.array([sample.path.discs(np.array(14 * PERIOD))[0] for sample in samples])
     assert np.ptp(ends, axis=0).max() > 20
 

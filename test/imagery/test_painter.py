@@ -48,7 +48,7 @@ def painter():
     return painter
 
 
-def test_the_object_is_removed_and_drawn_where_it_will_be_with_its_look_and_blur(painter):
+def test_the_object_is_removed_and_drawn_where_it_will_be_with_its_appearance_and_blur(painter):
     assert (painter.scene == WALL).all()
     assert left_over(painter.future(0.1), frame(5.5).image) < 0.005
 
