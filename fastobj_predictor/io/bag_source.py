@@ -47,7 +47,7 @@ class BagSource(Source):
         self.fps = 1e9 / frame_period((header.stamp_ns or ns for ns, header in headers), 1e9 / self.fps)
         self._info_topics = [] if camera else self._find_info()
         infos = (message for _, _, message in self.bag.messages(self._info_topics) if message)
-        self._first_infos = [_as_in_ros2(info) for info in itertools.islice(infos, 1)]
+        self._first_info = next(infos, None)
         self._begin_calibration()
         for entry in itertools.islice(self._read(), _SAMPLE):  # this holds the calibration against the first image
             if isinstance(entry, Frame):
@@ -96,8 +96,8 @@ class BagSource(Source):
 
     def _begin_calibration(self) -> None:
         self._calibration = Calibration()
-        for info in self._first_infos:
-            self._calibration.receive(info)
+        if self._first_info:
+            self._calibration.receive(_as_in_ros2(self._first_info))
         self._recorded = self._calibration.next_camera(None, self._rectified, self.frame_id)
         self.info = self._calibration.info
 

@@ -18,6 +18,7 @@ from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.io.bag import type_store
 from fastobj_predictor.io.calibration import info_fields
+from fastobj_predictor.io.encodings import image_fields
 from fastobj_predictor.io.output import replacing, replacing_folder
 
 SUFFIXES = (".mcap", ".db3", ".bag", "")
@@ -125,26 +126,14 @@ def write_frames(path: str | Path, frames: Iterable[Frame], camera: Camera | Non
         raise InputError(f"will not replace {path}: a bag of images needs a new name, or remove the old one yourself")
     with writing_bag(path) as bag:
         for frame in frames:
-            image, stamped = frame.image, {"header": header(frame.stamp_ns, "camera")}
-            encoding = "bgr8" if image.ndim == 3 else "mono8"
-            if camera:
-                bag.write(
-                    "/camera/camera_info", "sensor_msgs/msg/CameraInfo", frame.stamp_ns, stamped | info_fields(camera)
-                )
+            raw = image_fields(frame.image)
+            sent = [("camera_info", "CameraInfo", info_fields(camera))] if camera else []
             if codec:
-                packed = {
-                    "format": f"{encoding}; {codec} compressed {encoding}",
-                    "data": cv2.imencode(f".{codec}", image)[1],
-                }
-                bag.write(
-                    "/camera/image/compressed", "sensor_msgs/msg/CompressedImage", frame.stamp_ns, stamped | packed
-                )
+                label = f"{raw['encoding']}; {codec} compressed {raw['encoding']}"
+                packed = {"format": label, "data": cv2.imencode(f".{codec}", frame.image)[1]}
+                sent.append(("image/compressed", "CompressedImage", packed))
             else:
-                raw = {
-                    "height": len(image),
-                    "width": image.shape[1],
-                    "encoding": encoding,
-                    "step": image[0].size,
-                    "data": image,
-                }
-                bag.write("/camera/image", "sensor_msgs/msg/Image", frame.stamp_ns, stamped | raw)
+                sent.append(("image", "Image", raw | {"data": frame.image}))
+            for topic, kind, values in sent:
+                values["header"] = header(frame.stamp_ns, "camera")
+                bag.write(f"/camera/{topic}", f"sensor_msgs/msg/{kind}", frame.stamp_ns, values)

@@ -48,6 +48,12 @@ def stamp_ns(stamp: Any) -> int:
     return int(stamp.sec) * 1_000_000_000 + int(stamp.nanosec)
 
 
+def image_fields(image: Image) -> dict[str, Any]:
+    """Those of an `Image` message that describe a BGR or mono image's layout."""
+    encoding = "bgr8" if image.ndim == 3 else "mono8"
+    return {"height": len(image), "width": image.shape[1], "encoding": encoding, "step": image[0].size}
+
+
 class Decoder:
     """Decodes the messages of one camera.
 
@@ -89,10 +95,7 @@ class Decoder:
         if data.size < step * rows:
             raise InputError(f"a {width}x{height} {encoding} image needs {step * rows} bytes, but has {data.size}")
         if encoding == "nv24":
-            luma, chroma = (
-                data[: step * height].reshape(height, -1),
-                data[step * height : step * rows].reshape(height, -1),
-            )
+            luma, chroma = (part.reshape(height, -1) for part in np.split(data[: step * rows], [step * height]))
             return ycbcr_to_bgr(luma[:, :width], chroma[:, : 2 * width : 2], chroma[:, 1 : 2 * width : 2])
         kind = np.dtype(f"{'>' if message.is_bigendian else '<'}u{size}")
         values: Array = np.ndarray((rows, width, channels), kind, data, strides=(step, channels * size, size))

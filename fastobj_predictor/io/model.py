@@ -24,7 +24,7 @@ class Model:
     venue: Venue | None  # a model that was fitted to one place brings it along
 
     def correction_for(self, lens: Array) -> Array:
-        """A fitted push is in the units of its venue's lens, and is left out under another calibration or ball size."""
+        """A fitted acceleration is in the units of its venue's lens, so another calibration or ball size omits it."""
         if self.venue is None or np.allclose(lens, self.venue.lens, rtol=SAME_LENS, atol=SAME_LENS**2):
             return self.correction
         general = self.correction.copy()
@@ -33,7 +33,7 @@ class Model:
 
 
 def load_model(name: str) -> Model:
-    """A shipped model by its name, or a folder by its path. One without an encoder or a screen shares the default's."""
+    """A shipped model by its name, or a folder by its path. A missing encoder or pre-classifier is the default's."""
     folder = open_model(name, KIND)
     files = {file for part in folder.parts.values() for file in part.files}
     encoder, preclassifier = (

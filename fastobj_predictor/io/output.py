@@ -76,7 +76,7 @@ def check_file(path: Path, is_own: IsOwn) -> None:
     """Refuse a path at which writing a file would lose something."""
     if path.is_dir():
         raise InputError(f"cannot write {path}: it is a folder")
-    if path.exists() and not _is_stream(path) and not (path.is_file() and (not path.stat().st_size or is_own(path))):
+    if path.exists() and not is_stream(path) and not (path.is_file() and (not path.stat().st_size or is_own(path))):
         raise _refusal(path)
 
 
@@ -100,7 +100,7 @@ def replacing(path: str | Path, is_own: IsOwn) -> Iterator[Path]:
     """Yield an unused path with the same name, which takes the place of `path` if the block ends well."""
     path = Path(path)
     check_file(path, is_own)
-    if _is_stream(path):
+    if is_stream(path):
         yield path
         return
     with _scratch(path) as fresh:
@@ -113,7 +113,7 @@ def replacing(path: str | Path, is_own: IsOwn) -> Iterator[Path]:
 def growing(path: Path, is_own: IsOwn) -> Iterator[Path]:
     """`replacing` for a live run, whose lines outlast a crash. Beside an earlier one they go to NAME.partial."""
     check_file(path, is_own)
-    if _is_stream(path):
+    if is_stream(path):
         yield path
         return
     fresh = path.with_name(f"{path.name}.partial") if path.exists() else path
@@ -187,7 +187,7 @@ def _scratch(path: Path) -> Iterator[Path]:
             raise
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     """/dev/null and pipes are written to, never replaced."""
     return path.is_char_device() or path.is_fifo()
 

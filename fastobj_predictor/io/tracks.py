@@ -11,7 +11,7 @@ from typing import TextIO
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.io import wire
-from fastobj_predictor.io.output import growing, opens_with, replacing
+from fastobj_predictor.io.output import growing, is_stream, opens_with, replacing
 from fastobj_predictor.io.records import Record, to_record
 from fastobj_predictor.result import InferredObject, Result, Status
 
@@ -48,7 +48,7 @@ def open_tracks(path: Path | None, frame_id: str, metric: Callable[[], bool], li
         yield lambda index, result: (write(index, result), live and sys.stdout.flush())
         return
     suffix = path.suffix.lower()
-    if suffix in (".jsonl", ".json", ".ndjson", ".csv") or path.is_char_device() or path.is_fifo():
+    if suffix in (".jsonl", ".json", ".ndjson", ".csv") or is_stream(path):
         is_own, writer = (_is_table, _rows) if suffix == ".csv" else (_is_lines, _lines)
         with (
             (growing if live else replacing)(path, is_own) as fresh,

@@ -3,6 +3,7 @@
 rclpy copies an image once more to make a message of it, and takes longer to build a forecast's points than the
 pipeline takes to compute them. So the node reads images and writes the package's own messages as bytes, which is
 also what a bag stores. The order of the fields is that of `definitions/*.msg`; the tests hold it against rclpy's.
+`rosbags` could read the images, but would add 7 MB to each node.
 `free` and `metric` lie in what was padding after `seen`, so bags from before them read as false there.
 """
 
@@ -76,7 +77,7 @@ class _Writer:
     """Begins with the two fields that all of the package's topics share."""
 
     def __init__(self, header: Header, result: Result, metric: bool) -> None:
-        """`metric` promises metres for every object, so the pipeline's word counts only where there is none."""
+        """`metric` says that every object has metres, so the pipeline's word counts only where there is no object."""
         self.data = bytearray(_PREAMBLE)
         self.put(4, "iI", *divmod(header.stamp_ns, NS_PER_S))
         self.text(header.frame_id)

@@ -2,8 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
 
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
@@ -13,6 +12,7 @@ from sensor_msgs.msg import CameraInfo, Image
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.io.calibration import read_calibration
 from fastobj_predictor.io.frames import Source
+from fastobj_predictor.io.source import open_source
 from fastobj_predictor.io.wire import NS_PER_S, Header
 from fastobj_predictor.ros import messages, parameters
 from fastobj_predictor.ros.diagnostics import steady_timer
@@ -25,29 +25,15 @@ CATCH_UP = 0.5  # after a stall, frames follow at this share of their interval: 
 LONGEST_GAP_S = 5.0  # a longer gap between stamps is a jump of the recorder's clock, and is not waited out
 
 
-class _Footage(NamedTuple):
-    frames: Callable[[], Iterable[tuple[Frame, Any]]]  # each with its CameraInfo's fields, if it has any
-    fps: float
-    frame_id: str
+class _Simulator(Source):
+    def __init__(self, options: PlayerOptions) -> None:
+        from fastobj_predictor.simulation.scene import Scene, SceneSpec  # slow to import, and a recording needs none
 
+        self._scene = Scene(SceneSpec(options.width, options.height, options.fps, options.objects, seed=options.seed))
+        self.fps, self.info = options.fps, messages.info_message(Header(0, ""), self._scene.camera)
 
-def _open(options: PlayerOptions) -> _Footage:
-    """Calibrations are relayed unread, as a driver's are. Each branch has dear imports that the other does not need."""
-
-    def calibration(topic: str) -> Any:
-        return read_calibration(options.camera_info, topic=topic)[0] if options.camera_info else None
-
-    if options.source:
-        from fastobj_predictor.io.source import open_source
-
-        source = open_source(options.source, options.topic or None, world_frame=options.tf_parent)
-        given = calibration(source.topic or options.source)
-        return _Footage(lambda: ((frame, given or source.info) for frame in source), source.fps, source.frame_id)
-    from fastobj_predictor.simulation.scene import Scene, SceneSpec
-
-    scene = Scene(SceneSpec(options.width, options.height, options.fps, options.objects, seed=options.seed))
-    info = calibration("") or messages.info_message(Header(0, ""), scene.camera)
-    return _Footage(lambda: ((frame, info) for frame, _ in scene.frames()), options.fps, Source.frame_id)
+    def _read(self) -> Iterator[Frame]:
+        return (frame for frame, _ in self._scene.frames())
 
 
 class CameraPlayer(Node):
@@ -56,8 +42,15 @@ class CameraPlayer(Node):
     def __init__(self) -> None:
         super().__init__("camera_player")
         self._options = options = parameters.declare(self, PlayerOptions)
-        self._footage = _open(options)
-        self._usual_ns = round(NS_PER_S / self._footage.fps)
+        self._source = (
+            open_source(options.source, options.topic, world_frame=options.tf_parent)
+            if options.source
+            else _Simulator(options)
+        )
+        topic = self._source.topic or options.source
+        # Calibrations are relayed unread, as a driver's are.
+        self._info = read_calibration(options.camera_info, topic=topic)[0] if options.camera_info else None
+        self._usual_ns = round(NS_PER_S / self._source.fps)
         reliability = ReliabilityPolicy.RELIABLE if options.reliable else ReliabilityPolicy.BEST_EFFORT
         self._images = self.create_publisher(Image, "image", QoSProfile(depth=10, reliability=reliability))
         self._infos = self.create_publisher(CameraInfo, "camera_info", 10)
@@ -79,9 +72,9 @@ class CameraPlayer(Node):
         yield from _until(time.monotonic() + SETTLE_S)
         due = sent = time.monotonic()
         stamp_ns = self.get_clock().now().nanoseconds
-        for frame, info, gap_ns in itertools.chain([first], frames):
+        for frame, gap_ns in itertools.chain([first], frames):
             stamp_ns = frame.stamp_ns if options.recorded_time else stamp_ns + gap_ns
-            header = Header(stamp_ns, options.frame_id or frame.frame_id or self._footage.frame_id)
+            header = Header(stamp_ns, options.frame_id or frame.frame_id or self._source.frame_id)
             image = messages.image_message(header, frame.image)
             wait_s = (gap_ns if gap_ns > 0 else self._usual_ns) / NS_PER_S / options.speed
             due += wait_s
@@ -91,22 +84,22 @@ class CameraPlayer(Node):
                 self._ticks.publish(Clock(clock=image.header.stamp))
             if frame.pose is not None:
                 self._poses.sendTransform(messages.transform_message(header, options.tf_parent, frame.pose))
-            if info:
+            if info := self._info or self._source.info:
                 self._infos.publish(messages.relayed_info_message(header, info))
             self._images.publish(image)
         yield from _until(time.monotonic() + SETTLE_S)
         self.get_logger().info(f"played {played} frames")
         raise SystemExit
 
-    def _timed_frames(self) -> Iterator[tuple[Frame, Any, int]]:
-        """Each frame, its calibration, and its stamp less the last. Across a jump or a loop, a usual interval."""
+    def _timed_frames(self) -> Iterator[tuple[Frame, int]]:
+        """Each frame, and its stamp less the last. Across a jump or a loop, a usual interval."""
         usual_ns = self._usual_ns
         for _ in itertools.count() if self._options.loop else range(1):
             last_ns = None
-            for frame, info in itertools.islice(self._footage.frames(), self._options.frames or None):
+            for frame in itertools.islice(self._source, self._options.frames or None):
                 gap_ns, last_ns = usual_ns if last_ns is None else frame.stamp_ns - last_ns, frame.stamp_ns
                 steady = -JUMP_S * NS_PER_S < gap_ns <= max(LONGEST_GAP_S * NS_PER_S, 2 * usual_ns)
-                yield frame, info, gap_ns if steady else usual_ns
+                yield frame, gap_ns if steady else usual_ns
 
 
 def _until(moment: float) -> Iterator[None]:

@@ -13,7 +13,7 @@ from std_msgs.msg import Header as HeaderMessage
 
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.io.calibration import REGION, info_fields
-from fastobj_predictor.io.encodings import stamp_ns as nanoseconds
+from fastobj_predictor.io.encodings import image_fields, stamp_ns
 from fastobj_predictor.io.wire import NS_PER_S, Header, stamp_after
 from fastobj_predictor.msg import PredictedPath, Predictions
 from fastobj_predictor.result import Forecast, Result, Status, TrackedObject
@@ -36,12 +36,9 @@ def points(positions: Array) -> list[Point]:
 
 def image_message(header: Header, image: Image) -> ImageMessage:
     """In bgr8 or mono8."""
-    message = ImageMessage(header=header_message(header), encoding="bgr8" if image.ndim == 3 else "mono8")
-    message.height, message.width, message.step = *image.shape[:2], image[0].size
     data = array.array("B")
     data.frombytes(np.ascontiguousarray(image).data.cast("B"))
-    message.data = data
-    return message
+    return ImageMessage(header=header_message(header), data=data, **image_fields(image))
 
 
 def info_message(header: Header, camera: Camera) -> CameraInfo:
@@ -109,7 +106,7 @@ def intercept_point_message(header: Header, result: Result) -> PointStamped | No
 def result_from(predictions: Predictions) -> Result:
     """What a consumer of `predictions` knows of a result: everything in pixels, and no events."""
     return Result(
-        nanoseconds(predictions.header.stamp),
+        stamp_ns(predictions.header.stamp),
         Status(predictions.status),
         tuple(map(_object_from, predictions.paths)),
         predictions.exposure or None,

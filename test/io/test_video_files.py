@@ -25,10 +25,8 @@ def encode(path, images, codec="libx264", layout="yuv420p", rotation=0, options=
     """A file as other programs write it."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, rate=25, options=options or {})
-        stream.codec_context.height, stream.codec_context.width, stream.codec_context.pix_fmt = (
-            *images[0].shape[:2],
-            layout,
-        )
+        encoder = stream.codec_context
+        encoder.height, encoder.width, encoder.pix_fmt = *images[0].shape[:2], layout
         if rotation:
             stream.set_display_rotation(rotation)
         for image in images:
