@@ -112,6 +112,13 @@ class Camera:
         return self._in_pixels(ideal)
 
     @functools.cached_property
+    def elongations(self) -> tuple[Array, Array]:
+        """Distances from the axis, in focal lengths, and how much longer than wide a sphere's image is there."""
+        ideal, real, scales, _ = self._lens
+        # A small cone of rays spreads by d real / d angle away from the axis, and by real / sin(angle) around it.
+        return real, np.gradient(real, ideal) * np.hypot(1, ideal) / scales
+
+    @functools.cached_property
     def _lens(self) -> tuple[Array, Array, Array, complex]:
         """Ideal radii, real radii and their ratio, as far out as the model holds, and p2 + i p1."""
         d, ideal = (*self.distortion, *[0.0] * 8), np.tan(_RAYS)

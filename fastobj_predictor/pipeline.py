@@ -24,6 +24,8 @@ from fastobj_predictor.settings import Settings
 from fastobj_predictor.stabilization.ego_motion import moves_with_scenery, turns_with_camera
 from fastobj_predictor.stabilization.mount import MountMonitor
 from fastobj_predictor.stabilization.optics import Drift, Optics
+from fastobj_predictor.stabilization.placement import Placement
+from fastobj_predictor.stabilization.rigid import Rigid
 from fastobj_predictor.stabilization.stabilizer import Stabilizer
 from fastobj_predictor.support.arrays import Image
 from fastobj_predictor.support.log import log
@@ -34,7 +36,8 @@ from fastobj_predictor.tracking.warm_up import warm_up
 from fastobj_predictor.venue.venue import Venue
 
 STAGES = ("background", "detection", "tracking", "forecast")
-IN_CAMERA_FRAME = ("plane", "gravity", "surfaces", "venue")  # settings that a move of the camera outdates
+IN_CAMERA_FRAME = ("plane", "gravity", "reach", "surfaces", "venue", "world_frame")  # an untold move outdates these
+WRONG_SIZE = 0.12  # a stated radius that is off by this share is more than a camera's bias
 STILL_RADII = 0.2  # an object that was expected to move less than this shows no repeat
 
 
@@ -45,6 +48,7 @@ class Shot:
     background: Background
     tracker: Tracker
     optics: Optics
+    pose: Rigid | None  # of the camera in the world frame
     stabilizer: Stabilizer = field(default_factory=Stabilizer)
     drift: Drift = field(default_factory=Drift)
     detections: list[Detection] = field(default_factory=list)  # of the last image that was searched
@@ -71,7 +75,8 @@ class Pipeline:
         status = clock.tick(int(frame.stamp_ns))
         if status is Status.DROPPED:
             return self._result(frame, status, marks)
-        if shot is None or status is Status.RESET or image.shape != shot.background.image.shape:
+        pose = self._place(frame)
+        if not shot or status is Status.RESET or image.shape != shot.background.image.shape or pose is not shot.pose:
             self._begin(image)
             return self._result(frame, Status.RESET if shot else Status.PROCESSED, marks)
 
@@ -96,7 +101,7 @@ class Pipeline:
     def reset(self) -> None:
         """Forget the background and the tracks, but not the venue."""
         self.shot: Shot | None = None
-        self.clock = Clock()
+        self.clock, self._placement = Clock(), Placement()
 
     def forget_venue(self) -> None:
         """Reset, and go back to knowing only what the settings and the model say of the venue."""
@@ -110,8 +115,21 @@ class Pipeline:
 
     @property
     def metric(self) -> bool:
-        """Whether results have metres."""
-        return self.camera is not None and self.settings.radius_m > 0
+        """Whether results have metres. Without a stated size that takes a flight, which may have its own sooner."""
+        return self.radius_m > 0 and self.camera is not None and not self._placement.trouble
+
+    @property
+    def radius_m(self) -> float:
+        """The object's radius as it is stated, or as gravity has shown it; 0 while it is not known."""
+        stated, venue = self.settings.radius_m, self.venue
+        if not (self.shot and venue.metric):
+            return stated
+        return 0.0 if not venue.sized else stated if abs(venue.radius - stated) < WRONG_SIZE * stated else venue.radius
+
+    @property
+    def to_world(self) -> Rigid | None:
+        """From the tracker's frame to the `world_frame`, if there is one and the camera has a pose in it."""
+        return self._placement.pose
 
     @property
     def venue(self) -> Venue:
@@ -126,6 +144,13 @@ class Pipeline:
         """The surfaces that forecasts bounce off."""
         return report.patches(self.shot.tracker, self.shot.optics) if self.shot else []
 
+    def _place(self, frame: Frame) -> Rigid | None:
+        """The camera's pose in the world frame, while it rests there."""
+        if self.settings.world_frame:
+            self._placement.follow(frame.pose, self.clock.now)
+            self._warn("pose", self._placement.trouble)
+        return self._placement.pose
+
     def _subtract_background(self, shot: Shot, image: Image) -> View | None:
         """The stabilized image beside its background, or None after a cut."""
         view = shot.background.subtract(shot.stabilizer.stabilize(image, shot.background))
@@ -133,7 +158,7 @@ class Pipeline:
             return None
         shot.optics = Optics(self.camera, shot.stabilizer.anchor, shot.stabilizer.view, shot.drift)
         shot.drift.follow(shot.optics, shot.tracker.lens[2:4], self.clock.step)
-        if self._stated:
+        if self._stated and not self._placement.trouble:
             moved = self._mount.moved(view.small[1], self.venue.lens[0])
             self._warn("moved", f"the camera has moved, so {self._stated} may no longer hold: state it again" * moved)
         return view
@@ -167,6 +192,16 @@ class Pipeline:
         now, drift = self.clock.now + self.settings.stamp_offset, shot.drift.velocity.tolist()
         detections = shot.optics.carry(shot.detections, stabilized=True)
         shot.tracker.update(detections, now, (drift[0], drift[1]) if shot.drift.moving else None, is_scenery)
+        if self.camera and self.settings.radius_m:
+            self._warn("size", self._size_warning())
+
+    def _size_warning(self) -> str:
+        stated, used = self.settings.radius_m, self.radius_m
+        if used in (stated, 0.0):
+            return ""
+        return (
+            f"objects fall as if their radius were {used:.3g} m, not the stated {stated:g} m: metres use {used:.3g} m"
+        )
 
     def _predict(self, shot: Shot, exposed: float) -> list[Detection]:
         """Bring the tracks to this frame, if that was its time. Returns the detections that they expect."""
@@ -180,17 +215,24 @@ class Pipeline:
 
     def _begin(self, image: Image) -> None:
         """Start afresh from this image."""
-        settings, size = self.settings, (image.shape[1], image.shape[0])
-        self.venue.adopt(settings, self.camera, size)
-        tracker = Tracker(settings, size, self._memory, self._model.correction_for(self.venue.lens))
+        settings, size, pose = self.settings, (image.shape[1], image.shape[0]), self._placement.pose
+        memory, camera = self._memory, self.camera
+        if settings.world_frame and not (camera and pose):  # the venue cannot be placed, so it is set aside
+            memory, camera = Memory(Venue(), memory.calibration, memory.ids), None
+        if settings.world_frame and self.shot and pose is not self.shot.pose:
+            self._mount = MountMonitor()
+        memory.venue.adopt(settings, camera, size, pose if camera else None)
+        tracker = Tracker(settings, size, memory, self._model.correction_for(memory.venue.lens))
         background = (KnnBackground if settings.background == "knn" else Background)(image)
-        self.shot = Shot(background, tracker, Optics(self.camera))
+        self.shot = Shot(background, tracker, Optics(self.camera), pose)
 
     def _adopt(self, settings: Settings, camera: Camera | None, reload: bool) -> None:
         """Load first, because that can fail."""
+        model = load_model(settings.model) if reload else self._model
+        venue = (load_venue(settings.venue) if settings.venue else model.venue) if reload else self._first_venue
+        if venue and venue.world_frame not in ("", settings.world_frame):
+            raise InputError(f"the venue is in the frame {venue.world_frame}, so world_frame must be that too")
         if reload:
-            model = load_model(settings.model)
-            venue = load_venue(settings.venue) if settings.venue else model.venue
             self._model, self._first_venue = model, venue or Venue()
             if venue is not None:
                 self.forget_venue()
@@ -206,7 +248,7 @@ class Pipeline:
         encode, preclassifier = (
             (self._model.encoder, self._model.preclassifier) if settings.encoder else (blob_streaks, None)
         )
-        self.detector = Detector(encode, settings.refine, settings.max_objects, preclassifier)
+        self.detector = Detector(encode, settings.refine, settings.max_objects, preclassifier, camera)
 
     def _warn(self, kind: str, text: str) -> None:
         """An empty text ends the warning."""

@@ -17,7 +17,7 @@ from fastobj_predictor.imagery.blending import shares
 from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.prediction.forecast import STREAK_POINTS
 from fastobj_predictor.result import Forecast, InferredObject, Result, Status, TrackedObject
-from fastobj_predictor.stabilization.reprojection import as_seen
+from fastobj_predictor.stabilization.reprojection import as_seen, output_frame
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.timing.period import frame_period
 
@@ -116,4 +116,4 @@ def _inferred(like: TrackedObject, samples: Sequence[Sample], moment: Moment, me
         intercept=None,
         bounce=None,
     )
-    return found if moment.optics.plain else as_seen(found, moment.optics, moment.optics.rotation())
+    return as_seen(found, moment.optics, output_frame(moment.optics, None))

@@ -1,8 +1,7 @@
 """What an object looks like, how that is learned from its streaks, and how it is drawn along a path.
 
-A look is a sum of four patterns on the decoder's disc: even, a dome, and a tilt to the right and downwards. A ball's
-markings turn with it and smear away, but its shading stays, and these hold that. Blur is linear, so a streak is the
-same sum of the four patterns, each blurred by the decoder.
+It is a sum of the decoder's first four patterns: even, a dome, and a tilt to the right and downwards. A ball's
+markings turn with it and smear away, but its shading stays, and these hold that in each colour.
 """
 
 from dataclasses import dataclass, field
@@ -115,23 +114,17 @@ def _bounds(path: Array, reach: float, width: int, height: int) -> tuple[int, in
 @kernel
 def patterns(x: Array, y: Array, corners: Array, radius: float, softness: float) -> Array:
     """The blurred patterns at some pixels. A row of `corners` is a time from -1 to 1, and the centre then."""
-    # With the unit vectors for coefficients, a corner's weights are its position; the third one shifts them all.
-    shape = np.ones((len(corners), 4))
+    # With the unit vectors for coefficients, a corner's weights are its position.
+    shape, disc = np.zeros((len(corners), 4)), np.array([1, 0, 0, 1, 0, 0, radius, softness])
     for i in range(len(corners)):
         shape[i, 0], shape[i, 1], shape[i, 2] = corners[i, 0], corners[i, 1], corners[i, 2]
-    disc = np.array([1, 0, 0, 1, 0, 0, radius, softness])
-    # The softest disc there is falls as 1 - distance² / radius², and its slope is a tilt.
-    dome = np.array([1, 0, 0, 1, 0, 0, radius / np.sqrt(2), radius / np.sqrt(8)])
     buffer, blurred = np.empty(decoder.BUFFER_SIZE, np.float32), np.empty((PATTERNS, len(x)), np.float32)
     for first in range(0, len(x), CAPACITY):
         count = load_points(buffer, x, y, first)
         decoder.sweep(buffer, count, shape, disc)
-        for i in range(count):
-            blurred[0, first + i], blurred[3, first + i] = buffer[decoder.COVERAGE + i], buffer[decoder.LOWNESS + i]
-        decoder.sweep(buffer, count, shape, dome)
-        for i in range(count):
-            blurred[1, first + i] = 2 * buffer[decoder.COVERAGE + i] - blurred[0, first + i]
-            blurred[2, first + i] = buffer[decoder.GRADIENT + 4 * CAPACITY + i] * radius / 2
+        for k in range(PATTERNS):
+            for i in range(count):
+                blurred[k, first + i] = buffer[decoder.COVERAGE + k * CAPACITY + i]
     return blurred
 
 

@@ -1,5 +1,6 @@
 """A venue as a readable, versioned YAML file. docs/venue.md describes the format."""
 
+import copy
 import dataclasses
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,13 @@ from fastobj_predictor.errors import InputError
 from fastobj_predictor.io.output import is_venue, replacing
 from fastobj_predictor.io.text import read_yaml, to_integer, to_number
 from fastobj_predictor.prediction import state as x
+from fastobj_predictor.stabilization.rigid import IDENTITY
 from fastobj_predictor.venue.surface import Surface
 from fastobj_predictor.venue.venue import MOST_SURFACES, Venue
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 is this one without world_frame
 _LARGEST = 1e4  # no length, speed or acceleration in a venue comes near this
-_UNSAVED = ("mean", "surfaces", "strikes", "stated", "recent")
+_UNSAVED = ("mean", "surfaces", "strikes", "rival_size", "world_frame", "pose", "stated", "recent")
 _POSITIVE = ("tilt_std", "point_std", "restitution_std", "friction_std", "depth_speed_std", "spin_std")
 _SHARES = ("restitution", "friction", "bite")
 _KEYS = {"spin_coupling": "bite"}  # where the file's name differs from the field's
@@ -24,8 +26,11 @@ _KEYS = {"spin_coupling": "bite"}  # where the file's name differs from the fiel
 
 def save_venue(venue: Venue, path: str | Path) -> None:
     """Write what has been learned. Stated surfaces stay in the settings."""
+    venue = copy.deepcopy(venue)
+    venue.place(venue.world_frame, venue.pose and IDENTITY)
     gravity, (drag, size) = venue.mean[:3].tolist(), venue.mean[3:].tolist()
     content = {"format_version": FORMAT_VERSION, "gravity": gravity, "drag": drag, "size_bias": size, **_plain(venue)}
+    content |= {"world_frame": venue.world_frame} if venue.world_frame else {}
     content["surfaces"] = [_plain(surface) for surface in venue.surfaces if not surface.stated]
     with replacing(path, is_venue) as temporary:
         temporary.write_text(
@@ -44,9 +49,11 @@ def load_venue(path: str | Path) -> Venue:
     try:
         if "format_version" not in content:
             raise InputError("it has no format_version, so it is not a venue file")
-        if (version := to_integer(content.pop("format_version"), "format_version")) != FORMAT_VERSION:
-            raise InputError(f"it has format version {version}; this release reads version {FORMAT_VERSION}")
+        if (version := to_integer(content.pop("format_version"), "format_version")) not in (1, FORMAT_VERSION):
+            raise InputError(f"it has format version {version}; this release reads up to version {FORMAT_VERSION}")
         venue, surfaces = Venue(), content.pop("surfaces", None) or []
+        if world_frame := content.pop("world_frame", None):
+            venue.place(str(world_frame), IDENTITY)
         for name, part in (
             ("gravity", venue.mean[:3]),
             ("drag", venue.mean[3, ...]),
@@ -56,8 +63,8 @@ def load_venue(path: str | Path) -> Venue:
         _fill(venue, content)
         if min(*venue.lens[[0, 1, 4]], np.linalg.eigvalsh(venue.covariance)[0]) <= 0:
             raise InputError("the focal lengths and radius in lens, and covariance, must be positive")
-        if venue.mean[3] < 0 or abs(venue.mean[4]) > 1 or not venue.mean[:3].any():
-            raise InputError("drag must not be negative, size_bias must be from -1 to 1, and gravity must not be 0")
+        if venue.mean[3] < 0 or abs(venue.mean[4]) > 5 or not venue.mean[:3].any():
+            raise InputError("drag must not be negative, size_bias must be from -5 to 5, and gravity must not be 0")
         if not isinstance(surfaces, list) or len(surfaces) > MOST_SURFACES:
             raise InputError(f"surfaces must be a list of at most {MOST_SURFACES}")
         venue.surfaces = [_surface(entry) for entry in surfaces]

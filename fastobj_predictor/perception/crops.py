@@ -30,7 +30,7 @@ def half_sides(box: Array) -> tuple[float, float]:
 
 @kernel
 def cut_crops(view: View, boxes: Array, side: int) -> tuple[Array, Array]:
-    """The encoder's inputs: crops (N, side, side, CHANNELS) and facts (N, FACTS)."""
+    """The encoder's inputs: crops (N, side, side, CHANNELS) and features (N, FEATURES)."""
     crops = np.empty((len(boxes), side, side, CHANNELS), np.float32)
     features = np.empty((len(boxes), FEATURES), np.float32)
     for i in range(len(boxes)):
@@ -47,8 +47,8 @@ def cut_crops(view: View, boxes: Array, side: int) -> tuple[Array, Array]:
             values[j] = max(
                 min(values[j] * (scale if np.uint32(j) % np.uint32(CHANNELS) >= 3 else f32(1)), f32(3)), f32(-3)
             )
-        for j, fact in enumerate((contrast / 16, along / 40, across / 25, view.noise / 2 + 0.3, view.factor / 2)):
-            features[i, j] = np.log(fact)
+        for j, feature in enumerate((contrast / 16, along / 40, across / 25, view.noise / 2 + 0.3, view.factor / 2)):
+            features[i, j] = np.log(feature)
     return crops, features
 
 
@@ -109,7 +109,7 @@ def to_streaks(boxes: Array, outputs: Array) -> Array:
         # The error heads give the mean absolute error of the centre; slope and bend are less sure.
         u, v = 1.25 * np.exp(answer[LOG_ERROR]) * along, 1.25 * np.exp(answer[LOG_ERROR + 1]) * across
         set_stds(streak, (u, v, 2 * u, 2 * v, 2 * u, 2 * v, v + 0.05 * streak.radius))
-        streak.softness, streak.residual = SHARP_EDGE_PX, 1.0
+        streak.softness, streak.residual, streak.radial_x, streak.elongation = SHARP_EDGE_PX, 1.0, 1.0, 1.0
         streak.logit, streak.forward, streak.shutter = answer[LOGIT], answer[FORWARD], answer[SHUTTER]
     return streaks
 

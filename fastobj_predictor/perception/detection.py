@@ -45,7 +45,16 @@ class Detection(NamedTuple):
     blue: float = 0.0
     green: float = 0.0
     red: float = 0.0
-    shading: float = 0.0  # how much brighter it is one radius below its centre, as a share
+    # Its shading: the share of that colour which each of the decoder's patterns adds.
+    dome: float = 0.0
+    tilt_x: float = 0.0
+    tilt_y: float = 0.0
+    saddle_x: float = 0.0
+    saddle_diagonal: float = 0.0
+    # Off the lens's axis a sphere shows as an ellipse: `radius` across this unit direction, elongated along it.
+    radial_x: float = 1.0
+    radial_y: float = 0.0
+    elongation: float = 1.0
     softness: float = SHARP_EDGE_PX  # half the width of its edge
     background_blue: float = 0.0  # the mean of what it covers
     background_green: float = 0.0

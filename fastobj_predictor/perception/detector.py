@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastobj_predictor.camera import Camera
 from fastobj_predictor.perception import candidates as c
 from fastobj_predictor.perception.background import View
 from fastobj_predictor.perception.detection import DETECTIONS, GEOMETRY, Detection, axis_of, packed, unpacked
@@ -42,15 +43,20 @@ class EncoderCall(NamedTuple):
 class Detector:
     """Finds the streaks in a frame."""
 
-    def __init__(self, encode: Encode, refined: bool, most: int, preclassifier: Encode | None = None) -> None:
-        self._encode, self._preclassifier, self._steps, self._most = (
-            encode,
-            preclassifier,
-            MOST_STEPS if refined else 0,
-            most,
-        )
+    def __init__(
+        self,
+        encode: Encode,
+        refined: bool,
+        most: int,
+        preclassifier: Encode | None = None,
+        camera: Camera | None = None,
+    ) -> None:
+        self._encode, self._preclassifier = encode, preclassifier
+        self._steps, self._most = MOST_STEPS if refined else 0, most
+        self._lens = camera and (np.array([camera.fx, camera.fy, camera.cx, camera.cy]), *camera.elongations)
         self._found = np.zeros(most + SPARE_ROWS, DETECTIONS)
-        _not_among(self._found[:0], self._found[:0])  # so that it is loaded before the first ball in front of a person
+        # So that they are loaded before the first ball, and the first one in front of a person.
+        _not_among(self._outlined(self._found[:0]), self._found[:0])
         self.looks: list[EncoderCall] | None = None
         """Make it a list, and every streak goes through the encoder, whose looks are added to it."""
 
@@ -62,7 +68,7 @@ class Detector:
         In front of a person the background is not what lies behind an object. There, a predicted streak is sought
         against the last frame first, which `recent` has for its background.
         """
-        found, count, expected = self._found, 0, packed(predicted)
+        found, count, expected = self._found, 0, self._outlined(packed(predicted))
         if len(expected) and self.looks is None:
             count = follow(view, mask, expected, found, self._steps)
             expected = expected[: len(expected) - count]
@@ -96,10 +102,27 @@ class Detector:
         return unpacked(found[:count]), crowding > CROWDED or teeming or count == self._most
 
     def _encode_boxes(self, view: View, boxes: Array) -> Array:
-        streaks = self._encode(view, boxes)
+        streaks = self._outlined(self._encode(view, boxes))
         if self.looks is not None:
             self.looks.append(EncoderCall(view, boxes, streaks))
         return streaks
+
+    def _outlined(self, streaks: Array) -> Array:
+        if self._lens:
+            _set_outlines(streaks, *self._lens)
+        return streaks
+
+
+@kernel
+def _set_outlines(streaks: Array, pinhole: Array, distances: Array, elongations: Array) -> None:
+    """Give each the ellipse that a sphere shows at its place."""
+    for i in range(len(streaks)):
+        streak = streaks[i]
+        dx, dy = (streak.x - pinhole[2]) / pinhole[0], (streak.y - pinhole[3]) / pinhole[1]
+        distance = np.hypot(dx, dy)
+        if distance > 0:
+            streak.radial_x, streak.radial_y = dx / distance, dy / distance
+            streak.elongation = elongations[min(np.searchsorted(distances, distance), len(distances) - 1)]
 
 
 def blob_streaks(view: View, boxes: Array) -> Array:

@@ -23,10 +23,12 @@ from fastobj_predictor.support.compiled import f32, i64, kernel
 
 MOST_STEPS = 7
 SETTLED_PX = 0.06  # a step this small ends the fit
-SETTLED_SQUARE = 3.0  # and so does one that is well within the error bars of its twelve numbers
+SETTLED_SQUARE = 3.0  # and so does one that is well within the error bars of its numbers
 ENCODER_INFLATION = 2.0  # the encoder saw the same pixels, so as a prior its error bars are widened
 NOISE_CELL = 4.0  # compression makes about this many samples share their noise
 RESIDUAL_PATCHES = 30.0  # what the model leaves unexplained varies in about this many independent patches
+DOME_STD, TILT_STD, SADDLE_STD = 0.3, 0.5, 0.25  # of the shading's terms, over lights from all sides
+RESOLVED_PX = 8.0  # below this radius, shading is ever harder to tell from size and place
 BENT = 0.12  # of the radius: with more bend than this, other shapes are tried
 
 
@@ -78,9 +80,8 @@ def refine(view: View, streaks: Array, which: int, steps: int, outline: int) -> 
         _write(streak, numbers, covariance, _READOUTS[best], steps > 0)
         streak.residual, streak.explained = figures[0], figures[1] * stride**2
         moved = abs(streak.radius - before[RADIUS]) + np.hypot(streak.x - before[0], streak.y - before[1])
-        if (
-            moved + np.hypot(streak.slope_x - before[SLOPE], streak.slope_y - before[SLOPE + 1]) < margin
-        ):  # otherwise it has outgrown its samples
+        moved += np.hypot(streak.slope_x - before[SLOPE], streak.slope_y - before[SLOPE + 1])
+        if moved < margin:  # otherwise it has outgrown its samples
             break
     streak.outside = _outside(buffer, count) if streak.residual > PLAIN_RESIDUAL else 0.0
     _mind_border(streak, view.image.shape[1], view.image.shape[0])
@@ -117,16 +118,17 @@ def _mind_border(streak: Row, width: int, height: int) -> None:
 def _read_colour(buffer: Array, count: int, numbers: Array, streak: Row) -> float:
     """Solve for the colour, in which the model is linear. Returns the squared error beyond which a pixel is foreign."""
     decoder.sweep(buffer, count, _SHAPES[0], numbers)
-    squares, covered, background = 0.0, 1e-6, np.empty(3)
+    squares, covered, background, shading = 0.0, 1e-6, np.empty(3), decoder.shading_of(numbers)
     for i in range(count):
         covered += buffer[decoder.COVERAGE + i]
     for c in range(3):
         weight = moment = energy = hidden = f32(0)
         for i in range(count):
             cover, levels = buffer[decoder.COVERAGE + i], buffer[samples.WEIGHT + c * decoder.CAPACITY + i]
+            lit = decoder.lit(buffer, i, shading)
             change = buffer[samples.CHANGE + c * decoder.CAPACITY + i]
-            weight += (cover * levels) ** 2
-            moment += cover * levels * levels * (change + cover * buffer[samples.BACKGROUND + c * decoder.CAPACITY + i])
+            weight += (lit * levels) ** 2
+            moment += lit * levels * levels * (change + cover * buffer[samples.BACKGROUND + c * decoder.CAPACITY + i])
             hidden += cover * buffer[samples.BACKGROUND + c * decoder.CAPACITY + i]
             energy += cover * (change * levels) ** 2
         numbers[COLOUR + c] = min(max(moment / (weight + 1e-6), 0.0), 1.5)
@@ -196,7 +198,10 @@ def _prior(start: Detection) -> tuple[Array, Array]:
         precision[k, k + 1] = precision[k + 1, k] = (along - across) * x * y
     precision[RADIUS, RADIUS] = (ENCODER_INFLATION * start.radius_std) ** -2
     usual[SOFTNESS], precision[SOFTNESS, SOFTNESS] = SHARP_EDGE_PX, (0.3 + 0.03 * start.radius) ** -2
-    usual[SHADING], precision[SHADING, SHADING] = 0.0, 0.15**-2
+    resolved = min(start.radius / RESOLVED_PX, 1.0)
+    dome, tilt, saddle = DOME_STD * resolved**2, TILT_STD * resolved, SADDLE_STD * resolved**2
+    for k, std in enumerate((dome, tilt, tilt, saddle, saddle)):
+        usual[SHADING + k], precision[SHADING + k, SHADING + k] = 0.0, std**-2
     for c in range(COLOUR, SHADING):
         usual[c], precision[c, c] = 0.4, 0.4**-2
     return usual, precision
@@ -204,7 +209,9 @@ def _prior(start: Detection) -> tuple[Array, Array]:
 
 @kernel
 def _write(streak: Row, numbers: Array, covariance: Array, readouts: Array, fitted: bool) -> None:
-    streak.radius, streak.softness, streak.shading = numbers[RADIUS], numbers[SOFTNESS], numbers[SHADING]
+    streak.radius, streak.softness, streak.dome = numbers[RADIUS], numbers[SOFTNESS], numbers[SHADING]
+    streak.tilt_x, streak.tilt_y = numbers[SHADING + 1], numbers[SHADING + 2]
+    streak.saddle_x, streak.saddle_diagonal = numbers[SHADING + 3], numbers[SHADING + 4]
     streak.blue, streak.green, streak.red = numbers[COLOUR], numbers[COLOUR + 1], numbers[COLOUR + 2]
     if not fitted:
         return

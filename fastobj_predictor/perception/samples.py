@@ -28,7 +28,7 @@ def margin_of(streak: Detection) -> float:
 def _outline(streak: Detection, margin: float) -> tuple[float, float, float, float]:
     """A box around a streak: its unit axis, half length and half width."""
     ex, ey, length = axis_of(streak)
-    bend_x, bend_y, reach = streak.bend_x, streak.bend_y, streak.radius + margin
+    bend_x, bend_y, reach = streak.bend_x, streak.bend_y, streak.radius * max(streak.elongation, 1.0) + margin
     return ex, ey, length + abs(bend_x * ex + bend_y * ey) + reach, abs(bend_y * ex - bend_x * ey) + reach
 
 
@@ -158,7 +158,7 @@ def distance_to(streak: Detection, x: float, y: float) -> float:
 @kernel
 def mark_explained(mask: Array, factor: int, streak: Detection) -> None:
     """Flag the cells under a streak, so that they are neither looked at again nor learned as background."""
-    path, reach = path_of(streak, i64(5)), (1.15 * streak.radius + 1.5) / factor + 0.5
+    path, reach = path_of(streak, i64(5)), (1.15 * streak.radius * max(streak.elongation, 1.0) + 1.5) / factor + 0.5
     for leg in range(len(path) - 1):
         ax, ay = (path[leg, 0] + 0.5) / factor - 0.5, (path[leg, 1] + 0.5) / factor - 0.5
         bx, by = (path[leg + 1, 0] + 0.5) / factor - 0.5, (path[leg + 1, 1] + 0.5) / factor - 0.5

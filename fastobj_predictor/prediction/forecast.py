@@ -16,6 +16,9 @@ from fastobj_predictor.support.compiled import i64, kernel
 # A point of a path is a row.
 PIXEL, RADIUS, PIXEL_COV, PLACE, PLACE_COV, COLUMNS = 0, 2, 3, 6, 9, 18
 BOUNCE, INTERCEPT = 0, 1
+# A target is a plane's unit normal and offset; 1 or -1 if only crossings along or against that normal count, else 0;
+# and the centre and radius of the region in which they must lie.
+CROSSING, REACH, REACH_RADIUS = 4, 5, 8
 STREAK_POINTS = 5
 INTERCEPT_REACH_S = 2.0  # a crossing is sought this far ahead, also beyond the horizon
 CHECKED_AT_S = 0.3  # the lead at which forecasts are held against later detections, and their width is set
@@ -48,7 +51,7 @@ def roll_out(
     """The path at `now + times`, and the two events, whose time is NaN if they do not happen.
 
     The path is empty if the estimate has broken down.
-    `plane` is empty, or a unit normal and an offset. `widening` scales the covariance at CHECKED_AT_S and beyond.
+    `plane` is empty, or a target. `widening` scales the covariance at CHECKED_AT_S and beyond.
     """
     path, events = np.empty((len(times), COLUMNS)), np.full((2, x.EVENT_COLUMNS), np.nan)
     moving, earlier = np.zeros((x.ESTIMATE_ROWS, x.STATES)), np.zeros((x.ESTIMATE_ROWS, x.STATES))
@@ -81,7 +84,7 @@ def _scale(widening: float, lead: float) -> float:
 @kernel
 def _find_crossing(earlier: Array, later: Array, plane: Array, world: World, event: Array) -> None:
     before, after = dot(plane, earlier[x.MEAN]) - plane[3], dot(plane, later[x.MEAN]) - plane[3]
-    if before * after < 0 or (after == 0 and before != 0):
+    if (before * after < 0 or (after == 0 and before != 0)) and before * plane[CROSSING] <= 0:
         start, stop = earlier[x.METADATA, x.CLOCK], later[x.METADATA, x.CLOCK]
         advance(earlier, start + (stop - start) * before / (before - after), world, i64(FORECASTING), event.copy())
         # One Newton step puts the point on the plane.
@@ -89,7 +92,9 @@ def _find_crossing(earlier: Array, later: Array, plane: Array, world: World, eve
         rest = (plane[3] - dot(plane, state)) / dot(plane, state[x.VELOCITY :])
         if abs(rest) < stop - start:
             propagate(earlier, rest, learned_for(earlier, world.correction), UNSUPPORTED)
-        record(earlier, plane, 0.0, event)
+        away = (state[0] - plane[REACH]) ** 2 + (state[1] - plane[REACH + 1]) ** 2 + (state[2] - plane[REACH + 2]) ** 2
+        if away <= plane[REACH_RADIUS] ** 2:
+            record(earlier, plane, 0.0, event)
 
 
 @kernel

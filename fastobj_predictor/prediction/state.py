@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from fastobj_predictor.support.arrays import Array
 
+STANDARD_GRAVITY = 9.81
+
 # The state of an object.
 POSITION, VELOCITY = 0, 3
 GRAVITY = 6  # the constant part of the acceleration
@@ -20,7 +22,7 @@ DELTA_V = 15  # the latest sudden change of velocity, which puts a kink in the s
 STATES = 18
 SHARED = slice(GRAVITY, SPIN)  # the part that belongs to the venue
 
-# An estimate is an array: STATES rows of covariance, then the mean, then a row of notes.
+# An estimate is an array: STATES rows of covariance, then the mean, then a row of metadata.
 MEAN, METADATA, ESTIMATE_ROWS = STATES, STATES + 1, STATES + 2
 CLOCK = 0  # seconds since the track began
 IMPACT_TIME = 1
@@ -28,6 +30,7 @@ KIND = 2
 SCORE = 3  # the recent log likelihood
 ANCHOR = 4  # xyz
 WIND = 7  # xyz, m/s
+SPIN_SHARE = 10  # of the speed: how much more spin than usual is expected of a fast flight
 
 # Every track holds an estimate of each kind, and forecasts with the one that has been fitting best.
 FLIGHT = 0  # free flight in the venue as learned
@@ -37,11 +40,8 @@ KINDS = 3
 
 # A surface is a row. The ball's centre keeps to normal . p >= offset.
 NORMAL, OFFSET = 0, 3
-RESTITUTION, FRICTION, SPIN_COUPLING = (
-    4,
-    5,
-    6,
-)  # shares of the normal speed kept, of the sliding speed lost, of the spin used
+# The shares of the normal speed kept, of the sliding speed lost and of the spin used.
+RESTITUTION, FRICTION, SPIN_COUPLING = 4, 5, 6
 RESTITUTION_STD, FRICTION_STD = 7, 8
 TRUST = 9  # the chance of a bounce far from any that was seen
 PLANE_COV = 10  # 4 x 4, of normal and offset
@@ -62,3 +62,4 @@ class World(NamedTuple):
     lowest: float  # how far down balls have flown freely, along gravity; infinite once there is a floor
     surfaces: Array
     correction: Array  # the prediction network's weights
+    metric: bool = False  # lengths are true metres, so the strength of gravity is known

@@ -97,7 +97,7 @@ class Optics:
             return detections
         places = np.array([detection[:2] for detection in detections])
         parts = linearised(self.to_stabilized if stabilized else self.to_background, places)
-        return list(map(_carried, detections, *(part.tolist() for part in parts)))
+        return list(map(_carried, detections, parts[0].tolist(), parts[1].tolist()))
 
 
 def linearised(mapping: Callable[[Array], Array], pixels: Array) -> tuple[Array, Array, Array]:
@@ -116,10 +116,11 @@ def _differences(probes: Array) -> tuple[Array, Array, Array]:
     return pixels, jacobian, scales
 
 
-def _carried(old: Detection, place: list[float], jacobian: list[list[float]], scale: float) -> Detection:
+def _carried(old: Detection, place: list[float], jacobian: list[list[float]]) -> Detection:
     (x, y), ((a, b), (c, d)), dx, dy = place, jacobian, old.centre_x - old.x, old.centre_y - old.y
     slope = a * old.slope_x + b * old.slope_y, c * old.slope_x + d * old.slope_y
     bend = a * old.bend_x + b * old.bend_y, c * old.bend_x + d * old.bend_y
+    scale = math.hypot(b * old.radial_x - a * old.radial_y, d * old.radial_x - c * old.radial_y)  # across the ray
     new = Detection._make((x, y, *slope, *bend, scale * old.radius, *old[GEOMETRY:]))
     return new._replace(centre_x=x + a * dx + b * dy, centre_y=y + c * dx + d * dy)
 

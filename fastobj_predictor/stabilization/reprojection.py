@@ -11,9 +11,18 @@ from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import kernel
 
 
-def as_seen(found: TrackedObject, optics: Optics, turn: Array | None) -> TrackedObject:
-    """`turn` is `optics.rotation()`."""
-    found = found if turn is None else Rigid(turn, np.zeros(3)).move(found)
+def output_frame(optics: Optics, pose: Rigid | None) -> Rigid | None:
+    """Metres are given in the world frame if the camera has a pose in one, else in the optical frame as it is now."""
+    if pose is None and (turn := optics.rotation()) is not None:
+        return Rigid(turn, np.zeros(3))
+    return pose
+
+
+def as_seen(found: TrackedObject, optics: Optics, frame: Rigid | None) -> TrackedObject:
+    """With its pixels in the real image, and its metres in the `output_frame`."""
+    found = frame.move(found) if frame else found
+    if optics.plain:
+        return found
     future, count = found.future, len(found.future.t)
     events = [event for event in (found.intercept, found.bounce) if event]
     points = np.concatenate([future.pixels, [(found.x, found.y), *((e.x, e.y) for e in events)], found.streak])

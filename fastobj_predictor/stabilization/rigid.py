@@ -1,14 +1,16 @@
 """A result's metres, as seen from another frame. Its pixels stay as they are."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from fastobj_predictor.errors import InputError
 from fastobj_predictor.result import Event, Result, TrackedObject
 from fastobj_predictor.support.arrays import Array
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rigid:
     """p -> rotation p + translation."""
 
@@ -20,6 +22,24 @@ class Rigid:
         from scipy.spatial.transform import Rotation  # it takes 0.2 s to import
 
         return cls(Rotation.from_quat(xyzw).as_matrix(), translation)
+
+    @classmethod
+    def from_matrix(cls, matrix: Array) -> "Rigid":
+        """From a homogeneous 4 x 4 one."""
+        rows = np.array(matrix, float)[:3]
+        rotation = rows[:, :3]
+        turns = np.allclose(rotation @ rotation.T, np.eye(3), atol=1e-4) and np.linalg.det(rotation) > 0
+        if not (turns and np.isfinite(rows).all()):
+            raise InputError(f"a pose must be a rotation and a finite translation, not {rows.round(4).tolist()}")
+        return cls(rotation, rows[:, 3])
+
+    def inverse(self) -> "Rigid":
+        return Rigid(self.rotation.T, -self.translation @ self.rotation)
+
+    def plane(self, plane: Array) -> Array:
+        """The image of n . p = D, given as those four numbers."""
+        normal = self.rotation @ plane[:3]
+        return np.append(normal, plane[3] + normal @ self.translation)
 
     def apply(self, result: Result) -> Result:
         return replace(result, objects=tuple(map(self.move, result.objects)))
@@ -50,10 +70,21 @@ class Rigid:
         return None if vectors is None else vectors @ self.rotation.T
 
     def _points(self, points: Array | None) -> Array | None:
-        return None if points is None else points @ self.rotation.T + self.translation
+        return None if points is None else self.points(points)
+
+    def points(self, points: Array) -> Array:
+        return np.asarray(points @ self.rotation.T + self.translation)
 
     def _spread(self, covariance: Array | None) -> Array | None:
         if covariance is None:
             return None
-        turn = np.kron(np.eye(covariance.shape[-1] // 3), self.rotation)
-        return turn @ covariance @ turn.T
+        turn = self.rotation if covariance.shape[-1] == 3 else self._twice
+        return np.asarray(turn @ covariance @ turn.T)
+
+    @cached_property
+    def _twice(self) -> Array:
+        """The rotation of a position and a velocity."""
+        return np.kron(np.eye(2), self.rotation)
+
+
+IDENTITY = Rigid(np.eye(3), np.zeros(3))

@@ -10,17 +10,21 @@ from fastobj_predictor.prediction import forecast as f
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.projection import pixels_of
 from fastobj_predictor.result import Event, Forecast, SurfacePatch, TrackedObject
+from fastobj_predictor.settings import Settings
 from fastobj_predictor.stabilization.optics import Optics
-from fastobj_predictor.stabilization.reprojection import as_seen
+from fastobj_predictor.stabilization.reprojection import as_seen, output_frame
+from fastobj_predictor.stabilization.rigid import IDENTITY, Rigid
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import kernel
 from fastobj_predictor.tracking.streaks import LAST
 from fastobj_predictor.tracking.track import Track
 from fastobj_predictor.tracking.tracker import Tracker
+from fastobj_predictor.venue.venue import KNOWN_SIZE_STD
 
 MOST_POINTS = 1000  # in a forecast; only a horizon of more frames than this has steps longer than a frame
 PATCH_MARGIN_M = 0.3  # a surface is drawn this far beyond the bounces on it
 _NO_PLANE = np.empty(0)
+_CROSSINGS = {"any": 0.0, "along": 1.0, "against": -1.0}
 
 
 def report(tracker: Tracker, optics: Optics, now: float, period: float, late: float = 0.0) -> tuple[TrackedObject, ...]:
@@ -32,12 +36,10 @@ def report(tracker: Tracker, optics: Optics, now: float, period: float, late: fl
     if len(tracks) > settings.max_objects:
         tracks = sorted(tracks, key=lambda track: track.misses)[: settings.max_objects]
     times = _times(settings.horizon, period)
-    plane = _unit_plane(settings.plane) if settings.plane and tracker.venue.metric else _NO_PLANE
-    turn = optics.rotation()
-    if len(plane) and turn is not None:
-        plane = np.append(plane[:3] @ turn, plane[3])
+    frame = output_frame(optics, tracker.venue.pose)
+    plane = _target(settings, frame) if settings.plane and tracker.venue.metric else _NO_PLANE
     objects = [found for track in tracks if (found := _describe(tracker, track, now, now + late, times, plane))]
-    return tuple(objects if optics.plain else (as_seen(found, optics, turn) for found in objects))
+    return tuple(as_seen(found, optics, frame) for found in objects)
 
 
 @functools.lru_cache(4)
@@ -47,14 +49,20 @@ def _times(horizon: float, period: float) -> Array:
 
 
 @functools.lru_cache(1)
-def _unit_plane(plane: tuple[float, ...]) -> Array:
-    return np.asarray(np.array(plane) / np.linalg.norm(plane[:3]))
+def _target(settings: Settings, frame: Rigid | None) -> Array:
+    """What `forecast.roll_out` takes for its plane, in the tracker's frame."""
+    back, (*centre, radius) = (frame or IDENTITY).inverse(), settings.reach or (0.0, 0.0, 0.0, math.inf)
+    plane = back.plane(np.array(settings.plane) / math.hypot(*settings.plane[:3]))
+    return np.array([*plane, _CROSSINGS[settings.crossing], *back.points(np.array(centre)), radius])
 
 
 def _describe(
     tracker: Tracker, track: Track, exposed: float, stamp: float, times: Array, plane: Array
 ) -> TrackedObject | None:
-    world, estimate, metric = tracker.world, track.estimate, tracker.venue.metric
+    world, estimate, venue = tracker.world, track.estimate, tracker.venue
+    # Until the venue knows the size, only an object's own fall gives it metres.
+    fallen = track.flight.free and estimate.item(x.SIZE, x.SIZE) < KNOWN_SIZE_STD**2
+    metric = venue.metric and (fallen or (track.sized and venue.sized))
     middle = tracker.row_time(
         track.streak.y if tracker.settings.readout else 0.0, exposed + tracker.settings.stamp_offset
     )
@@ -89,8 +97,9 @@ def _describe(
         future=Forecast(
             times.copy(), path[:, : f.RADIUS], path[:, f.PIXEL_COV : f.PLACE], path[:, f.RADIUS], positions, spreads
         ),
-        intercept=_event(events[f.INTERCEPT], world.lens, metric) if len(plane) else None,
+        intercept=_event(events[f.INTERCEPT], world.lens, metric) if len(plane) and metric else None,
         bounce=_event(events[f.BOUNCE], world.lens, metric),
+        free=track.flight.free,
     )
 
 
@@ -115,7 +124,7 @@ def _event(row: Array, lens: Array, metric: bool) -> Event | None:
 
 def patches(tracker: Tracker, optics: Optics) -> list[SurfacePatch]:
     """A rectangle of each surface that forecasts use, around the places where balls have met it."""
-    found, turn, lens = [], optics.rotation(), tracker.lens
+    found, frame, venue = [], output_frame(optics, tracker.venue.pose) or IDENTITY, tracker.venue
     for surface in tracker.surfaces:
         plane = surface.plane()[0]
         normal, hits = plane[:3], surface.marks[surface.marks[:, 3] > 0, :3]
@@ -123,9 +132,8 @@ def patches(tracker: Tracker, optics: Optics) -> list[SurfacePatch]:
         axes = np.array([first, np.cross(normal, first)]) / np.linalg.norm(first)
         spots = (hits if len(hits) else np.array([[-1, -1, 2], [1, 1, 4]])) @ axes.T
         (left, near), (right, far) = spots.min(0) - PATCH_MARGIN_M, spots.max(0) + PATCH_MARGIN_M
-        corners = (
-            np.array([[left, near], [right, near], [right, far], [left, far]]) @ axes + (plane[3] - lens[4]) * normal
-        )
-        metres = (corners if turn is None else corners @ turn.T) if tracker.venue.metric else None
-        found.append(SurfacePatch(optics.to_frame(pixels_of(corners, lens)), metres, surface.restitution))
+        corners = np.array([[left, near], [right, near], [right, far], [left, far]]) @ axes
+        corners += (plane[3] - venue.radius) * normal
+        metres = frame.points(corners) if venue.sized else None
+        found.append(SurfacePatch(optics.to_frame(pixels_of(corners, tracker.lens)), metres, surface.restitution))
     return found

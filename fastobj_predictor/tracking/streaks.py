@@ -25,7 +25,7 @@ from fastobj_predictor.support.arrays import Array, Row
 from fastobj_predictor.support.compiled import inlined, kernel
 
 LAST, PREDICTED, NEW, ROWS = range(4)
-APPEARANCE_RATE = 0.4  # per detection
+COLOUR_RATE = 0.4  # per detection
 COLOUR_BLUR_PX2, EDGE_STD_PX2 = 0.7, 0.2  # half of what they add to the square of a radius
 
 
@@ -99,20 +99,14 @@ def widen_if_partial(rows: Array, covariance: Array) -> bool:
     return True
 
 
-@inlined
-def _blend(last: Row, new: Detection, partial: bool) -> tuple[float, float, float, float]:
-    share = 0.0 if partial else APPEARANCE_RATE
-    blue, green = last.blue + share * (new.blue - last.blue), last.green + share * (new.green - last.green)
-    return blue, green, last.red + share * (new.red - last.red), last.shading + share * (new.shading - last.shading)
-
-
 @kernel
 def keep(rows: Array, partial: bool) -> None:
-    """Make the new detection the last, with an appearance that changes slowly. A partial one keeps size and all."""
-    last, sized = rows[LAST], rows[LAST if partial else NEW]
-    appearance, size = _blend(last, rows[NEW], partial), (sized.radius, sized.softness)
+    """Make the new detection the last, with a colour that changes slowly. A partial one keeps the size and colour."""
+    last, sized, share = rows[LAST], rows[LAST if partial else NEW], 0.0 if partial else COLOUR_RATE
+    (blue, green, red), size = colour_of(last), (sized.radius, sized.softness)
     rows[LAST] = rows[NEW]
-    (last.blue, last.green, last.red, last.shading), (last.radius, last.softness) = appearance, size
+    last.blue, last.green = blue + share * (last.blue - blue), green + share * (last.green - green)
+    last.red, (last.radius, last.softness) = red + share * (last.red - red), size
 
 
 @kernel

@@ -5,11 +5,7 @@ from collections import deque
 
 import numpy as np
 
-from fastobj_predictor.perception.detection import (
-    Detection,
-    packed,
-    unpacked,
-)
+from fastobj_predictor.perception.detection import Detection, packed, unpacked
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction import update
 from fastobj_predictor.prediction.motion import UNSUPPORTED, learned_for, propagate
@@ -17,8 +13,9 @@ from fastobj_predictor.prediction.physics import THROUGH, advance
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.tracking import confirmation, streaks
+from fastobj_predictor.tracking.flight import FreeFlight
 from fastobj_predictor.venue.surface import Contact, Surface
-from fastobj_predictor.venue.venue import Flight
+from fastobj_predictor.venue.venue import KNOWN_SIZE_STD, Flight
 
 RESTING_RADII_PER_S = 2.0
 RESTING_S = 0.4  # after this long at rest, it has stopped being an object
@@ -35,6 +32,7 @@ class Track:
         self.rows = packed([streak] * streaks.ROWS)
         self.born = self.seen_at = self.moved_at = self.overhead_at = time
         excess, self.size_std = streaks.size_error(streak)
+        self.sized = priors.item(x.FLIGHT, x.SIZE, x.SIZE) < KNOWN_SIZE_STD**2  # it starts at about the right depth
         self.priors = self.estimates = priors.copy()
         for estimate in self.priors:
             estimate[x.MEAN, x.SIZE] += excess
@@ -45,7 +43,7 @@ class Track:
         self.left = False  # when last lost, it was leaving the image and not going behind something
         self.pending_forecasts: deque[tuple[float, int, Array]] = deque()  # forecasts yet to be checked
         self.above: set[Surface] = set()
-        self.launch: Array | None = None  # its estimate of free flight, before the first bounce
+        self.flight = FreeFlight(self.priors[x.FLIGHT])
         self._probation: tuple[Array, int, float] | None = None
         self._smooth_run = 0
         self._before_bounce: Array | None = None
@@ -70,25 +68,31 @@ class Track:
         """Whether to report it. Once reported, it takes more to lose that than it took to gain it."""
         return self.length > 1 and self.evidence > (0.0 if self.id else confirmation.REPORTED_FROM)
 
-    def flight(self) -> Flight:
-        """What it has shown of the venue."""
-        launch = self.estimates[x.FLIGHT] if self.launch is None else self.launch
-        return Flight(self.priors[x.FLIGHT], launch, self.estimates, self.best, self.size_std)
+    def flown(self) -> Flight | None:
+        """What it has shown of the venue, if it has flown freely."""
+        flight = self.flight
+        if flight.launch is None or flight.latest is None:
+            return None
+        return Flight(self.priors[x.FLIGHT], flight.launch, flight.latest, self.size_std, flight.size, flight.size_std)
 
     def see(self, time: float, partial: bool, world: World) -> tuple[float, Contact | None]:
         """Take the NEW detection, whose mid-exposure is at `time`. Returns its NIS, and a bounce now measured."""
         seconds = time - self.seen_at
         if self.length == 1:
             self.estimates = streaks.begin(self.rows, self.priors, seconds, world)
+            self.flight.add(self.rows, streaks.LAST, 0.0, world)
         earlier, hypothesis, nis = self._update(
             self.detection(streaks.NEW), time + world.half_exposure - self.born, world
         )
+        was_free = self.flight.free
+        self.flight.add(self.rows, streaks.NEW, time - self.born, world)
+        self.flight.follow(self.estimates, self.best, hypothesis, world)
         pace, self._pace, weight = confirmation.judged(self.rows, seconds, self.misses, self.length, self._pace)
         self.moved_at = time if pace > RESTING_RADII_PER_S else self.moved_at
         self.evidence = confirmation.MEMORY * self.evidence + weight - 1.5 * (hypothesis == update.HIT)
         streaks.keep(self.rows, partial)
         self.seen_at, self.length, self.misses = time, self.length + 1, 0
-        return nis, self._follow_bounce(hypothesis in (update.BOUNCED, update.HIT), earlier, world)
+        return nis, self._follow_bounce(hypothesis in (update.BOUNCED, update.HIT), was_free, earlier, world)
 
     def _update(self, streak: Detection, until: float, world: World) -> tuple[Array, int, float]:
         """Returns the estimates that it started from, the hypothesis and the NIS.
@@ -117,23 +121,22 @@ class Track:
         self.best = update.best_of(self.estimates)
         return earlier, hypothesis, nis
 
-    def _follow_bounce(self, turned: bool, earlier: Array, world: World) -> Contact | None:
+    def _follow_bounce(self, turned: bool, was_free: bool, earlier: Array, world: World) -> Contact | None:
         if not turned:
             self._smooth_run += 1
             return self.measure_bounce(self.estimates, world) if self._smooth_run >= SETTLING_DETECTIONS else None
         # A kink late in one exposure can be told again by the next.
         if self._smooth_run == 0 and self._before_bounce is not None:
             return None
-        self.launch = earlier[x.FLIGHT] if self.launch is None else self.launch
         contact = self.measure_bounce(earlier, world)
-        self._before_bounce = earlier if self._smooth_run >= 2 else None
+        self._before_bounce = earlier if self._smooth_run >= 2 and was_free else None  # a hand turns a ball too
         self._smooth_run = 0
         return contact
 
     def measure_bounce(self, estimates: Array, world: World) -> Contact | None:
         """Where the paths before and after the last bounce meet, if that has not been told yet."""
         earlier, self._before_bounce = self._before_bounce, None
-        if earlier is None or self.best == x.SWING or self._smooth_run < 1:
+        if earlier is None or self.best != x.FLIGHT or self._smooth_run < 1:
             return None
         before, after = earlier[self.best].copy(), estimates[self.best].copy()
         time = after[x.METADATA, x.IMPACT_TIME]

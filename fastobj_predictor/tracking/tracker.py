@@ -24,7 +24,8 @@ HIDDEN_S = 0.6  # how long an object that is not seen is kept
 LOB_S = 2.5  # time above the image does not count, up to this long: what goes up will come down
 MOST_PARTIALS = 2  # in a row
 UNPROVEN_MISSES = 2  # frames for which a track that was never reported is kept
-LEARNING_DETECTIONS = (6, 45)  # a flight teaches the venue when it ends with at least the first, or reaches the second
+LEARNING_DETECTIONS = (6, 45)  # a track teaches the venue when it ends with the first, or has flown for the second
+LEAST_FREE_SHARE = 0.3  # of a track's detections; with fewer, the venue's gravity does not describe it
 NEW_STREAK_LOG_DENSITY = -5.0  # of the slope, bend and radius of an unrelated object, on the filter's scale
 
 Scenery = Callable[[Detection, Detection, int], bool]
@@ -75,9 +76,8 @@ class Tracker:
     def _world(self) -> World:
         calibration = self.calibration
         half = max(calibration.exposure or calibration.shutter_guess * self._period, 0.02 * self._period) / 2
-        return World(
-            self.lens, half, calibration.exposure_std, calibration.jitter, self._lowest, self._rows, self.correction
-        )
+        errors = calibration.exposure_std, calibration.jitter
+        return World(self.lens, half, *errors, self._lowest, self._rows, self.correction, self.venue.metric)
 
     @property
     def overfull(self) -> bool:
@@ -182,7 +182,7 @@ class Tracker:
             due, kind, point = track.pending_forecasts.popleft()
             if due > middle - self._period / 4 and not vague(streak):
                 calibration.learn_coverage(kind, point, rows)
-        self._learn_venue(track, contact, track.length >= LEARNING_DETECTIONS[1])
+        self._learn_venue(track, contact, track.flight.detections >= LEARNING_DETECTIONS[1])
         self._watch_surfaces(track)
 
     def _lost_id(self, new: Track, time: float) -> int:
@@ -220,13 +220,19 @@ class Tracker:
             self.venue.learn_contact(contact)
             self._stale = True
         if finished and not track.learned_from and track.length >= LEARNING_DETECTIONS[0]:
-            self.venue.learn_flight(track.flight())
+            if track.flight.detections < LEAST_FREE_SHARE * track.length and track.best == x.LOOSE:
+                self.venue.learn_misfit(track.estimates[x.LOOSE])
+            elif flight := track.flown():
+                self.venue.learn_flight(flight)
             self.venue.state(self.settings)
             track.learned_from = self._stale = True
 
     def _keep(self, track: Track, now: float) -> bool:
         if not track.misses:
-            return now - track.moved_at < RESTING_S
+            resting = now - track.moved_at >= RESTING_S
+            if resting and track.id:
+                self._learn_venue(track, None, True)
+            return not resting
         if not track.id or track.length < 3 or not track.credible:
             return track.misses <= UNPROVEN_MISSES
         if track.misses == 3:

@@ -1,7 +1,7 @@
 """One flat surface, learned from the bounces on it."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -28,6 +28,10 @@ class Contact:
     after: Array
     spin: Array
     down: Array  # the direction of gravity, as this flight showed it
+
+    def moved(self, change: Array) -> "Contact":
+        """With its velocities under a linear map."""
+        return replace(self, before=change @ self.before, after=change @ self.after, spin=change @ self.spin)
 
     def height_std(self, normal: Array) -> float:
         """Depth is known to about 1.5 %, and errs along the line of sight."""
@@ -117,11 +121,12 @@ class Surface:
         self.restitution, self.restitution_std = typical(readings[0], float(self.restitution), standing)
         self.friction, self.friction_std = typical(readings[1], float(self.friction), standing)
 
-    def move(self, change: Array) -> None:
-        """Apply a linear map to space."""
+    def move(self, change: Array, shift: Array | float = 0.0) -> None:
+        """Apply a linear map to space, and then a shift."""
         normal = np.linalg.solve(change.T, self.normal)
-        self.normal, self.point = normal / np.linalg.norm(normal), change @ self.point
-        self.spread, self.marks[:, :3] = change @ self.spread @ change.T, self.marks[:, :3] @ change.T
+        self.normal, self.point = normal / np.linalg.norm(normal), change @ self.point + shift
+        self.spread, self.marks[:, :3] = change @ self.spread @ change.T, self.marks[:, :3] @ change.T + shift
+        self.recent = [contact.moved(change) for contact in self.recent]
 
     def mark(self, point: Array, sign: float) -> None:
         """Note that a ball bounced (1) or passed through (-1) here. Older marks fade."""

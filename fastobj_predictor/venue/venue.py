@@ -1,5 +1,6 @@
 """The venue: gravity, drag and surfaces, learned across flights so that each new flight starts with them."""
 
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -7,11 +8,12 @@ import numpy as np
 
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction.state import STANDARD_GRAVITY
 from fastobj_predictor.settings import Settings
+from fastobj_predictor.stabilization.rigid import IDENTITY, Rigid
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.venue.surface import Contact, Surface
 
-STANDARD_GRAVITY = 9.81
 GUESSED_LENS = (0.87, 0.87, 0.0, 0.0, 0.033)  # a 60 degree lens and a tennis ball
 MOST_SURFACES = 16
 LEVEL_COSINE = 0.8  # friction tilts a velocity change this far from the normal of a floor
@@ -21,15 +23,22 @@ AIR_ERROR = 0.4  # the share of the air's push that may be misjudged
 DRIFT = np.array([0.02, 0.02, 0.02, 0.001, 0.001])  # how far the venue's own may move between two flights
 STRIKES = 3  # this many flights in a row that fit another venue far better replace it
 
+# Standard deviations of the log of the apparent size: for a stated ball, for any ball, and the most that gives metres.
+STATED_SIZE_STD, ANY_SIZE_STD, KNOWN_SIZE_STD = 0.04, 0.7, 0.1
+SPIN_SHARE = (
+    0.25  # of the speed, at the rim: what a pitch or a serve has, and is allowed for until flights have shown less
+)
+
 
 class Flight(NamedTuple):
-    """One track, as far as it bears on the venue."""
+    """One track, as far as it bears on the venue. The first three are estimates of free flight."""
 
-    prior: Array  # the estimate of free flight that it started from
-    launch: Array  # and that before its first bounce
-    estimates: Array  # all of its last ones
-    best: int
-    size_std: float  # of the log of how much too large it was read
+    prior: Array  # that it started from
+    launch: Array  # before its first bounce
+    last: Array
+    misread_std: float  # of the log of how much too large it was read
+    size: float  # by gravity alone
+    size_std: float
 
 
 @dataclass
@@ -47,48 +56,89 @@ class Venue:
     lowest: float = 0.0
     surfaces: list[Surface] = field(default_factory=list)
     strikes: int = 0
+    rival_size: tuple[float, float] | None = None  # and its variance: that of the last flight, if it contradicts ours
+    world_frame: str = ""
+    pose: Rigid | None = None  # from the frame that all of this is in to that one
 
     @property
     def down(self) -> Array:
         """The direction of gravity."""
         return np.asarray(self.mean[:3] / (np.linalg.norm(self.mean[:3]) + 1e-9))
 
-    def adopt(self, settings: Settings, camera: Camera | None, size: tuple[int, int]) -> None:
-        """Take a camera and what is stated. What they leave open is guessed as before."""
+    @property
+    def radius(self) -> float:
+        """The object's, as flights have shown it."""
+        return float(self.lens[4] * math.exp(self.mean[4]))
+
+    @property
+    def sized(self) -> bool:
+        """Whether the size is known well enough for it to give metres."""
+        return self.metric and self._size_variance() < KNOWN_SIZE_STD**2
+
+    def _size_variance(self) -> float:
+        return self.covariance.item(4, 4) + ((self.rival_size[0] - self.mean.item(4)) ** 2 if self.rival_size else 0.0)
+
+    def adopt(
+        self, settings: Settings, camera: Camera | None, size: tuple[int, int], pose: Rigid | None = None
+    ) -> None:
+        """Take a camera, its pose in the world frame, and what is stated. What they leave open is guessed as before."""
         lens = self.lens.copy()
         if camera:
             lens[:4] = (np.array([camera.fx, camera.fy, camera.cx, camera.cy]) - _middle(size)) / max(size)
+        if camera and self.flights and not self.metric:  # gravity tells how long its guessed metres were
+            lens[4] *= STANDARD_GRAVITY / np.linalg.norm(_change(self.lens, lens) @ self.mean[:3])
         lens[4] = settings.radius_m or lens[4]
-        self.use_lens(lens, bool(camera and settings.radius_m))
+        self.use_lens(lens, camera is not None, stated=settings.radius_m > 0)
+        self.place(settings.world_frame, (pose or self.pose) if settings.world_frame else None)
         self.state(settings)
+
+    def place(self, world_frame: str, pose: Rigid | None) -> None:
+        """Be in the frame that has this pose. What was learned in the same world frame stays where it is in that."""
+        if pose and self.pose and world_frame == self.world_frame:
+            back = pose.inverse()
+            self._map(back.rotation @ self.pose.rotation, back.points(self.pose.translation), 1.0)
+        self.world_frame, self.pose = world_frame if pose else "", pose
 
     def lens_in_pixels(self, size: tuple[int, int]) -> Array:
         """fx, fy, cx and cy in an image of this width and height, and the object's radius."""
         return np.append(self.lens[:4] * max(size) + _middle(size), self.lens[4])
 
-    def use_lens(self, lens: Array, metric: bool) -> None:
-        """Express what is known in the units of another calibration, or of another ball size."""
-        old, new = (np.array([[k[0], 0, k[2]], [0, k[1], k[3]], [0, 0, 1]]) / (k[0] * k[4]) for k in (self.lens, lens))
-        change = np.linalg.solve(new, old)
+    def use_lens(self, lens: Array, metric: bool, stated: bool = True) -> None:
+        """Express what is known in the units of another calibration or ball size, which is `stated` or a guess."""
+        true_before, resized = self.metric and metric, lens[4] != self.lens[4]
         if not self.flights:
             fresh = Venue()
             self.mean, self.covariance = fresh.mean, fresh.covariance
             if metric:
-                self.mean[1], self.covariance = STANDARD_GRAVITY, np.diag([1.5, 0.4, 2.5, 0.07, 0.015]) ** 2
-        else:
-            whole = np.diag([1, 1, 1, 1 / change[0, 0], 1])
-            whole[:3, :3] = change
-            self.mean, self.covariance = whole @ self.mean, whole @ self.covariance @ whole.T
-            self.covariance[4, 4] += 0.025**2 * (metric and not self.metric)
-        for surface in self.surfaces:
-            surface.move(change)
-        self.lowest, self.wind = self.lowest * change[1, 1], change @ self.wind
+                self.mean[1], self.covariance = STANDARD_GRAVITY, np.diag([1.5, 1.0, 3.0, 0.07, 0.0]) ** 2
+        if self.pose is None:  # true metres stay as they are for another ball
+            change = _change(self.lens, np.append(lens[:4], self.lens[4]) if true_before else lens)
+            learned = self.mean, self.covariance
+            self._map(change, np.zeros(3), change[0, 0])
+            self.mean, self.covariance = (self.mean, self.covariance) if self.flights else learned
+        if metric and (not self.flights or not true_before or resized):
+            shown = np.sqrt(np.trace(self.covariance[:3, :3])) / STANDARD_GRAVITY if self.flights else ANY_SIZE_STD
+            self._resize(0.0, STATED_SIZE_STD**2 + (0.0 if stated else shown**2))
         self.lens, self.metric = lens, metric
+
+    def _map(self, change: Array, shift: Array, scale: float) -> None:
+        """Apply a linear map to space, which makes lengths `scale` times as long, and then a shift."""
+        whole, lowest = np.diag([1, 1, 1, 1 / scale, 1]), change @ (self.lowest * self.down) + shift
+        whole[:3, :3] = change
+        self.mean, self.covariance = whole @ self.mean, whole @ self.covariance @ whole.T
+        self.lowest, self.wind = float(self.down @ lowest), change @ self.wind
+        for surface in self.surfaces:
+            surface.move(change, shift)
+
+    def _resize(self, size: float, variance: float) -> None:
+        self.mean[4], self.covariance[4], self.covariance[:, 4] = size, 0, 0
+        self.covariance[4, 4], self.rival_size = variance, None
 
     def state(self, settings: Settings) -> None:
         """Take what the user has stated. Lengths count only where there are metres."""
-        if settings.gravity:
-            down = np.array(settings.gravity) / np.linalg.norm(settings.gravity)
+        back = (self.pose or IDENTITY).inverse()
+        if settings.gravity or self.pose:
+            down = -back.rotation[:, 2] if self.pose else np.array(settings.gravity) / np.linalg.norm(settings.gravity)
             strength = STANDARD_GRAVITY if self.metric else np.linalg.norm(self.mean[:3])
             variance = 0.0 if self.metric else np.trace(self.covariance[:3, :3])
             self.mean[:3], self.covariance[:3], self.covariance[:, :3] = strength * down, 0, 0
@@ -99,12 +149,13 @@ class Venue:
         if settings.drag >= 0:
             self.mean[3], self.covariance[3], self.covariance[:, 3] = settings.drag, 0, 0
             self.covariance[3, 3] = 1e-8
-        for *direction, offset, restitution, friction in np.reshape(settings.surfaces, (-1, 6)):
+        for *plane, restitution, friction in np.reshape(settings.surfaces, (-1, 6)):
+            *direction, offset = back.plane(np.array(plane) / np.linalg.norm(plane[:3]))
             # Balls are on the camera's side of a surface.
-            normal, offset = np.array(direction) / np.linalg.norm(direction), offset / np.linalg.norm(direction)
+            normal = np.array(direction)
             normal, offset = (-normal, -offset) if offset > 0 else (normal, offset)
             material = {"restitution": restitution, "friction": friction, "restitution_std": 0.03, "friction_std": 0.05}
-            point = normal * (offset + self.lens[4])
+            point = normal * (offset + (settings.radius_m or self.radius))
             self.surfaces.append(
                 Surface(normal, point, False, 1e-3, 0.003, spin_coupling=friction, stated=True, **material)
             )
@@ -120,32 +171,53 @@ class Venue:
         stds[x.SWING, x.SWAY : x.SWAY + 3], stds[x.SWING, x.SPRING] = (20, 20, 2), 450
         estimates[:, range(x.STATES), range(x.STATES)] = stds**2
         estimates[x.FLIGHT, x.SHARED, x.SHARED] = self.covariance + np.diag(FLIGHT_SPREAD**2)
+        estimates[x.FLIGHT, x.SIZE, x.SIZE] += self._size_variance() - self.covariance[4, 4]
+        estimates[x.LOOSE :, x.SIZE, x.SIZE] += self.covariance[4, 4] * self.sized
+        estimates[x.FLIGHT, x.METADATA, x.SPIN_SHARE] = SPIN_SHARE / (1 + self.flights)
         estimates[:, x.MEAN, x.SHARED] = self.mean * np.array([[1] * 5, [1] * 5, [0, 0, 0, 0, 1]])
         estimates[x.SWING, x.MEAN, x.SPRING] = 250
         estimates[x.FLIGHT, x.METADATA, x.WIND : x.WIND + 3] = self.wind
         return estimates
 
-    def learn_flight(self, flight: Flight) -> None:
-        """Take in what one track has shown: its posterior, less the prior that it started from."""
-        estimates, best = flight.estimates, flight.best
-        lead = estimates[best, x.METADATA, x.SCORE] - estimates[x.FLIGHT, x.METADATA, x.SCORE]
-        gravity = estimates[x.LOOSE, x.MEAN, x.GRAVITY : x.GRAVITY + 3]
+    def learn_misfit(self, loose: Array) -> None:
+        """Note a track that was no flight in this venue. If one after another falls some other way, that is gravity."""
+        gravity = loose[x.MEAN, x.GRAVITY : x.GRAVITY + 3]
         # A carried or rolling object says nothing about flight.
-        falling = np.linalg.norm(gravity) > (0.6 if self.metric else 0.1) * STANDARD_GRAVITY
-        if best == x.SWING or not falling:
-            return
-        if lead > 6:
+        if np.linalg.norm(gravity) > (0.6 if self.sized else 0.1) * STANDARD_GRAVITY and self.pose is None:
             self.strikes += 1
             if self.strikes >= min(STRIKES, self.flights + 1):
                 self.mean[:3], self.strikes, self.flights, self.wind = gravity, 0, 0, np.zeros(3)
                 self.covariance += np.diag([*[0.3 * np.linalg.norm(gravity)] * 3, 0.06, 0]) ** 2
-            return
-        estimate, prior, launch = estimates[x.FLIGHT], flight.prior, flight.launch
+
+    def _contradicted_by(self, size: float, variance: float) -> bool:
+        """Whether a flight's fall shows another size. One such flight withholds metres; a second that agrees is right."""
+
+        def differs(other: float, other_variance: float) -> bool:
+            return (size - other) ** 2 > 9 * (variance + other_variance)
+
+        if not differs(self.mean[4], self.covariance[4, 4]):
+            # Only a flight that tells the two apart settles the matter.
+            self.rival_size = None if self.rival_size and differs(*self.rival_size) else self.rival_size
+            return self.rival_size is not None
+        if self.rival_size is None or differs(*self.rival_size):
+            self.rival_size = size, variance
+            return True
+        share = self.rival_size[1] / (self.rival_size[1] + variance)
+        self._resize(self.rival_size[0] + share * (size - self.rival_size[0]), share * variance)
+        return True
+
+    def learn_flight(self, flight: Flight) -> None:
+        """Take in what one track has shown: its posterior, less the prior that it started from."""
+        estimate, prior, launch = flight.last, flight.prior, flight.launch
         # Size is judged by how fast the ball seems to fall, which air pushing on a spinning ball falsifies.
         air = self.mean[3] * (launch[x.MEAN, x.VELOCITY : x.GRAVITY] ** 2).sum() / np.linalg.norm(self.mean[:3])
-        variance = FLIGHT_ERROR**2 + [0, 0, 0, 0, flight.size_std**2 + (AIR_ERROR * air) ** 2]
+        variance = FLIGHT_ERROR**2 + [0, 0, 0, 0, flight.misread_std**2 + (AIR_ERROR * air) ** 2]
+        if (self.metric or self.flights) and self._contradicted_by(flight.size, flight.size_std**2 + variance[4]):
+            self.flights = max(self.flights, int(self.rival_size is None))  # a new size is learned, so it must last
+            return
         axes, values, variances = _as_measurement(prior, estimate)
-        size, covariance = self.mean[4], self.covariance + np.diag((DRIFT * [1, 1, 1, 1, self.metric]) ** 2)
+        size, sized = self.mean[4], self.sized
+        covariance = self.covariance + np.diag((DRIFT * [1, 1, 1, 1, self.metric]) ** 2)
         innovation, shared = values - axes @ self.mean, covariance @ axes.T
         inverse = np.linalg.inv(axes @ shared + (axes * variance) @ axes.T + np.diag(variances))
         # A flight that is far out of line was probably misread, and is trusted less.
@@ -155,8 +227,10 @@ class Venue:
         self.mean[3] = max(self.mean[3], 0.0)
         if self.metric:
             self._hold_gravity()
-            for surface in self.surfaces:  # they were placed by the size that balls were thought to have
-                surface.move(np.eye(3) * (1.0 if surface.stated else np.exp(self.mean[4] - size)))
+            # Surfaces were placed by the size that balls were thought to have, or else by this flight's own.
+            placed_by = size if sized else estimate[x.MEAN, x.SIZE]
+            for surface in self.surfaces:
+                surface.move(np.eye(3) * (1.0 if surface.stated else np.exp(self.mean[4] - placed_by)))
         self.flights, self.strikes, rate = self.flights + 1, 0, max(1 / (self.flights + 2), 0.15)
         squares = launch[x.MEAN] ** 2 + launch.diagonal()
         self.depth_speed_std = _blend(self.depth_speed_std, squares[x.VELOCITY + 2], rate, 0.3)
@@ -215,6 +289,12 @@ class Venue:
             if surface.level and surface.normal @ down < -LEVEL_COSINE:
                 # With a guessed focal length, right angles are not quite right.
                 surface.normal, surface.tilt_std = -down, float(np.hypot(tilt, 0.005 if self.metric else 0.06))
+
+
+def _change(old: Array, new: Array) -> Array:
+    """The map of space under which an object looks the same with the new lens as it did with the old."""
+    before, after = (np.array([[k[0], 0, k[2]], [0, k[1], k[3]], [0, 0, 1]]) / (k[0] * k[4]) for k in (old, new))
+    return np.linalg.solve(after, before)
 
 
 def _middle(size: tuple[int, int]) -> Array:

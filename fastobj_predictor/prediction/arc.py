@@ -1,0 +1,318 @@
+"""Fits a whole arc of free flight again at each detection, so that later images undo an early mistake.
+
+A Kalman filter keeps what it concluded while it was linearised at the wrong depth. This is Gauss-Newton on all bearings
+and radii of the arc. Its unknowns are the filter's own, at the present time, and its normal equations are built by
+recursive least squares from the newest detection backwards. So each detection is held against all later ones, and a
+CUSUM of those innovations finds where the arc began: at a release, a hit or a bounce.
+
+Gravity turns bearings into range. The apparent size does too, with a bias that is estimated. The fit first leaves the
+size free, and then takes the usual one unless gravity contradicts it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastobj_predictor.perception.detection import axis_of
+from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction.measurement import LOG_RADIUS, noise_of
+from fastobj_predictor.prediction.motion import acceleration, dot, learned_for
+from fastobj_predictor.prediction.physics import LONGEST_STEP_S
+from fastobj_predictor.prediction.projection import NEAREST_M
+from fastobj_predictor.prediction.state import World
+from fastobj_predictor.support.algebra import assign
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import inlined, kernel
+
+_VECTOR = (float, (3,))
+BEARINGS = np.dtype(
+    [
+        ("time", float),  # of mid-exposure, on the estimates' clock
+        ("origin", *_VECTOR),  # of its camera
+        ("axis", *_VECTOR),  # that camera's
+        # A place d from the origin misses the detection by (normal . d) / (axis . d) standard deviations.
+        ("normals", float, (2, 3)),
+        ("radius", float),  # px
+        ("log_angle", float),  # the log of the radius over the focal length
+        ("log_variance", float),
+    ],
+    align=True,
+)
+
+# The unknowns are the state's entries before SPRING, and two more.
+EDGE = x.SPRING  # px that blur and sharpening add to every radius
+RESIZE = EDGE + 1  # the log of how much larger this object is than the usual one
+UNKNOWNS = RESIZE + 1
+MEAN = UNKNOWNS  # the row after a covariance
+
+LEAST_DETECTIONS = 4
+MOST_ITERATIONS = 4
+SETTLED = 0.03  # a step of this share of the depth, or of the speed, needs no other
+OUTLIER_NIS = 7.0  # an innovation's pull stops growing here
+RESIZE_NIS = 11.0  # passed once in a thousand times
+RESIZED_STD, RESIZED_S, LARGEST_RESIZE = 0.1, 0.25, 2.0  # a hand can mimic another size's fall, but not for long
+LEAST_DRAG = 0.004  # 1/m, a shot put's is below it; without drag the model has no lift
+GRAVITY_STD = 0.03  # m/s², of its strength in metres
+
+
+class Fit(NamedTuple):
+    """What an arc has shown."""
+
+    detections: int  # 0 if it is no free flight
+    falling: bool  # gravity is plain to see in it
+    edge: float
+    size: float  # as the state has it, but by gravity alone
+    size_std: float
+
+
+@kernel
+def add(bearings: Array, count: int, streaks: Array, which: int, time: float, world: World) -> int:
+    """Append one of the streaks, and return the new count. When full, the older half is thinned."""
+    if count == len(bearings):
+        for i in range(1, count - count // 4):
+            bearings[i] = bearings[min(2 * i, i + count // 4)]
+        count -= count // 4
+    streak, new, lens = streaks[which], bearings[count], world.lens
+    noise, (u, v, _) = noise_of(streak, world), axis_of(streak)
+    for k in range(2):  # along the streak, and across it
+        std = np.sqrt(u * u * noise[0, 0] + 2 * u * v * noise[0, 1] + v * v * noise[1, 1])
+        new.normals[k, 0], new.normals[k, 1] = u * lens[0] / std, v * lens[1] / std
+        new.normals[k, 2] = (u * (lens[2] - streak.x) + v * (lens[3] - streak.y)) / std
+        u, v = -v, u
+    new.time, new.radius, new.log_variance = time, streak.radius, noise[LOG_RADIUS, LOG_RADIUS]
+    new.log_angle = np.log(streak.radius / lens[0])
+    for c in range(3):
+        new.origin[c], new.axis[c] = 0.0, 1.0 if c == 2 else 0.0
+    return count + 1
+
+
+@kernel
+def refit(bearings: Array, estimate: Array, prior: Array, edge: float, warm: bool, world: World, T: Array) -> Fit:
+    """Replace an estimate of free flight by the fit of its latest arc, if that is one.
+
+    If `warm`, the fit starts from the estimate; otherwise from the last detections.
+    """
+    point, posterior = np.zeros(x.STATES), np.empty((UNKNOWNS + 1, UNKNOWNS))
+    assign(point, estimate[x.MEAN] if warm else prior[x.MEAN])
+    newest, failed = bearings[len(bearings) - 1], Fit(0, False, 0.0, 0.0, np.inf)
+    if warm:
+        point[x.SIZE] -= edge / newest.radius
+    else:
+        _guess(bearings, estimate[x.METADATA, x.CLOCK], world.lens[4], point)
+    point[EDGE], learned, used, size, size_std = edge * warm, learned_for(estimate, world.correction), 0, 0.0, np.inf
+    for iteration in range(MOST_ITERATIONS):
+        _begin(prior, point, world.metric, posterior, T)
+        used = _sweep(
+            bearings, point, estimate[x.METADATA], learned, world.lens[4], warm or iteration > 0, posterior, T
+        )
+        if used < LEAST_DETECTIONS:
+            return failed
+        # The fall is linear in the inverse of the scale, so that is what the linear step has measured.
+        fall = max(1 - posterior[MEAN, x.SIZE] - posterior[MEAN, RESIZE], 1e-3)
+        variance = posterior[x.SIZE, x.SIZE] + 2 * posterior[x.SIZE, RESIZE] + posterior[RESIZE, RESIZE]
+        size, size_std = point[x.SIZE] - np.log(fall), np.sqrt(variance) / fall
+        if posterior[MEAN, RESIZE] ** 2 < RESIZE_NIS * posterior[RESIZE, RESIZE]:
+            _pin(posterior, RESIZE, 0.0, 1e-8)
+        elif (
+            size_std > RESIZED_STD
+            or newest.time - bearings[len(bearings) - used].time < RESIZED_S
+            or abs(size - prior[x.MEAN, x.SIZE]) > LARGEST_RESIZE
+        ):
+            return failed
+        least = min(LEAST_DRAG, prior[x.MEAN, x.DRAG]) - point[x.DRAG]
+        if posterior[MEAN, x.DRAG] < least:
+            _pin(posterior, x.DRAG, least, 0.0, False)
+        if _step(point, posterior[MEAN]) < SETTLED:
+            break
+    if not (np.isfinite(posterior.sum()) and point[x.POSITION + 2] > NEAREST_M):
+        return failed
+    _write(point, posterior, newest.radius, estimate)
+    gravity, spread = point[x.GRAVITY :], 0.0
+    for i in range(3):
+        spread += gravity[i] * dot(posterior[x.GRAVITY + i, x.GRAVITY :], gravity)
+    # Either its strength was known, and the fall gave the size; or the size was assumed, and the fall its strength.
+    falling = dot(gravity, gravity) ** 2 > 9 * spread and (size_std < T[8] or not world.metric)
+    return Fit(used, falling, point[EDGE], size, size_std)
+
+
+@kernel
+def _guess(bearings: Array, now: float, radius: float, point: Array) -> None:
+    """Straight through two recent detections, both at the depth that the last ones' radii give."""
+    last, log_angle, places = len(bearings) - 1, 0.0, np.empty((2, 3))
+    for i in range(3):
+        log_angle += bearings[last - i].log_angle / 3
+    for k in range(2):
+        one = bearings[last - 2 * k]
+        for i in range(3):
+            a, b = (i + 1) % 3, (i + 2) % 3
+            places[k, i] = one.normals[0, a] * one.normals[1, b] - one.normals[0, b] * one.normals[1, a]
+        scale = radius * np.exp(point[x.SIZE] - log_angle) / dot(places[k], one.axis)
+        for i in range(3):
+            places[k, i] = one.origin[i] + scale * places[k, i]
+    for i in range(3):
+        point[x.VELOCITY + i] = (places[0, i] - places[1, i]) / (bearings[last].time - bearings[last - 2].time)
+        point[x.POSITION + i] = places[0, i] + point[x.VELOCITY + i] * (now - bearings[last].time)
+
+
+@kernel
+def _begin(prior: Array, point: Array, metric: bool, posterior: Array, T: Array) -> None:
+    """The prior, as the covariance and the mean of a step from `point`."""
+    posterior[:] = 0
+    for i in range(x.GRAVITY, EDGE):
+        posterior[MEAN, i] = prior[x.MEAN, i] - point[i]
+        for j in range(x.GRAVITY, EDGE):
+            posterior[i, j] = prior[i, j]
+    square = dot(point[x.VELOCITY :], point[x.VELOCITY :])
+    for i in range(3):
+        posterior[x.POSITION + i, x.POSITION + i] = 4 * point[x.POSITION + 2] ** 2
+        posterior[x.VELOCITY + i, x.VELOCITY + i] = 100 + 4 * square
+        posterior[x.SPIN + i, x.SPIN + i] += prior[x.METADATA, x.SPIN_SHARE] ** 2 * square
+    # Student's t, by reweighting: a throw at the camera is far from the usual speed in depth.
+    depth = x.VELOCITY + 2
+    posterior[depth, depth] = T[0] * prior[depth, depth] + T[1] * point[depth] ** 2
+    posterior[MEAN, depth] = -point[depth]
+    posterior[EDGE, EDGE], posterior[MEAN, EDGE] = T[2] ** 2, -point[EDGE]
+    posterior[RESIZE, RESIZE], posterior[MEAN, RESIZE] = 2.0, -posterior[MEAN, x.SIZE]
+    if metric:
+        work, strength = np.zeros((2, UNKNOWNS)), np.sqrt(dot(point[x.GRAVITY :], point[x.GRAVITY :]))
+        for i in range(3):
+            work[0, x.GRAVITY + i] = point[x.GRAVITY + i] / strength
+        _measure(posterior, work[0], x.STANDARD_GRAVITY - strength, GRAVITY_STD**2, np.inf, work[1])
+
+
+@kernel
+def _sweep(
+    bearings: Array, point: Array, metadata: Array, learned: Array, radius: float, near: bool, result: Array, T: Array
+) -> int:
+    """Take the detections in, newest first, for as long as they belong to one arc. Returns how many do.
+
+    `near` says that `point` is near the answer, so that its residuals tell which of them were misread.
+    """
+    posterior, state, jacobian, work = result.copy(), point.copy(), np.zeros((3, x.STATES)), np.zeros((11, UNKNOWNS))
+    by_unknowns, row, scratch, offset = work[:9], work[9], work[10], np.empty(3)  # of place, velocity, acceleration
+    for i in range(6):
+        by_unknowns[i, i] = 1
+    time, total, best, used = metadata[x.CLOCK], 0.0, -np.inf, 0
+    for n in range(1, len(bearings) + 1):
+        one = bearings[len(bearings) - n]
+        steps = max(int(np.ceil((time - one.time) / LONGEST_STEP_S)), 1)
+        for _ in range(steps):
+            _go(state, metadata, learned, (one.time - time) / steps, jacobian, by_unknowns)
+        for i in range(3):
+            offset[i] = state[x.POSITION + i] - one.origin[i]
+        time, depth = one.time, dot(one.axis, offset)
+        if not depth > NEAREST_M:
+            break
+        # What the model leaves out moves the object like white noise in its acceleration.
+        drift = (T[3] ** 2 + T[4] ** 2 * dot(point[x.VELOCITY :], point[x.VELOCITY :])) * (
+            metadata[x.CLOCK] - time
+        ) ** 3
+        for k in range(2):
+            normal = one.normals[k]
+            miss = dot(normal, offset) / depth
+            _row(by_unknowns, normal, one.axis, -miss, 1 / depth, row)
+            variance = 1 + drift / 3 * dot(normal, normal) / depth**2
+            variance += miss * miss / OUTLIER_NIS * (near and n < LEAST_DETECTIONS)  # no later ones can judge these
+            nis = _measure(posterior, row, -miss, variance, OUTLIER_NIS, scratch)
+            total += T[5] - min(nis, T[6])
+        _row(by_unknowns, one.axis, one.axis, 0.0, -1 / depth, row)
+        row[x.SIZE] = row[RESIZE] = 1
+        row[EDGE] = 1 / one.radius
+        miss = one.log_angle - np.log(radius / depth) - point[x.SIZE] - point[EDGE] / one.radius
+        variance = one.log_variance + T[7] ** 2 + miss * miss / OUTLIER_NIS * near
+        _measure(posterior, row, miss, variance, OUTLIER_NIS, scratch)
+        if total > best:
+            best, used = total, n
+            assign(result, posterior)
+        elif total < best - 4 * T[6]:
+            break
+    return used
+
+
+@inlined
+def _go(state: Array, metadata: Array, learned: Array, h: float, jacobian: Array, by_unknowns: Array) -> None:
+    """One midpoint step of the state, and of its derivatives by the unknowns."""
+    v = state[x.VELOCITY], state[x.VELOCITY + 1], state[x.VELOCITY + 2]
+    for i in range(3):  # the last step's acceleration is good enough to find the midpoint
+        state[x.VELOCITY + i] += h / 2 * (state[x.GRAVITY + i] + state[x.DRAG] * jacobian[i, x.DRAG])
+    a = acceleration(state, metadata, learned, jacobian)
+    for i in range(3):
+        state[x.POSITION + i] += (v[i] + a[i] * h / 2) * h
+        state[x.VELOCITY + i] = v[i] + a[i] * h
+        by_x, by_y, by_z = jacobian[i, x.VELOCITY], jacobian[i, x.VELOCITY + 1], jacobian[i, x.VELOCITY + 2]
+        for j in range(UNKNOWNS):
+            by_unknowns[6 + i, j] = by_x * by_unknowns[3, j] + by_y * by_unknowns[4, j] + by_z * by_unknowns[5, j]
+        for j in range(x.GRAVITY, EDGE):
+            by_unknowns[6 + i, j] += jacobian[i, j]
+    for i in range(3):
+        for j in range(UNKNOWNS):
+            by_unknowns[i, j] += (by_unknowns[3 + i, j] + by_unknowns[6 + i, j] * h / 2) * h
+            by_unknowns[3 + i, j] += by_unknowns[6 + i, j] * h
+
+
+@inlined
+def _row(by_unknowns: Array, a: Array, b: Array, share: float, scale: float, row: Array) -> None:
+    """The derivatives of the place along scale x (a + share x b)."""
+    u, v, w = scale * (a[0] + share * b[0]), scale * (a[1] + share * b[1]), scale * (a[2] + share * b[2])
+    for j in range(UNKNOWNS):
+        row[j] = u * by_unknowns[0, j] + v * by_unknowns[1, j] + w * by_unknowns[2, j]
+
+
+@kernel
+def _measure(posterior: Array, row: Array, value: float, variance: float, most_nis: float, shared: Array) -> float:
+    """Kalman's update by row . step = value. Returns its NIS."""
+    for i in range(UNKNOWNS):
+        total = 0.0
+        for j in range(UNKNOWNS):
+            total += posterior[i, j] * row[j]
+        shared[i] = total
+    for j in range(UNKNOWNS):
+        value, variance = value - row[j] * posterior[MEAN, j], variance + row[j] * shared[j]
+    nis = value * value / variance
+    weight = 1 / (variance * max(nis / most_nis, 1.0))
+    for i in range(UNKNOWNS + 1):
+        gain = weight * (shared[i] if i < MEAN else -value)
+        for j in range(UNKNOWNS):
+            posterior[i, j] -= gain * shared[j]
+    return nis
+
+
+@inlined
+def _pin(posterior: Array, unknown: int, value: float, variance: float, sure: bool = True) -> None:
+    """Move one unknown to a value, and the others with it. Unless `sure`, the covariance stays."""
+    shared = posterior[unknown].copy()
+    for i in range(0 if sure else MEAN, UNKNOWNS + 1):
+        gain = (shared[i] if i < MEAN else posterior[MEAN, unknown] - value) / (shared[unknown] + variance)
+        for j in range(UNKNOWNS):
+            posterior[i, j] -= gain * shared[j]
+
+
+@kernel
+def _step(point: Array, step: Array) -> float:
+    """Take a step, whose change of scale is taken exactly. Returns its relative length."""
+    linear = step[x.SIZE] + step[RESIZE]
+    scale = 1 / (1 - min(max(linear, -1.0), 0.5))
+    speed, pace = np.sqrt(dot(point[x.VELOCITY :], point[x.VELOCITY :])), step[x.VELOCITY :]
+    length = max(abs(step[x.POSITION + 2]) / point[x.POSITION + 2], np.sqrt(dot(pace, pace)) / (speed + 1) / 3)
+    for i in range(x.GRAVITY):
+        point[i] = (point[i] * (1 - linear) + step[i]) * scale
+    step[x.SIZE] = np.log(scale)
+    for i in range(x.GRAVITY, RESIZE):
+        point[i] += step[i]
+    return float(length)
+
+
+@kernel
+def _write(point: Array, posterior: Array, radius: float, estimate: Array) -> None:
+    """The filter has one size, which is all three together at the present radius."""
+    for source, weight in ((EDGE, 1 / radius), (RESIZE, 1.0)):
+        for j in range(UNKNOWNS):
+            posterior[x.SIZE, j] += weight * posterior[source, j]
+        for j in range(UNKNOWNS):
+            posterior[j, x.SIZE] += weight * posterior[j, source]
+    estimate[: x.METADATA] = 0
+    for i in range(EDGE):
+        estimate[x.MEAN, i] = point[i]
+        for j in range(EDGE):
+            estimate[i, j] = (posterior[i, j] + posterior[j, i]) / 2
+    estimate[x.MEAN, x.SIZE] += point[EDGE] / radius
