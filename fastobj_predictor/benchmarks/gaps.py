@@ -1,14 +1,13 @@
 """Frames are cut out of labelled footage and inferred, beside a cross-fade and optical flow."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-from fastobj_predictor.evaluation.labels import USUAL_RADIUS_PX, Label, from_truth
+from fastobj_predictor.evaluation.labels import USUAL_RADIUS_PX, Label, LabelFile
 from fastobj_predictor.frame import Frame, bgr
 from fastobj_predictor.gaps.filling import Filled, Gap, fill
 from fastobj_predictor.gaps.recording import steps
@@ -17,7 +16,6 @@ from fastobj_predictor.imagery.blending import cross_fade, flow_interpolation
 from fastobj_predictor.io.frames import Relayed, Source, Unreadable
 from fastobj_predictor.papers.inbetween_errors import sample_errors
 from fastobj_predictor.pipeline import Pipeline
-from fastobj_predictor.simulation.scene import Scene, SceneSpec
 from fastobj_predictor.support.arrays import Array, Image
 
 SAMPLES, CUT = 8, 3
@@ -28,7 +26,6 @@ MARGIN_RADII, MARGIN_PX = 3.0, 12  # around the object's path
 TRUTH = "truth"
 METHODS = OURS, FADE, FLOW, EMPTY = "sampled paths", "cross-fade", "optical flow", "empty scene"
 
-Labels = Callable[[int, int], Sequence[Label]]
 Views = dict[str, Image]
 """Around the path, by method and for TRUTH: (samples, frames with both ends, H, W, BGR)."""
 
@@ -40,32 +37,16 @@ class Cut:
     figures: dict[str, dict[str, float]]  # by method, `sample_errors` where the images differ
     pixels: int  # how many those are
     bounces: bool | None  # truly; None if the labels do not say
-    ways: Sequence[str]  # in the samples
+    modes: Sequence[str]  # in the samples
     errors_px: Sequence[float]  # of the likeliest sample, wherever the object is labelled visible; infinite if missed
     fill_ms: float  # for all of the cut's objects
 
     @property
     def kind_found(self) -> bool:
-        return (BOUNCE if self.bounces else DIRECT) in self.ways
+        return (BOUNCE if self.bounces else DIRECT) in self.modes
 
 
-class Simulated(Source):
-    """A scene as a recording, which gives the labels of the frames that have been read."""
-
-    def __init__(self, spec: SceneSpec, count: int) -> None:
-        self.path, self.count, self.fps, self._scene = Path("simulated"), count, spec.fps, Scene(spec)
-        self._labels: dict[int, list[Label]] = {}
-
-    def _read(self) -> Iterator[Frame]:
-        for index, (frame, truths) in enumerate(self._scene.frames(self.count)):
-            self._labels[index] = from_truth(truths)
-            yield frame
-
-    def labels(self, index: int, _stamp_ns: int) -> list[Label]:
-        return self._labels.get(index, [])
-
-
-def cuts(pipeline: Pipeline, source: Source, labels: Labels, phase: int = 0) -> Iterator[tuple[Cut, Views]]:
+def cuts(pipeline: Pipeline, source: Source, labels: LabelFile, phase: int = 0) -> Iterator[tuple[Cut, Views]]:
     """Cut three of every eight frames out, from `phase` + 1 on, and score every object that is visible at both ends.
 
     Whether the pipeline has found the object makes no difference.
@@ -105,9 +86,8 @@ def _scored(gap: Gap, truth: Image, objects: list[list[Label | None]]) -> Iterat
     for labels in objects:
         path = [label for label in labels if label]
         places = np.array([label.pixel for label in path])
-        margin = (
-            MARGIN_RADII * (path[0].radius or USUAL_RADIUS_PX) + MARGIN_PX + np.abs(np.diff(places, axis=0)).max() / 2
-        )
+        travel = np.abs(np.diff(places, axis=0)).max()
+        margin = MARGIN_RADII * (path[0].radius or USUAL_RADIUS_PX) + MARGIN_PX + travel / 2
         (left, top), (right, bottom) = np.array([places.min(0) - margin, places.max(0) + margin]).clip(0).astype(int)
         whole = truth[:, top:bottom, left:right]
         views = {name: guess[:, :, top:bottom, left:right] for name, guess in guesses.items()}
@@ -117,8 +97,8 @@ def _scored(gap: Gap, truth: Image, objects: list[list[Label | None]]) -> Iterat
             figures = {name: sample_errors(view[:, differing], whole[1:-1][differing]) for name, view in views.items()}
             views = {name: np.array([[whole[0], *one, whole[-1]] for one in view]) for name, view in views.items()}
             bounces = None if path[0].bounces is None else path[-1].bounces != path[0].bounces
-            ways, errors = _nearest(filled, labels[1:-1])
-            yield Cut(figures, int(differing.sum()), bounces, ways, errors, fill_ms), views | {TRUTH: whole[None]}
+            modes, errors = _nearest(filled, labels[1:-1])
+            yield Cut(figures, int(differing.sum()), bounces, modes, errors, fill_ms), views | {TRUTH: whole[None]}
 
 
 def _differs(frames: Image, truth: Image) -> Array:
@@ -126,7 +106,7 @@ def _differs(frames: Image, truth: Image) -> Array:
 
 
 def _nearest(filled: Filled, labels: Sequence[Label | None]) -> tuple[list[str], list[float]]:
-    """The ways and the errors of the inferred object that keeps nearest to the labels of the missing frames."""
+    """The modes and the errors of the inferred object that keeps nearest to the labels of the missing frames."""
     visible = {at: label.pixel for at, label in enumerate(labels) if label and label.visible}
     if not visible or not len(filled.ids):
         return [], [np.inf] * len(visible)

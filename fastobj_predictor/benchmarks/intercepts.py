@@ -7,15 +7,40 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from fastobj_predictor.benchmarks.footage import labelled
+from fastobj_predictor.benchmarks.report import Row, print_table
+from fastobj_predictor.errors import InputError
 from fastobj_predictor.evaluation.detection import Detections
 from fastobj_predictor.evaluation.labels import Label
+from fastobj_predictor.io.frames import Source
 from fastobj_predictor.io.output import signing
+from fastobj_predictor.io.replay import replay
+from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.result import Result
+from fastobj_predictor.settings import Settings
 from fastobj_predictor.support.arrays import Array
 
 TIMES_LEFT_S = np.arange(0.05, 0.61, 0.05)
 FITTED_LABELS = 5  # a parabola through this many true positions gives the true crossing
 REACH_S = 0.15  # and it is trusted this far beyond them, since a ball often leaves the image just before
+
+
+def run(settings: Settings, sources: Sequence[Source], image: Path | None) -> None:
+    ((source, labels),) = labelled(sources)
+    if not (settings.plane and settings.radius_m and source.camera):
+        raise InputError("intercepts need --plane, a calibration, and --ball or --object-radius")
+    results = (result for _, result in replay(Pipeline(settings, source.camera), source, progress=True))
+    errors = intercept_errors(((r, labels(i, r.stamp_ns)) for i, r in enumerate(results)), settings.plane)
+    if not len(errors):
+        raise InputError(f"{source.path}: no labelled flight crosses the plane")
+    rows: list[Row] = []
+    for left, both in zip(TIMES_LEFT_S, errors.transpose(1, 0, 2)):
+        if len(known := both[~np.isnan(both[:, 0])]):
+            cm, ms = np.median(known, 0)
+            rows.append({"Seconds left": f"{left:.2f}", "Flights": len(known), "cm": f"{cm:.1f}", "ms": f"{ms:.1f}"})
+    print_table("Median error of the intercept", rows)
+    if image:
+        plot(errors, image)
 
 
 def intercept_errors(frames: Iterable[tuple[Result, Sequence[Label]]], plane: Sequence[float]) -> Array:

@@ -10,13 +10,13 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
+from fastobj_predictor.benchmarks.footage import write_video
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.imagery import overlay
 from fastobj_predictor.imagery.painter import Painter
 from fastobj_predictor.io import wire
 from fastobj_predictor.io.records import to_record
 from fastobj_predictor.io.source import open_source
-from fastobj_predictor.io.video import VideoWriter
 from fastobj_predictor.pipeline import STAGES, Pipeline
 from fastobj_predictor.result import Result
 from fastobj_predictor.settings import Settings
@@ -70,20 +70,15 @@ class Bench:
 
     def surroundings(self, others: Mapping[str, Callable[[Result], object]]) -> dict[str, float]:
         """What the commands and the nodes do with a frame besides, and `others` that are made of a result."""
-        pairs, painter, packers = (
-            list(zip(self._frames, self._results)),
-            Painter(),
-            (wire.pack_predictions, wire.pack_objects, wire.pack_intercepts),
-        )
+        pairs, painter = list(zip(self._frames, self._results)), Painter()
+        packers = wire.pack_predictions, wire.pack_objects, wire.pack_intercepts
 
         def paint(pair: tuple[Frame, Result]) -> object:
             painter.see(*pair)
             return painter.future(LOOKAHEAD_S)
 
         with tempfile.TemporaryDirectory() as folder:
-            with VideoWriter(path := Path(folder, "clip.mp4"), self._scene.spec.fps) as video:
-                for frame in self._frames:
-                    video.write(frame.image)
+            path = write_video(Path(folder, "clip.mp4"), self._frames, self._scene.spec.fps)
             decoding = self._timed(lambda _: None, open_source(path))
         return {
             "decode H.264": decoding,

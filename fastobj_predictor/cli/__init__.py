@@ -1,1 +1,1 @@
-"""The `fastobj` command: one module for each entry in the table in `main.py`."""
+"""The `fastobj` command. `main.py` lists its sub-commands."""

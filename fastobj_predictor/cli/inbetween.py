@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--missing",
         metavar="FIRST:STOP",
-        help="Infer frames FIRST to STOP - 1 of a recording, counted from 0, without looking at them. "
+        help="Infer frames FIRST to STOP - 1 of a recording, counted from 0, without using them. "
         "Without it, the frames that the stamps show to be lost are put back.",
     )
     parser.add_argument(
@@ -136,8 +136,8 @@ def _write_samples(out: Path, gap: "Gap", sampling: Sampling) -> None:
         clips = np.array([[gap.edges[0].image, *sample, gap.edges[1].image] for sample in clips])
     write_clips(out, clips[..., ::-1], filled._asdict() | {"frames": filled.frames[..., ::-1]}, "inbetween")
     print(f"{out}: {sampling.samples} samples of {gap.frames} frames" + ", with no object" * (not len(filled.ids)))
-    for ident, ways in zip(filled.ids, filled.ways.T):
-        print(f"object {ident}:", ", ".join(f"{way} in {count}" for way, count in Counter(ways.tolist()).items()))
+    for ident, modes in zip(filled.ids, filled.ways.T):
+        print(f"object {ident}:", ", ".join(f"{mode} in {count}" for mode, count in Counter(modes.tolist()).items()))
 
 
 def _repair(args: argparse.Namespace, settings: Settings) -> None:

@@ -12,8 +12,8 @@ from fastobj_predictor import __version__
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.support.log import log_to_terminal
 
-# "a b" is kind b of command a, and lives in cli/a/b.py. A module has add_arguments(parser) and run(args), which
-# may return an exit code. Only the chosen one is imported.
+# "a b" is kind b of command a: an entry of cli/a's KINDS, or else the module cli/a/b.py. Either has
+# add_arguments(parser) and run(args), which may return an exit code. Only the chosen one is imported.
 COMMANDS = {
     "track": "Find, follow and forecast the objects in a recording.",
     "evaluate": "Report how good the forecasts are on recordings, with or without labels.",
@@ -24,9 +24,9 @@ COMMANDS = {
     "simulate paper": "Make the first paper's drifting balls (FDB) or thrown ball (FTB).",
     "simulate inbetween": "Make the second paper's 2D Shapes or Moving MNIST.",
     "train encoder": "Train the motion encoder on simulated clips.",
-    "train screen": "Train the small network that spares the encoder the blobs that are plainly no object.",
+    "train screen": "Train the pre-classifier, which spares the encoder the blobs that are plainly no object.",
     "train correction": "Train the prediction network on what the physics leaves out of simulated flights.",
-    "train room": "Fit a venue and a look to labelled clips of one room, as the models fdb and ftb are.",
+    "train room": "Fit a venue and a ball's appearance to labelled clips of one room, as the models fdb and ftb are.",
     "train paper": "Train the first paper's model, which predicts frames of drifting or thrown balls.",
     "train inbetween": "Train the second paper's model, which infers missing frames of shapes or digits.",
     "benchmark future": "Hold future frames against labelled recordings, or time their node.",
@@ -42,7 +42,7 @@ COMMANDS = {
     "benchmark bags": "Check that bags give a video's tracks, and time `evaluate` on short and long ones.",
 }
 # Commands that have kinds: their summary, and the kind that runs when none is named.
-GROUPS: dict[str, tuple[str, str | None]] = {
+GROUPS: dict[str, tuple[str, str]] = {
     "simulate": ("Make labelled footage.", "scene"),
     "train": ("Train a model on simulated data.", "encoder"),
     "benchmark": ("Measure speed, memory and accuracy on this machine.", "speed"),
@@ -63,14 +63,14 @@ def build_parser(words: Sequence[str] | None = None) -> argparse.ArgumentParser:
         group, _, leaf = name.rpartition(" ")
         if group not in branches:
             about, default = GROUPS[group]
-            note = f" The default kind is {default}." if default else ""
-            branch = branches[""].add_parser(group, help=about, description=about + note)
+            branch = branches[""].add_parser(group, help=about, description=f"{about} The default kind is {default}.")
             branches[group] = branch.add_subparsers(title="kinds", metavar="KIND", required=True)
         command = branches[group].add_parser(leaf, help=summary, description=summary)
         if words is None or name.split() == list(words[: len(name.split())]):
-            module = importlib.import_module(f"{__package__}.{name.replace(' ', '.')}")
-            module.add_arguments(command)
-            command.set_defaults(run=module.run)
+            home = importlib.import_module(f"{__package__}.{group}".rstrip("."))
+            chosen = getattr(home, "KINDS", {}).get(leaf) or importlib.import_module(f".{leaf}", home.__name__)
+            chosen.add_arguments(command)
+            command.set_defaults(run=chosen.run)
     return parser
 
 

@@ -1,6 +1,6 @@
-"""An arc of free flight as a linear problem: how its forecasts' errors change with the prediction network's push.
+"""An arc of free flight as a linear problem: how its forecasts' errors change with a learned acceleration.
 
-A push changes a forecast twice: it bends the path ahead, and it changes what the detections so far say of velocity and
+That changes a forecast twice: it bends the path ahead, and it changes what the detections so far say of velocity and
 spin. Without the second, the filter's own guess of spin would hide most of a wind from the network.
 """
 
@@ -24,7 +24,7 @@ POINT_S = 1 / 30  # a faster camera's detections are thinned to about this inter
 LEAST_POINTS = 4
 FITS = 2  # Gauss-Newton steps, from the filter's own last state
 WIND, AIR = 5, 8  # the venue's numbers that bend a flight: state.SHARED, then the wind
-BOUNCE_SPIN_STD = 1.0  # m/s at the rim, beyond the filter's own doubt, which rests on the air that it assumed
+BOUNCE_SPIN_STD = 1.0  # m/s at the rim, beyond the filter's own variance, which rests on the air that it assumed
 _BROKEN = 1e12  # no number of a sound fit comes near this
 _SPIN = slice(x.SPIN, x.SPIN + 3)
 _FREE = np.r_[: x.GRAVITY, _SPIN]  # what differs from one flight to the next
@@ -42,7 +42,7 @@ class Arc(NamedTuple):
     by_accel: Array  # (POINTS x MEASURED, POINTS x 3)
     by_state: Array  # (POINTS x MEASURED, 9)
     gains: Array  # (POINTS, 9, POINTS x MEASURED): the state that the misses up to each detection call for
-    ways: Array  # (POINTS, MEASURED): -1 for a slope that was read against time, else 1
+    signs: Array  # (POINTS, MEASURED): -1 for a slope that was read against time, else 1
     squares: Array  # (AIR + 1, AIR + 1): the best path's weighted squared error, as a form in (change of the air, 1)
 
 
@@ -72,7 +72,7 @@ def _problem(steps: Sequence[Step], first: Step, venue: Venue) -> Arc:
     prior[-3:, -3:] = np.linalg.inv(first.estimate[_SPIN, _SPIN] + bounced * BOUNCE_SPIN_STD**2 * np.eye(3))
     weights = np.array([np.linalg.inv(noise_of(step.example.stabilized, step.world)) for step in steps])
     for _ in range(FITS):
-        inputs, misses, ways, derivatives = _traced(steps, last)
+        inputs, misses, signs, derivatives = _traced(steps, last)
         by_state, by_air, by_accel = np.split(derivatives, [len(_FREE), len(_FREE) + AIR], 2)
         misses = misses + by_state[..., -3:] @ (spin - last[x.MEAN, _SPIN])
         pulls = by_state.transpose(0, 2, 1) @ weights
@@ -93,18 +93,18 @@ def _problem(steps: Sequence[Step], first: Step, venue: Venue) -> Arc:
         np.pad(by_accel[ends], ((0, 0), (0, 0), (0, 3 * spare))).reshape(POINTS * MEASURED, -1),
         by_state[ends].reshape(POINTS * MEASURED, -1),
         np.pad(gains[ends], ((0, 0), (0, 0), (0, spare), (0, 0))).reshape(POINTS, len(_FREE), -1),
-        ways[ends],
+        signs[ends],
         squares,
     )
 
 
 def _traced(steps: Sequence[Step], last: Array) -> tuple[Array, Array, Array, Array]:
-    """Back in time from the last estimate: the network's features and push, the misses, the ways and the derivatives.
+    """Back in time from the last estimate: the network's inputs and acceleration, the misses, signs and derivatives.
 
-    Those are by the last _FREE numbers, then by the AIR, then by the push that leads up to each detection.
+    Those are by the last _FREE numbers, then by the AIR, then by the acceleration that leads up to each detection.
     """
     count, estimate, free = len(steps), last.copy(), len(_FREE)
-    inputs, (misses, ways) = np.empty((count, correction.FEATURES + 3)), np.ones((2, count, MEASURED))
+    inputs, (misses, signs) = np.empty((count, correction.FEATURES + 3)), np.ones((2, count, MEASURED))
     jacobian, moved = np.zeros((3, x.STATES)), np.zeros((x.STATES, free + AIR + 3 * count))
     moved[np.r_[_FREE, x.SHARED], range(free + WIND)] = 1
     derivatives = np.empty((count, MEASURED, moved.shape[1]))
@@ -120,7 +120,7 @@ def _traced(steps: Sequence[Step], last: Array) -> tuple[Array, Array, Array, Ar
         inputs[k, -3:] = learned_for(estimate, step.world.correction)[correction.ACCELERATION : correction.OUTPUTS]
         (predicted, by_state), seen = expect(estimate, step.world), np.array(step.example.stabilized[:MEASURED])
         slope = slice(SLOPE, BEND)
-        ways[k, slope] = -1 if predicted[slope] @ seen[slope] < 0 else 1
-        misses[k] = predicted - ways[k] * np.append(seen[:LOG_RADIUS], np.log(seen[LOG_RADIUS]))
+        signs[k, slope] = -1 if predicted[slope] @ seen[slope] < 0 else 1
+        misses[k] = predicted - signs[k] * np.append(seen[:LOG_RADIUS], np.log(seen[LOG_RADIUS]))
         derivatives[k] = by_state @ moved
-    return inputs, misses, ways, derivatives
+    return inputs, misses, signs, derivatives

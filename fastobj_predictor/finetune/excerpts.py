@@ -31,18 +31,14 @@ def copies(source: Source, count: int) -> list[Source]:
 def read_enough(
     sources: Sequence[Source], numbered: Iterable[tuple[int, Item]], detections: Callable[[Item], int]
 ) -> tuple[list[Item], list[int]]:
-    """An item for each frame until there are MOST_SIGHTINGS, and how many frames that takes of each recording."""
+    """An item for each frame until there are MOST_DETECTIONS, and how many frames that takes of each recording."""
     items, lengths, total = [], [0] * len(sources), 0
     for number, item in numbered:
         items.append(item)
         lengths[number] += 1
         if (total := total + detections(item)) >= MOST_DETECTIONS:
-            log.warning(
-                "%s: %d detections are enough, so reading ends at frame %d",
-                sources[number].path,
-                total,
-                lengths[number],
-            )
+            path = sources[number].path
+            log.warning("%s: %d detections are enough, so reading ends at frame %d", path, total, lengths[number])
             break
     return items, lengths
 

@@ -1,4 +1,4 @@
-"""Tracks recorded streaks again: for the venue that they teach, and for the arcs between their bounces."""
+"""Tracks recorded streaks again: for the venue that is learned from them, and for the arcs between their bounces."""
 
 import itertools
 from collections import defaultdict

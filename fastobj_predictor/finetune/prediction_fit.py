@@ -1,4 +1,4 @@
-"""L_NP and L_NR: the prediction network learns the push that makes forecasts meet the next velocities and images."""
+"""L_NP and L_NR: the prediction network learns an acceleration from the next velocities and images."""
 
 from collections.abc import Collection, Mapping, Sequence
 from types import SimpleNamespace
@@ -46,14 +46,12 @@ def fit_prediction(
         gains, accel = network(features).tensor_split([correction.ACCELERATION], 2)
         misses = data.misses[which, :, None] + data.by_accel[which] @ (accel - data.accel[which]).view(len(rows), -1, 1)
         misses = (misses + data.by_state[which] @ (data.gains[which, known] @ misses)).view(len(rows), POINTS, -1)
-        total = ACCELERATION_PENALTY * accel.square().mean()
-        total = (
-            total + GAIN_PENALTY * (gains - general(features)[..., : correction.ACCELERATION].detach()).square().mean()
-        )
+        drift = gains - general(features)[..., : correction.ACCELERATION].detach()
+        total = ACCELERATION_PENALTY * accel.square().mean() + GAIN_PENALTY * drift.square().mean()
         if "NP" in losses:
             total = total + _velocity_loss(misses, data.radii[which], data.seconds[which], known)
         if "NR" in losses:
-            total = total + _image_loss(misses * data.ways[which], [problems[i][0] for i in which], known)
+            total = total + _image_loss(misses * data.signs[which], [problems[i][0] for i in which], known)
         return total
 
     descend(network.parameters(), loss, len(starts), BATCH, STEPS, RATE)

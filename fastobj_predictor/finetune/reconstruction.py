@@ -24,7 +24,7 @@ class Patch(NamedTuple):
 
     points: Array  # (xy, N)
     light: Array  # (9, N): background, change and weight, in half precision, which is still finer than 8-bit levels
-    look: Array  # the streak's softness, colour and shading, as refinement read them
+    appearance: Array  # the streak's softness, colour and shading, as refinement read them
 
 
 def cut_patch(view: View, streaks: Sequence[Detection], which: int) -> Patch:
@@ -49,7 +49,7 @@ class _Reconstruction(torch.autograd.Function):
         buffer, matrix, pull = np.empty(SIZE, np.float32), np.empty((PARAMETERS, PARAMETERS)), np.empty(PARAMETERS)
         errors, jacobian = np.empty(len(patches)), np.empty((len(patches), GEOMETRY))
         for i, (row, patch) in enumerate(zip(geometry.detach().double().numpy(), patches, strict=True)):
-            numbers, count = np.concatenate([row, patch.look]), patch.points.shape[1]
+            numbers, count = np.concatenate([row, patch.appearance]), patch.points.shape[1]
             rows = buffer.reshape(-1, CAPACITY)[:, :count]
             rows[_POINTS], rows[_LIGHT] = patch.points, patch.light
             decoder.sweep(buffer, count, decoder.ARC, numbers)

@@ -26,7 +26,7 @@ class Example:
     streak: Detection  # in the image
     stabilized: Detection  # as the tracker takes it
     patch: Patch
-    box: Array  # the candidate that the encoder found it in, with that one's crop and facts
+    box: Array  # the candidate that the encoder found it in, with that one's crop and auxiliary features
     crop: Array
     features: Array
 
@@ -40,9 +40,9 @@ class Record:
     update: Update | None  # of the tracker
 
 
-def _examples(streaks: list[Detection], update: Update, looks: Sequence[EncoderCall]) -> Iterator[Example]:
-    shown = [(look.view, box) for look in looks for box in look.boxes]
-    answers = np.array([answer[:2] for look in looks for answer in unpacked(look.streaks)])
+def _examples(streaks: list[Detection], update: Update, calls: Sequence[EncoderCall]) -> Iterator[Example]:
+    shown = [(call.view, box) for call in calls for box in call.boxes]
+    answers = np.array([answer[:2] for call in calls for answer in unpacked(call.streaks)])
     for index, stabilized in enumerate(update.input.detections):
         view, box = shown[np.linalg.norm(answers - streaks[index][:2], axis=1).argmin()]
         (crop,), (features,) = crops.cut_crops(view, box[None], SIDES[ENCODER])
@@ -57,10 +57,9 @@ def record(sources: Sequence[Source], settings: Settings) -> Iterator[tuple[int,
         pipeline.configure(settings, source.camera)
         pipeline.reset()
         for _, result in replay(pipeline, source, progress=True):
-            update, looks, pipeline.detector.looks = updates.take(result), pipeline.detector.looks, []
-            examples = (
-                list(_examples(pipeline.shot.detections, update, looks)) if pipeline.shot and update and looks else []
-            )
+            update, calls, pipeline.detector.looks = updates.take(result), pipeline.detector.looks, []
+            shot = pipeline.shot
+            examples = list(_examples(shot.detections, update, calls)) if shot and update and calls else []
             seen = [found for found in result.objects if found.seen and result.status is not Status.REPEATED]
             reported = np.reshape([(found.id, found.x, found.y, found.radius) for found in seen], (-1, 4))
             yield number, Record(reported, examples, update)

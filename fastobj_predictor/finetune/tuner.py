@@ -1,15 +1,18 @@
-"""What fine-tuning needs to know about a kind of model, and how a fitted model is written."""
+"""Fine-tuning of any kind of model: fit every variant, score each on what was held back, and choose one."""
 
 import abc
 import io
+import math
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from tqdm import tqdm
 
+from fastobj_predictor.errors import InputError
 from fastobj_predictor.io.model_folder import FINETUNED, ModelFolder, Part, digest, write_card
 from fastobj_predictor.support.arrays import Array
 
@@ -18,6 +21,7 @@ LOSSES = {"L_NR": ("NR",), "L_NP": ("NP",), "L_PF": ("NP", "NR")}  # of the pred
 Files = Mapping[str, bytes]
 Errors = dict[str, float]
 """By name. Lower is better, and one that could not be measured is infinite."""
+BEFORE = "No fine-tuning"
 
 
 class Tuner(abc.ABC):
@@ -31,7 +35,7 @@ class Tuner(abc.ABC):
 
     @abc.abstractmethod
     def variants(self) -> Iterator[tuple[str, Files]]:
-        """The new files of each way to fit the model."""
+        """Each variant's name and new files."""
 
     @abc.abstractmethod
     def errors(self, models: Sequence[Path]) -> list[Errors]:
@@ -58,3 +62,42 @@ def write_model(folder: Path, base: ModelFolder, files: Files, command: str = ""
     digests = {name: {file: digest(folder / Path(file).name) for file in names} for name, names in kept.items()}
     write_card(folder, base.kind, {name: replace(part, files=digests[name]) for name, part in parts.items()})
     return folder
+
+
+class Trial(NamedTuple):
+    """The variants by name, of which the first is BEFORE."""
+
+    files: dict[str, Files]
+    models: dict[str, Path]
+    errors: dict[str, Errors]
+    chosen: str
+
+
+def try_variants(tuner: Tuner, scratch: Path) -> Trial:
+    """Each is written under `scratch`, and scored as it is loaded from there."""
+    files: dict[str, Files] = {BEFORE: {}}
+    files.update(iter(tqdm(tuner.variants(), "fitting", unit="variant", disable=None)))
+    models = {name: write_model(scratch / str(i), tuner.base, own) for i, (name, own) in enumerate(files.items())}
+    errors = dict(zip(models, tuner.errors(list(models.values()))))
+    return Trial(files, models, errors, choose(errors, tuner.slack))
+
+
+def choose(errors: Mapping[str, Errors], slack: Mapping[str, float]) -> str:
+    """The variant that is worse than BEFORE in nothing, and has the least errors relative to it."""
+    before = {name: error for name, error in errors[BEFORE].items() if math.isfinite(error)}
+    judged = before.keys() - slack.keys()
+    if not judged:
+        raise InputError("the flights that were held back are too short to check a forecast on: give more footage")
+    sound = [
+        one for one, own in errors.items() if all(own[name] <= before[name] + slack.get(name, 0) for name in before)
+    ]
+    return min(sound, key=lambda one: math.fsum(errors[one][name] / (before[name] + 1e-9) for name in judged))
+
+
+def error_rows(errors: Mapping[str, Errors], chosen: str) -> list[dict[str, object]]:
+    """A table for people."""
+    return [
+        {"Fitted": one, **{name: f"{error:.3g}" if math.isfinite(error) else "none" for name, error in own.items()}}
+        | {"Chosen": "yes" if one == chosen else ""}
+        for one, own in errors.items()
+    ]

@@ -17,7 +17,7 @@ from fastobj_predictor.venue.venue import FLIGHT_SPREAD, STANDARD_GRAVITY, Venue
 
 ROUNDS, STEPS = 3, 3  # drag and wind multiply, and arcs are told apart better as the air is known better
 LEAST_ARCS = 8  # with fewer, one flight's spin passes for a wind
-WIND_STD, GRAVITY_STD = 4.0, 0.03  # m/s and m/s²: what is believed beforehand
+WIND_STD, GRAVITY_STD = 4.0, 0.03  # m/s and m/s²: the priors
 LEAST_BOUNCES, FLOOR_TILT = 6, 0.01  # that make a floor, and the radians by which it may slope
 OVERLAP = 4.0  # detections count twice where pieces overlap, and neighbours share their errors
 
@@ -42,7 +42,7 @@ def _better_air(arcs: Sequence[Sequence[Step]], settings: Settings, venue: Venue
     usual.state(settings)
     matrix = np.linalg.inv(block_diag(usual.covariance, WIND_STD**2 * np.eye(3)))
     vector = matrix @ (air - np.pad(usual.mean, (0, AIR - WIND)))
-    for axes, miss, covariance in _facts_of_gravity(venue):
+    for axes, miss, covariance in _gravity_constraints(venue):
         pull = axes.T @ np.linalg.inv(covariance)
         matrix[:3, :3], vector[:3] = matrix[:3, :3] + pull @ axes, vector[:3] + pull @ miss
     for steps, arc in linearised(arcs, venue):
@@ -56,7 +56,7 @@ def _better_air(arcs: Sequence[Sequence[Step]], settings: Settings, venue: Venue
     return replace(venue, mean=air[:WIND], covariance=variance, wind=air[WIND:], flights=len(arcs))
 
 
-def _facts_of_gravity(venue: Venue) -> Iterator[tuple[Array, Array, Array]]:
+def _gravity_constraints(venue: Venue) -> Iterator[tuple[Array, Array, Array]]:
     """Axes, gravity's miss along them, and its covariance. In flight a wind looks much like a gravity that leans."""
     gravity, strength = venue.mean[:3], np.linalg.norm(venue.mean[:3])
     if venue.metric:

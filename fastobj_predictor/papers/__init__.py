@@ -1,1 +1,1 @@
-"""The two papers' own networks, which see whole small images. The live pipeline does not use them."""
+"""All that serves only the two papers' data. The live pipeline uses none of it."""

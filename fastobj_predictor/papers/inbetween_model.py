@@ -9,7 +9,7 @@ from torch import Tensor
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.io.model_folder import open_model
 from fastobj_predictor.papers.inbetween_networks import Generator
-from fastobj_predictor.papers.inbetween_transforms import LATENT, Gap, Motion
+from fastobj_predictor.papers.inbetween_transforms import LATENT, Interval, Motion
 from fastobj_predictor.papers.sprites import SIDE_PX
 from fastobj_predictor.papers.tensors import load_weights, to_images, to_tensor
 from fastobj_predictor.support.arrays import Image
@@ -35,7 +35,7 @@ def infer(generator: Generator, start: Image, end: Image, frames: int, samples: 
             return
         middle = (source + target) // 2
         timing = (shift.new_full([1], x) for x in (length / last, abs(middle - source) / length))
-        gap = Gap(places[source], places[target], bend, *timing)
+        gap = Interval(places[source], places[target], bend, *timing)
         latent = torch.randn(1, samples, LATENT, generator=random).to(device)
         motion = generator.transforms(layers.outline, gap, latent)
         places[middle] = motion.translation

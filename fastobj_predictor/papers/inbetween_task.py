@@ -10,16 +10,15 @@ from torch.func import functional_call
 from torch.nn.functional import mse_loss
 
 from fastobj_predictor.imagery.blending import cross_fade
-from fastobj_predictor.papers.digits import clip_makers
 from fastobj_predictor.papers.inbetween_errors import sample_errors
 from fastobj_predictor.papers.inbetween_model import CHANNELS, KIND, PART, infer
 from fastobj_predictor.papers.inbetween_networks import EMPTY, Critic, Generator, Layers, composite
-from fastobj_predictor.papers.inbetween_transforms import LATENT, Gap, Motion
+from fastobj_predictor.papers.inbetween_transforms import LATENT, Interval, Motion
 from fastobj_predictor.papers.matching import cover, likely_shifts, shifted, tinted
-from fastobj_predictor.papers.sprites import FRAMES
+from fastobj_predictor.papers.options import InbetweenOptions
+from fastobj_predictor.papers.sprites import FRAMES, clip_makers
 from fastobj_predictor.papers.tensors import to_tensor
 from fastobj_predictor.support.arrays import Array
-from fastobj_predictor.training.options import InbetweenOptions
 from fastobj_predictor.training.task import Task, save_weights
 
 CRITIC_STEPS = {"published": 5, "short": 1}  # for each step of the generator
@@ -81,7 +80,7 @@ class InbetweenTask(Task):
         with torch.set_grad_enabled(not critics_turn):
             layers = self.generator.read(start, end)
             shift = layers.outline.shift[:, None]
-            whole_clip = Gap(0 * shift, shift, 0 * shift, shift.new_ones(1), shown[None] / (FRAMES - 1))
+            whole_clip = Interval(0 * shift, shift, 0 * shift, shift.new_ones(1), shown[None] / (FRAMES - 1))
             motion = Motion(*(field[:, 0] for field in self._move(layers, whole_clip, 1)))
             if self.published or critics_turn:
                 drawn = self.generator.draw(layers, motion)
@@ -94,7 +93,7 @@ class InbetweenTask(Task):
         frozen = {name: weight.detach() for name, weight in self.critic.named_parameters()}
         return {**losses, "adversarial": -CRITIC_WEIGHT * functional_call(self.critic, frozen, made).float().mean()}
 
-    def _move(self, layers: Layers, gap: Gap, draws: int) -> Motion:
+    def _move(self, layers: Layers, gap: Interval, draws: int) -> Motion:
         latent = torch.randn(len(layers.own), draws, LATENT).to(self.device)
         return self.generator.transforms.forward(layers.outline, gap, latent)
 
@@ -123,10 +122,9 @@ class InbetweenTask(Task):
         source, middle, target, far = (path[:, time] for time in times)
         passed, length, enclosing = (times[1:] - times[0]).abs()[..., None, None]
         bend = target - source.lerp(far, length / enclosing)
-        gap = Gap(source, target, bend, length / (FRAMES - 1), passed / length)
-        misses = (
-            (self._move(layers, gap, times.shape[1]).translation - middle).unflatten(1, (-1, DRAWS)).transpose(2, 3)
-        )
+        gap = Interval(source, target, bend, length / (FRAMES - 1), passed / length)
+        translation = self._move(layers, gap, times.shape[1]).translation
+        misses = (translation - middle).unflatten(1, (-1, DRAWS)).transpose(2, 3)
         spread = torch.cdist(misses, misses).sum((3, 4)) / (DRAWS * (DRAWS - 1))
         return (misses.norm(dim=4).mean(3) - spread / 2).mean(1)
 

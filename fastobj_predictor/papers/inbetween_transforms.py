@@ -9,10 +9,8 @@ from fastobj_predictor.papers.future_networks import dense
 from fastobj_predictor.papers.sprites import SIDE_PX
 
 CODE, LATENT = 512, 100  # the paper's sizes of the scenario code and the random code
-GIST, LATENT_NOISE = (
-    8,
-    4,
-)  # what each is brought down to: among hundreds of inputs, the few on geometry are slow to be heard
+# What each is brought down to: among hundreds of inputs, the few on geometry would be slow to count.
+GIST, LATENT_NOISE = 8, 4
 HIDDEN = 128
 # Scales that bring the inputs and outputs to the size at which they learn best.
 CODE_GAIN, SHARE_GAIN, DEPTH_GAIN = 0.05, 4.0, 8.0
@@ -32,7 +30,7 @@ class Outline(NamedTuple):
     """How much of its box it fills, and how much of it is hidden."""
 
 
-class Gap(NamedTuple):
+class Interval(NamedTuple):
     """A stretch of time between two known states. All fields broadcast to (N, K, layers, ...)."""
 
     source: Tensor
@@ -68,13 +66,12 @@ class Transforms(nn.Module):
         self.gist, self.order = nn.Linear(CODE, GIST), dense(GIST + 6, HIDDEN, 1)
         self.affine = dense(GIST + LATENT_NOISE + 14, HIDDEN, HIDDEN, HIDDEN, 6)
 
-    def forward(self, outline: Outline, gap: Gap, latent: Tensor) -> Motion:
+    def forward(self, outline: Outline, gap: Interval, latent: Tensor) -> Motion:
         """A motion (N, K, layers, ...) for each random code (N, K, 100)."""
         with torch.autocast(latent.device.type, enabled=False):
             appearance = torch.cat([self.gist(CODE_GAIN * outline.code), SHARE_GAIN * (outline.shares - 0.5)], 2)
-            depth = self.order(
-                torch.cat([appearance, outline.shift.abs().clamp(max=2), outline.shift.abs() / LENGTH_PX], 2)
-            )
+            distance = outline.shift.abs()
+            depth = self.order(torch.cat([appearance, distance.clamp(max=2), distance / LENGTH_PX], 2))
 
             # Mirrored so that the nearer wall of each axis is at zero, which makes four cases one.
             before, after = outline.low[:, None], SIDE_PX - outline.high[:, None]
@@ -85,18 +82,14 @@ class Transforms(nn.Module):
             geometry = [*(x.clamp(max=3) - 1.5 for x in room), travel / LENGTH_PX, travel.clamp(-1, 1)]
             timing = [mirror * gap.bend / DETOUR_PX, SHARE_GAIN * (gap.span - 0.75), SHARE_GAIN * (gap.fraction - 0.5)]
             # Each layer reads its own stretch of the random code, to move on its own.
-            latent_noise = latent.unflatten(2, (LATENT_NOISE, -1))
-            latent_noise = torch.stack(
-                [x.sum(3) / x.shape[3] ** 0.5 for x in latent_noise.tensor_split(appearance.shape[1], 3)], 2
-            )
-            inputs = [
-                x.expand(*latent_noise.shape[:3], -1) for x in (appearance[:, None], latent_noise, *geometry, *timing)
-            ]
+            stretches = latent.unflatten(2, (LATENT_NOISE, -1)).tensor_split(appearance.shape[1], 3)
+            noise = torch.stack([x.sum(3) / x.shape[3] ** 0.5 for x in stretches], 2)
+            inputs = [x.expand(*noise.shape[:3], -1) for x in (appearance[:, None], noise, *geometry, *timing)]
             detour, deformation = self.affine(torch.cat(inputs, 3)).split([2, 4], 3)
         even = gap.even()
         return Motion(
             # No detour takes a layer out of the image.
             (even + DETOUR_PX * gap.span * mirror * detour).clamp(even.minimum(-before), even.maximum(after)),
             DEFORMATION * deformation.tanh().unflatten(3, (2, 2)),
-            DEPTH_GAIN * depth[:, None, :, 0].expand(latent_noise.shape[:3]),
+            DEPTH_GAIN * depth[:, None, :, 0].expand(noise.shape[:3]),
         )

@@ -13,9 +13,9 @@ from fastobj_predictor.papers import paper_balls
 from fastobj_predictor.papers.future_errors import future_errors
 from fastobj_predictor.papers.future_model import KIND, erase, forecast
 from fastobj_predictor.papers.future_networks import FutureNetworks, State
+from fastobj_predictor.papers.options import PaperOptions
 from fastobj_predictor.papers.tensors import to_tensor
 from fastobj_predictor.support.arrays import Array
-from fastobj_predictor.training.options import PaperOptions
 from fastobj_predictor.training.task import Task, save_weights
 
 WEIGHTS = {"encoder": 10.0, "predictor": 100.0, "decoder": 100.0}  # the paper's lambdas
@@ -85,7 +85,7 @@ class PaperTask(Task):
         clip, rank = windows[:, :, 0, 0, 0].isfinite().nonzero(as_tuple=True)
         truth = _state(windows[clip, rank], 1)
 
-        # The decoder draws each true state; its streaks are scored together, and mask the encoder's next look.
+        # The decoder draws each true state; its streaks are scored together, and are masked out for the encoder.
         streaks = self.networks.decoder(truth, shutter[clip])
         drawn, remaining, masked = torch.zeros_like(present), present.clone(), torch.empty_like(streaks)
         for index in range(windows.shape[1]):

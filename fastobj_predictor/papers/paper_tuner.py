@@ -13,15 +13,18 @@ from torch.nn.functional import mse_loss
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.finetune.descent import descend
 from fastobj_predictor.finetune.excerpts import find_cut, read_enough
+from fastobj_predictor.finetune.streak_tuner import StreakTuner
 from fastobj_predictor.finetune.tuner import LOSSES, Errors, Files, Tuner, archived
 from fastobj_predictor.io.frames import Source
-from fastobj_predictor.io.model_folder import ModelFolder
+from fastobj_predictor.io.model import KIND as STREAK
+from fastobj_predictor.io.model_folder import ModelFolder, open_model
 from fastobj_predictor.papers.future_errors import image_errors
-from fastobj_predictor.papers.future_model import PaperModel
+from fastobj_predictor.papers.future_model import KIND, PaperModel
 from fastobj_predictor.papers.future_networks import FutureNetworks, State
 from fastobj_predictor.papers.paper_balls import SHUTTERS
 from fastobj_predictor.papers.subtracted import Subtracted
 from fastobj_predictor.papers.tensors import to_tensor
+from fastobj_predictor.settings import Settings
 from fastobj_predictor.support.arrays import Array, Image
 
 BATCH, RATE = 16, 2e-4  # as published
@@ -116,6 +119,16 @@ class PaperTuner(Tuner):
 
     def _files(self, networks: FutureNetworks) -> Files:
         return {f"{self.part}.npz": archived({name: value.numpy() for name, value in networks.state_dict().items()})}
+
+
+def make_tuner(sources: Sequence[Source], settings: Settings) -> Tuner:
+    """This tuner or the pipeline's, by the kind of `settings.model`."""
+    torch.set_num_threads(1)  # the networks are too small to share out, and the result then depends on no core count
+    if (base := open_model(settings.model)).kind == KIND:
+        return PaperTuner(base, sources)
+    if any(source.camera != sources[0].camera for source in sources):
+        raise InputError("the recordings have different calibrations, and a model is fitted to one camera")
+    return StreakTuner(open_model(settings.model, STREAK), sources, settings)
 
 
 def _clips(frames: Sequence[Image | None]) -> list[list[Image]]:

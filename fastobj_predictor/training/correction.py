@@ -5,6 +5,7 @@ import itertools
 from pathlib import Path
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from fastobj_predictor.io.model import KIND
@@ -43,7 +44,7 @@ def effects(state: Array) -> tuple[Array, Array, Array]:
 
 
 def _examples(count: int, seed: int) -> dict[str, Array]:
-    """Any ball, going any way with any spin, under a camera that is turned any way."""
+    """Any ball, with any velocity and spin, under a camera of any orientation."""
     rng, rows = np.random.default_rng(seed), []
     for _ in range(count):
         down, state = rng.normal(0, 1, 3), np.zeros(x.STATES)
@@ -63,9 +64,9 @@ class CorrectionTask(Task):
     kind, part, steps = KIND, correction.PART, 6000
     peak_rate = 1e-2
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.network, self._seed = CorrectionNetwork(), seed
+        self.network, self._seed = CorrectionNetwork(), torch.initial_seed()
 
     @functools.cached_property
     def _data(self) -> tuple[dict[str, Array], dict[str, Array]]:

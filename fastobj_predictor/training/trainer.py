@@ -37,7 +37,7 @@ def train(make_task: Callable[[], Task], options: Options, command: str = "") ->
         torch.manual_seed(options.seed)
         task = make_task().to(device)
         folder, steps = Path(options.out or f"runs/{task.part}"), options.steps or task.steps
-        _check_room(folder, task.kind, [f"{task.part}.npz"])
+        _check_folder(folder, task.kind, [f"{task.part}.npz"])
         folder.mkdir(parents=True, exist_ok=True)
         optimizer = task.optimizer(task.parameters())
         checkpoint = folder / f"{task.part}.checkpoint.npz"
@@ -136,7 +136,7 @@ def _anyone(flag: bool, task: Task) -> bool:
     return bool(votes)
 
 
-def _check_room(folder: Path, kind: str, names: Iterable[str]) -> None:
+def _check_folder(folder: Path, kind: str, names: Iterable[str]) -> None:
     """Refuse a model of another kind, and a file of one of these names that the folder's card does not record."""
     own = recorded_files(folder) if existing_parts(folder, kind) else []
     for name in names:
@@ -149,7 +149,7 @@ def _publish(task: Task, folder: Path, part: Part) -> None:
         staged = Path(name)
         task.export(staged)
         part.files.update({file.name: digest(file) for file in sorted(staged.iterdir())})
-        _check_room(folder, task.kind, part.files)
+        _check_folder(folder, task.kind, part.files)
         write_card(staged, task.kind, {**existing_parts(folder, task.kind), task.part: part})
         for file in (*part.files, CARD):
             (staged / file).replace(folder / file)

@@ -1,15 +1,11 @@
 import cv2
 import numpy as np
 import pytest
+from short_throw import fastobj
 
-from fastobj_predictor.cli.main import main
 from fastobj_predictor.io.model_folder import open_model
 from fastobj_predictor.io.source import open_source
 from fastobj_predictor.papers import inbetween_task
-
-
-def fastobj(*words):
-    return main([str(word) for word in words])
 
 
 @pytest.fixture

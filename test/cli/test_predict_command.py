@@ -48,7 +48,7 @@ def test_a_rooms_model_takes_clips_and_videos_alike(tmp_path):
 @pytest.mark.parametrize(
     ("arrays", "flags", "cause"),
     [
-        ({"pictures": np.zeros(1)}, [], "no array named frames"),
+        ({"images": np.zeros(1)}, [], "no array named frames"),
         ({"frames": np.zeros((1, 2, 64, 64, 3))}, [], "must be uint8"),
         ({"frames": np.zeros((1, 1, 64, 64, 3), np.uint8)}, [], "(clips, 2, H, W, 3)"),
         ({"frames": np.zeros((1, 2, 4, 4, 3), np.uint8)}, [], "sides must be from"),
@@ -61,22 +61,3 @@ def test_bad_clips_are_refused_with_their_cause(tmp_path, capsys, arrays, flags,
     assert fastobj("predict", tmp_path / "a.npz", "--frames", 1, "--out", tmp_path / "b.npz", *flags) == 1
     assert cause in capsys.readouterr().err
     assert not (tmp_path / "b.npz").exists()
-
-
-def test_the_future_benchmark_passes_good_forecasts_and_fails_those_of_shuffled_frames(tmp_path, capsys):
-    video = tmp_path / "throw.mkv"
-    assert fastobj("simulate", "--out", video, "--seconds", 0.8, "--width", 480, "--height", 360) == 0
-    assert fastobj("benchmark", "future", video, "--picture", tmp_path / "a.png") == 0
-    images = np.random.default_rng(0).permutation([frame.image for frame in open_source(video)])
-    video.unlink()
-    assert fastobj("benchmark", "future", recorded(video, images)) == 1
-    assert "MISS" in capsys.readouterr().out
-
-
-def test_the_paper_benchmark_writes_its_page_and_images(tmp_path):
-    for clips in (1, 2):  # the second run replaces the first
-        assert fastobj("benchmark", "paper", "--clips", clips, "--paper-model", "", "--out", tmp_path) == 0
-    page = (tmp_path / "paper-benchmark.md").read_text()
-    assert page.count("All-black frames") == 4
-    images = [line.split("](")[1][:-1] for line in page.splitlines() if line.startswith("![")]
-    assert [(tmp_path / name).is_file() for name in images] == [True, True]

@@ -8,10 +8,10 @@ import torch
 from short_throw import fastobj
 
 from fastobj_predictor.benchmarks import finetune as benchmark
+from fastobj_predictor.benchmarks.footage import write_video
 from fastobj_predictor.finetune import encoder_fit, held_back, prediction_fit
 from fastobj_predictor.finetune.tuner import write_model
 from fastobj_predictor.io.model_folder import Part, digest, open_model, write_card
-from fastobj_predictor.io.video import VideoWriter
 from fastobj_predictor.papers import paper_tuner
 from fastobj_predictor.papers.future_networks import FutureNetworks
 from fastobj_predictor.papers.paper_balls import FTB
@@ -25,10 +25,7 @@ SPEC = replace(benchmark.VENUES["wind"], width=480, height=360, seed=3)
 
 
 def saved(source, path):
-    with VideoWriter(path, source.fps) as video:
-        for frame in source:
-            video.write(frame.image)
-    return path
+    return write_video(path, source, source.fps)
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +59,7 @@ def test_a_damaged_or_newer_model_is_refused(tuned, tmp_path, capsys, file, old,
     assert said in capsys.readouterr().err
 
 
-def test_a_fitted_push_is_left_out_for_a_ball_of_another_size(tuned):
+def test_a_fitted_acceleration_is_left_out_for_a_ball_of_another_size(tuned):
     frame = next(iter(benchmark.filmed(SPEC, 1)))
     for ball, kept in (("", True), ("football", False)):
         pipeline = Pipeline(Settings(model=str(tuned), ball=ball))
@@ -85,10 +82,10 @@ def test_refusals_name_the_cause_and_leave_the_output_alone(tuned, tmp_path, cap
 
 
 def test_knn_leaves_the_ball_on_black():
-    source, paths = benchmark.thrown(2, 0, 0)
+    source = benchmark.Thrown(2, 0, 0)
     frames = [frame.image for frame in Subtracted(source, FTB)][-FTB.frames - 1 :]
     assert not frames[0].any()
-    for frame, path in zip(frames[1:4], paths[-1]):
+    for frame, path in zip(frames[1:4], source.paths[-1]):
         assert np.argwhere(frame.any(2)).mean(0)[::-1] == pytest.approx(path.mean(0), abs=2.5)
 
 
@@ -99,7 +96,7 @@ def test_the_papers_model_changes_only_where_the_paper_lets_it(tmp_path, monkeyp
     write_card(base, "paper", {"ftb": Part("", 0, 0, {}, {}, {"ftb.npz": digest(base / "ftb.npz")})})
     for name in ("ENCODER_STEPS", "PREDICTOR_STEPS"):
         monkeypatch.setattr(paper_tuner, name, 2)
-    tuner = paper_tuner.PaperTuner(open_model(base), [benchmark.thrown(5, 0, 0)[0]])
+    tuner = paper_tuner.PaperTuner(open_model(base), [benchmark.Thrown(5, 0, 0)])
     model = write_model(tmp_path / "all", tuner.base, dict(tuner.variants())["L_EF + L_PF"])
     before, after = open_model(base).weights("ftb"), open_model(model).weights("ftb")
     changed = {name.rsplit(".", 2)[0] for name in before if not np.array_equal(before[name], after[name])}

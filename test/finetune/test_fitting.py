@@ -49,7 +49,7 @@ def test_what_is_kept_of_footage_is_plain_data_of_bounded_size():
 
 def test_the_reconstruction_error_has_the_gradient_that_it_claims():
     chosen = examples()[5:60:9]
-    patches = [one.patch._replace(look=np.append(one.patch.look[:-1], 0.0)) for one in chosen]  # without shading
+    patches = [one.patch._replace(appearance=np.append(one.patch.appearance[:-1], 0.0)) for one in chosen]  # unshaded
     refined = torch.tensor(np.array([one.streak[:GEOMETRY] for one in chosen]))
     off = (refined + 0.8).requires_grad_()
     errors = reconstruction_errors(off, patches)
@@ -88,7 +88,7 @@ def test_the_wind_is_told_from_gravity():
 
 
 @pytest.mark.parametrize("losses", [("NP",), ("NR",)])
-def test_each_loss_teaches_the_network_a_push_that_the_venue_lacks(losses, monkeypatch):
+def test_each_loss_teaches_the_network_an_acceleration_that_the_venue_lacks(losses, monkeypatch):
     monkeypatch.setattr(prediction_fit, "STEPS", 120)
     arcs = free_arcs(records(), SETTINGS, venue(), correction.pack(WEIGHTS))
     lighter = replace(venue(), mean=venue().mean - [0, 2, 0, 0, 0])

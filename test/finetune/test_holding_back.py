@@ -1,24 +1,29 @@
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from fastobj_predictor import Frame
-from fastobj_predictor.benchmarks.finetune import Simulated
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.finetune import excerpts
-from fastobj_predictor.finetune.trial import BEFORE, choose
+from fastobj_predictor.finetune.tuner import BEFORE, choose
+from fastobj_predictor.io.frames import Source
 
 
-def numbered(first, count):
-    return Simulated(lambda: (Frame(np.zeros((2, 2), np.uint8), first + i) for i in range(count)), count, 30)
+class Numbered(Source):
+    def __init__(self, first, count):
+        self.path, self.first, self.count = Path("numbered"), first, count
+
+    def _read(self):
+        return (Frame(np.zeros((2, 2), np.uint8), self.first + i) for i in range(self.count))
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_every_frame_is_fitted_or_held_back_and_none_is_both(seed):
     rng = np.random.default_rng(seed)
     lengths = rng.integers(1, 20, 4).tolist()
-    sources = [numbered(sum(lengths[:i]), length) for i, length in enumerate(lengths)]
+    sources = [Numbered(sum(lengths[:i]), length) for i, length in enumerate(lengths)]
     total = sum(lengths)
     cut = int(rng.integers(total + 1))
     for start, stop in ((0, cut), (cut, total)):
@@ -35,7 +40,7 @@ def test_the_cut_falls_between_flights_or_else_inside_the_only_one():
 
 def test_reading_ends_once_there_are_enough_detections():
     endless = ((int(index >= 10), 2) for index in range(10**9))
-    items, lengths = excerpts.read_enough([numbered(0, 1)] * 3, endless, lambda count: count)
+    items, lengths = excerpts.read_enough([Numbered(0, 1)] * 3, endless, lambda count: count)
     assert sum(items) == excerpts.MOST_DETECTIONS and lengths == [10, len(items) - 10, 0]
 
 

@@ -6,7 +6,7 @@ import pytest
 from rosbags.highlevel import AnyReader
 from short_throw import SCENE, fastobj, footage, tracked
 
-from fastobj_predictor.cli.benchmark import gaps as benchmark_gaps
+from fastobj_predictor.benchmarks import inbetween as benchmark_gaps
 from fastobj_predictor.io.bag_writer import write_frames
 from fastobj_predictor.io.source import open_source
 from fastobj_predictor.io.video import VideoWriter

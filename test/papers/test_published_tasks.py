@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from fastobj_predictor.papers.inbetween_task import InbetweenTask
+from fastobj_predictor.papers.options import InbetweenOptions, PaperOptions
 from fastobj_predictor.papers.paper_task import PaperTask
-from fastobj_predictor.training.options import InbetweenOptions, PaperOptions
 
 
 def learning(task, step):

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.papers.digits import clip_makers, read_digits
-from fastobj_predictor.papers.sprites import shapes_clip
+from fastobj_predictor.papers.sprites import clip_makers, read_digits, shapes_clip
 
 DIGITS = np.arange(1, 21, dtype=np.uint8)[:, None, None] * np.ones((28, 28), np.uint8)
 IDX = struct.pack(">4I", 0x803, 20, 28, 28) + DIGITS.tobytes()

@@ -2,6 +2,7 @@
 
 import itertools
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,16 @@ class Feed:
         self.send(image, stamp_ns)
         self._rig.wait(lambda: stamp_ns in self.latencies_ms, "an answer")
         return self.latencies_ms.pop(stamp_ns)
+
+    def play(self, images: Sequence[Image], fps: float, first: int = 1, camera: Camera | None = None) -> float:
+        """Send images at a rate, whether or not the answers keep up, as frames `first` on. Returns the rate reached."""
+        began = time.perf_counter()
+        for index, image in enumerate(images):
+            self.send(image, round((first + index) * NS_PER_S / fps))
+            if camera:
+                self.describe(camera)  # after the image, as image_transport does
+            self._rig.pause(began + (index + 1) / fps - time.perf_counter())
+        return len(images) / (time.perf_counter() - began)
 
     def forget(self) -> None:
         self.latencies_ms.clear()

@@ -2,37 +2,33 @@
 
 import statistics
 import subprocess
-import time
 
 import psutil
 from sensor_msgs.msg import Image
 
+from fastobj_predictor.benchmarks.report import Row
 from fastobj_predictor.benchmarks.ros.feed import Feed
 from fastobj_predictor.benchmarks.ros.rig import START_S, Rig
-from fastobj_predictor.io.wire import NS_PER_S
-from fastobj_predictor.simulation.scene import Scene
+from fastobj_predictor.simulation.scene import Scene, SceneSpec
 
 FRAMES, TURNS = 100, 5
 SETTLE_S = 0.5
 
 
-def measure(scene: Scene) -> list[dict[str, object]]:
+def measure() -> list[Row]:
     """Play a scene at its own rate: to perception alone, and then with future frames beside it."""
-    images, period = [frame.image for frame, _ in scene.frames(FRAMES)] * TURNS, 1 / scene.spec.fps
+    scene = Scene(SceneSpec(1280, 720, 50.0, objects=2))
+    images = [frame.image for frame, _ in scene.frames(FRAMES)] * TURNS
     with Rig() as rig:
         feed, painted = Feed(rig), list[None]()
         rig.node.create_subscription(Image, "future_image", lambda _: painted.append(None), 100, raw=True)
         rig.start("perception_node", log=subprocess.DEVNULL)
 
-        def play(title: str) -> dict[str, object]:
+        def play(title: str) -> Row:
             feed.connect()
             rig.pause(SETTLE_S)
             painted.clear()
-            began = time.perf_counter()
-            for index, image in enumerate(images, 1):
-                feed.send(image, round(index * period * NS_PER_S))
-                rig.pause(began + index * period - time.perf_counter())
-            rate = len(images) / (time.perf_counter() - began)
+            rate = feed.play(images, scene.spec.fps)
             rig.pause(SETTLE_S)
             answers = list(feed.latencies_ms.values())
             return {

@@ -2,21 +2,20 @@
 
 import itertools
 import signal
-import statistics
 import subprocess
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
-import psutil
 from sensor_msgs.msg import Image as ImageMessage
 from std_srvs.srv import Trigger
 from tqdm import tqdm
 
+from fastobj_predictor.benchmarks.options import SoakOptions
+from fastobj_predictor.benchmarks.report import Row, print_table
 from fastobj_predictor.benchmarks.ros import empty_node
 from fastobj_predictor.benchmarks.ros.feed import Feed
-from fastobj_predictor.benchmarks.ros.latency import MB
+from fastobj_predictor.benchmarks.ros.latency import memory_mb
 from fastobj_predictor.benchmarks.ros.rig import Rig
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.io.wire import NS_PER_S
@@ -29,17 +28,7 @@ FAULT_FRAMES = 30
 FLOOD_FRAMES = 40  # more than the 32 MiB of a camera's shared memory holds
 FLOOD_TRIES, FLOOD_S = 20, 0.8
 LAPS = 10  # each has every fault; the first fills the node's buffers, and is left out of the comparison
-
-
-@dataclass(frozen=True)
-class Lap:
-    """A tenth of the run."""
-
-    frames: int  # so far
-    median_ms: float
-    over_fresh: float  # its latency over that of a node that has just started, on the same frames at the same time
-    memory_mb: float  # resident
-    private_mb: float  # the part of that which is no file and no shared memory
+MEMORY_GROWTH, LATENCY_GROWTH = 0.05, 0.15
 
 
 class _Soak:
@@ -142,22 +131,31 @@ FAULTS = (
 )
 
 
-def soak(frames: int) -> list[Lap]:
-    """At least this many healthy frames, each of which must be answered. Raises InputError if the node fails."""
-    laps, stretch = [], -(-frames // (LAPS * len(FAULTS)))
+def run(options: SoakOptions) -> int:
+    """Each healthy frame must be answered. Raises InputError if the node fails."""
+    rows, over_fresh, sizes = list[Row](), [], []
+    stretch = -(-options.frames // (LAPS * len(FAULTS)))
     with Rig() as rig, tqdm(total=stretch * LAPS * len(FAULTS), unit="frame", disable=None) as bar:
-        run = _Soak(rig)
+        soak = _Soak(rig)
         for lap in range(1, LAPS + 1):
             times: list[float] = []
             for fault in FAULTS:
-                fault(run)
-                times += [run.step() for _ in range(stretch)]
-                run.feed.forget()
+                fault(soak)
+                times += [soak.step() for _ in range(stretch)]
+                soak.feed.forget()
                 bar.update(stretch)
-            over_fresh = run.beside_fresh(f"fresh{lap}", min(stretch, CLIP_FRAMES))
-            memory = psutil.Process(run.node.pid).memory_info()
-            sizes = memory.rss / MB, (memory.rss - memory.shared) / MB
-            laps.append(Lap(lap * len(times), statistics.median(times), over_fresh, *sizes))
+            over_fresh.append(soak.beside_fresh(f"fresh{lap}", min(stretch, CLIP_FRAMES)))
+            sizes.append(memory_mb(soak.node.pid))
+            rows.append(
+                {"frames": lap * len(times), "median ms": f"{np.median(times):.2f}"}
+                | {"over a fresh node": f"{over_fresh[-1]:.2f}"}
+                | {name: f"{size:.1f}" for name, size in zip(("memory MB", "private MB"), sizes[-1])}
+            )
         if failed := rig.counts().get("failed"):
             raise InputError(f"{failed} images raised an unexpected exception in the node")
-    return laps
+    print_table("Image to `predictions`, 640x480; every fault comes once in each row", rows)
+    memory = np.divide(sizes[1:], sizes[1]).max() - 1
+    latency = np.median(over_fresh[-3:]) / np.median(over_fresh[1:4]) - 1
+    steady = memory <= MEMORY_GROWTH and latency <= LATENCY_GROWTH
+    print(f"{'Steady' if steady else 'NOT steady'}: memory {memory:+.1%}, latency {latency:+.1%}, and no crash")
+    return 0 if steady else 1

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from fastobj_predictor.cli import options
 from fastobj_predictor.cli.simulate.paper import SPLITS, add_clips_output
+from fastobj_predictor.papers.options import SpriteData
 from fastobj_predictor.settings import setting
-from fastobj_predictor.training.options import SpriteData
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> None:
     import numpy as np
 
     from fastobj_predictor.io.clips import check_output, write_clips
-    from fastobj_predictor.papers.digits import PAPER_CLIPS, clip_makers
+    from fastobj_predictor.papers.sprites import PAPER_CLIPS, clip_makers
 
     chosen = SpriteOptions(**options.given_fields(args, SpriteOptions))
     check_output(args.out, "simulate inbetween")

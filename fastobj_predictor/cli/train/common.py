@@ -1,17 +1,32 @@
-"""What every kind of `fastobj train` shares. A kind is a module `train_<kind>.py` that calls these two."""
+"""What every kind of `fastobj train` shares."""
 
 import argparse
 import dataclasses
 import os
+import pkgutil
 import shlex
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fastobj_predictor.cli.options import add_fields, given_fields
 from fastobj_predictor.training.options import Options
 
 NO_EFFECT_ON_WEIGHTS = ("out", "workers", "checkpoints", "resume", "pause_after")
+
+
+class Training(NamedTuple):
+    """A command that trains one Task."""
+
+    kind: str
+    task: str  # MODULE:CLASS in this package, by name because importing it takes torch
+    declared: Any = None  # the dataclass of its settings
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        add_training(parser, self.declared)
+
+    def run(self, args: argparse.Namespace) -> None:
+        run_training(args, self.kind, pkgutil.resolve_name(f"fastobj_predictor.{self.task}"), self.declared)
 
 
 def add_training(parser: argparse.ArgumentParser, declared: Any = None) -> None:

@@ -1,4 +1,4 @@
-"""`fastobj train screen`: the small network that chooses which blobs the encoder is shown."""
+"""`fastobj train screen`: the pre-classifier, which chooses which blobs the encoder is shown."""
 
 import argparse
 

@@ -19,8 +19,8 @@ def launches_between(air: Air, starts: Array, ends: Array, speeds: Array) -> Arr
     A path off one or two surfaces is a straight one to the end's mirror image.
     """
     surfaces, image = air.world.surfaces, np.zeros(6)
-    ways = 1 + len(surfaces) * (len(surfaces) + 1) // 2
-    launches, count = np.empty((len(starts) * len(ends) * ways, 6)), 0
+    routes = 1 + len(surfaces) * (len(surfaces) + 1) // 2
+    launches, count = np.empty((len(starts) * len(ends) * routes, 6)), 0
     for end in range(len(ends)):
         for first in range(-1, len(surfaces)):
             for second in range(-1, max(first, 0)):
@@ -39,7 +39,7 @@ def launches_between(air: Air, starts: Array, ends: Array, speeds: Array) -> Arr
 
 
 @kernel
-def screen(air: Air, launches: Array, shutters: Array, lit: Array) -> Array:
+def proposal_scores(air: Air, launches: Array, shutters: Array, lit: Array) -> Array:
     """How well each launch's path, with surfaces as mirrors, keeps to the unexplained light `lit` (2, rows, columns).
 
     The launches are folded in place to the near side of the surfaces.

@@ -1,4 +1,4 @@
-"""Both frames of a clip through the pipeline's front end: their streaks, and the pixels that a fit looks at."""
+"""Both frames of a clip through the pipeline's front end: their streaks, and the pixels that a fit uses."""
 
 from dataclasses import dataclass
 
@@ -35,7 +35,7 @@ class Observation:
 
 
 def observe(pair: Image, detect: Detector, room: RoomModel | None) -> Observation:
-    """Look at two BGR frames. In a known room all that is new is an object; elsewhere only what the encoder takes."""
+    """Of two BGR frames. In a known room all that is new is an object; elsewhere only what the encoder takes."""
     backdrop = room.background if room else background_of(pair)
     background, streaks, masks = Background(read_only(backdrop)), [], []
     for image in pair:

@@ -8,7 +8,7 @@ import numpy as np
 from fastobj_predictor.imagery.appearance import PATTERNS
 from fastobj_predictor.papers.two_frames.fit import LEAST_SHUTTER
 from fastobj_predictor.papers.two_frames.flight import Air, place
-from fastobj_predictor.papers.two_frames.guesses import distinct, launches_between, screen
+from fastobj_predictor.papers.two_frames.guesses import distinct, launches_between, proposal_scores
 from fastobj_predictor.papers.two_frames.observation import Observation
 from fastobj_predictor.papers.two_frames.room_model import RoomModel
 from fastobj_predictor.perception.detection import Detection, axis_of, colour_of
@@ -36,9 +36,9 @@ class Proposer:
         self._air, self._seen, self._room = air, seen, room
         self._speeds = room.speeds * SLACK * air.world.lens[4] / room.radius if room else np.array([0, np.inf])
         evidence = seen.evidence
-        way = evidence.weight * (room.appearance[0] - evidence.background) if room else seen.change
-        self._way = way / ((np.linalg.norm(way, axis=1, keepdims=True) + 1e-6) * np.sqrt(seen.usual))
-        self._places = (np.arange(len(way)) >= evidence.first).astype(int), evidence.y, evidence.x
+        contrast = evidence.weight * (room.appearance[0] - evidence.background) if room else seen.change
+        self._direction = contrast / ((np.linalg.norm(contrast, axis=1, keepdims=True) + 1e-6) * np.sqrt(seen.usual))
+        self._places = (np.arange(len(contrast)) >= evidence.first).astype(int), evidence.y, evidence.x
         nothing = Guesses(np.empty((0, 6)), np.empty((0, PATTERNS, 3)), np.empty(0))
         pairs = [self._joining(first, second) for first in seen.streaks[0] for second in seen.streaks[1]]
         self._from_streaks = Guesses(*map(np.concatenate, zip(nothing, *pairs)))
@@ -51,7 +51,7 @@ class Proposer:
         """Both frames' change that is `left`, as a share of the usual, smoothed. Too much light is negative."""
         seen = self._seen
         planes = np.zeros((2, *seen.background.shape[:2]), np.float32)
-        planes[self._places] = np.einsum("nc,nc->n", left, self._way) * seen.stride**2
+        planes[self._places] = np.einsum("nc,nc->n", left, self._direction) * seen.stride**2
         side = seen.stride * (2 * int(self._room.radius / seen.stride if self._room else 1) + 1)
         return np.array([cv2.blur(plane, (side, side)) for plane in planes])
 
@@ -86,7 +86,7 @@ class Proposer:
 
     def _best(self, guesses: Guesses, unexplained: Array, most: int) -> Guesses:
         launches = guesses.launches.copy()
-        scores = screen(self._air, launches, guesses.shutters, np.minimum(unexplained / LIT, 1))
+        scores = proposal_scores(self._air, launches, guesses.shutters, np.minimum(unexplained / LIT, 1))
         order = np.argsort(-scores)[: np.count_nonzero(scores > NEARLY_BEST * scores.max(initial=0.1))]
         chosen = distinct(launches, order, APART_RADII * self._air.world.lens[4], most)
         return Guesses(launches[chosen], guesses.appearances[chosen], guesses.shutters[chosen])

@@ -1,4 +1,4 @@
-"""Fits a model to one room, from labelled clips of one ball: the scenery from images, the venue from paths."""
+"""Fits a model to one room, from labelled clips of one ball: its appearance from images, the venue from paths."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,12 +15,12 @@ from fastobj_predictor.io.output import replacing_folder
 from fastobj_predictor.io.venue_file import save_venue
 from fastobj_predictor.papers.paper_balls import SUB_STEPS, exposed
 from fastobj_predictor.papers.two_frames.room_model import PART, RoomModel
-from fastobj_predictor.papers.two_frames.room_venue import fit_venue
+from fastobj_predictor.papers.two_frames.room_venue import venue_from_labels
 from fastobj_predictor.perception.decoder import LINEAR
 from fastobj_predictor.support.arrays import Array, Image
 from fastobj_predictor.venue.venue import Venue
 
-APPEARANCE_CLIPS = 200  # the first frame of so many gives the look
+APPEARANCE_CLIPS = 200  # the first frame of so many gives the appearance
 BACKGROUND_CLIPS = 30
 LEAST_SOFTNESS_PX = 0.25  # a harder edge gives a fit no slope to follow
 
@@ -43,16 +43,16 @@ def _own_files(folder: Path) -> list[str]:
 
 
 def _fitted(clips: Mapping[str, Array]) -> tuple[RoomModel, Venue, dict[str, float], int]:
-    """The room, the fit's figures and the number of clips."""
+    """The room, its venue, the fit's figures and the number of clips."""
     frames, positions, shutter = _checked(clips)
     open_ = exposed(shutter)
     paths = [steps[-1:] if "frames" not in clips else _blurred(steps[m]) for steps, m in zip(positions[:, 0], open_)]
     background = np.asarray(np.median(frames[:BACKGROUND_CLIPS, [0, -1]], axis=(0, 1)), np.uint8)
     appearance, radius, offset, residual = fit_appearance(frames[:APPEARANCE_CLIPS, 0], background, paths)
     speeds = SUB_STEPS * np.median(np.linalg.norm(np.diff(positions[:, 0], axis=1), axis=2), axis=1)
-    calibration = np.array([speeds.min(), speeds.max()]), float(open_.mean())
-    room = RoomModel(background, appearance.weights, radius, appearance.softness, offset, DEFAULT_FPS, *calibration)
-    venue = fit_venue(positions.reshape(len(positions), -1, 2) + offset, room)
+    usual = np.array([speeds.min(), speeds.max()]), float(open_.mean())
+    room = RoomModel(background, appearance.weights, radius, appearance.softness, offset, DEFAULT_FPS, *usual)
+    venue = venue_from_labels(positions.reshape(len(positions), -1, 2) + offset, room)
     figures = {"radius_px": round(radius, 3), "look_misfit": round(residual, 4), "surfaces": len(venue.surfaces)}
     return room, venue, figures, len(frames)
 
@@ -78,7 +78,7 @@ def _blurred(steps: Array) -> Array:
 
 
 def fit_appearance(frames: Image, background: Image, paths: list[Array]) -> tuple[Appearance, float, Array, float]:
-    """The look, radius and offset that explain the frames best, and the share of their change that is left."""
+    """The appearance, radius and offset that explain the frames best, and the share of their change that is left."""
     reaches = []
     for frame, path in zip(frames, paths):
         y, x = np.nonzero((frame != background).any(2))
@@ -95,12 +95,8 @@ def fit_appearance(frames: Image, background: Image, paths: list[Array]) -> tupl
         blurred = np.hstack([appearance.blurred(x, y, path + offset, radius) for (x, y), path in zip(places, paths)]).T
         own = light - (1 - blurred[:, :1].astype(float)) * backdrop
         appearance.weights = np.linalg.lstsq(blurred.astype(float), own, rcond=None)[0]
-        return (
-            appearance,
-            radius,
-            offset,
-            float(((own - blurred @ appearance.weights) ** 2).sum() / ((light - backdrop) ** 2).sum()),
-        )
+        residual = ((own - blurred @ appearance.weights) ** 2).sum() / ((light - backdrop) ** 2).sum()
+        return appearance, radius, offset, float(residual)
 
     start = np.array([np.log(0.9 * reach), 0.2, 0, 0])
     simplex = {"initial_simplex": start + 0.15 * np.eye(5, 4), "xatol": 0.003, "maxfev": 300}

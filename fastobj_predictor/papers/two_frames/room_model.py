@@ -12,7 +12,7 @@ from fastobj_predictor.support.arrays import Array, Image
 
 PART = "room"
 _SHAPES = {
-    "look": (PATTERNS, 3),
+    "look": (PATTERNS, 3),  # the file's name for the appearance
     "radius": (),
     "softness": (),
     "offset": (2,),

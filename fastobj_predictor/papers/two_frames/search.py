@@ -1,4 +1,4 @@
-"""The paper's loop over whole flights: fit the best guess, mask it, and look again at what is left.
+"""The paper's loop over whole flights: fit the best guess, mask it, and search what is left.
 
 The first guesses join the encoder's streaks. Streaks that cross or fold back mislead it, so in a room whose ball is
 known the search goes on: it adds flights while light is unexplained, and seeks again those that fit badly.
@@ -19,7 +19,7 @@ from fastobj_predictor.support.arrays import Array
 
 GUESSES, FINALISTS = 8, 2  # so many guesses get one step of the fit, and so many of those get more
 STEPS, JOINT_STEPS = 3, 8
-LEAST_GAIN = 0.3  # a flight must take away this share of the error that its own light would make
+LEAST_EXPLAINED = 0.3  # a flight must take away this share of the error that its own light would make
 FLAW = 0.17  # of the usual change in a streak; the edges of pixels and of sub-steps leave less, once smoothed
 HIDING = 1.4  # light that is missing is a flaw from so many times as much: a ball may hide another for a moment
 BETTER = 0.97  # of the cost, for one explanation to replace another
@@ -50,7 +50,7 @@ class Search:
         best = self._joint(np.empty((0, 6)), np.empty((0, PATTERNS, 3)), self._usual_shutter, 0)
         while self._has_room(best):
             guesses = self._proposer.from_streaks(self._proposer.unexplained(best.left), GUESSES // 2)
-            if (more := self._add(best, guesses, best.launches)) is None or not self._gains(best, more):
+            if (more := self._add(best, guesses, best.launches)) is None or not self._explains_more(best, more):
                 break
             best = more
         return self._repair(self._fill(best, best.launches[:0])) if self._room else best
@@ -109,18 +109,15 @@ class Search:
             return None
         new, count = min(finals, key=lambda final: final.cost), len(flights.launches)
         shutter = (flights.shutter * count + new.shutter) / (count + 1)
-        launches, appearances = (
-            np.vstack([flights.launches, new.launches]),
-            np.vstack([flights.appearances, new.appearances]),
-        )
-        return self._joint(launches, appearances, shutter, JOINT_STEPS)
+        appearances = np.vstack([flights.appearances, new.appearances])
+        return self._joint(np.vstack([flights.launches, new.launches]), appearances, shutter, JOINT_STEPS)
 
     def _is_new(self, trial: Flights, barred: Array) -> bool:
         return bool((np.abs(barred - trial.launches).max(1) > SAME_RADII * self._air.world.lens[4]).all())
 
-    def _gains(self, before: Flights, after: Flights) -> bool:
-        own, gain = before.left - after.left, (before.left**2 - after.left**2).sum()
-        return bool(gain > LEAST_GAIN * (own**2).sum() + self._seen.usual)
+    def _explains_more(self, before: Flights, after: Flights) -> bool:
+        own, explained = before.left - after.left, (before.left**2 - after.left**2).sum()
+        return bool(explained > LEAST_EXPLAINED * (own**2).sum() + self._seen.usual)
 
     def _alone(self, change: Array, launch: Array, appearance: Array, shutter: float, steps: int) -> Flights:
         """One flight, fitted with little regard for light that belongs to others."""

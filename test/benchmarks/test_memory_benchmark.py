@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from short_throw import fastobj
 
-from fastobj_predictor.benchmarks.command_times import run_command
-from fastobj_predictor.cli.benchmark import memory as benchmark_memory
+from fastobj_predictor.benchmarks.commands import COMMANDS, run_command
+from fastobj_predictor.benchmarks.memory import within_mark
 from fastobj_predictor.cli.main import parse
 from fastobj_predictor.errors import InputError
 
@@ -18,15 +18,13 @@ def test_a_command_that_fails_gives_its_message_and_no_figure(tmp_path):
         run_command("track", tmp_path / "absent.mp4")
 
 
-@pytest.mark.parametrize("line", benchmark_memory.COMMANDS.values())
+@pytest.mark.parametrize("line", COMMANDS.values())
 def test_each_row_is_a_command(line):
     assert callable(parse(line.format(clip="a.mp4", out="b", gap="1:2").split()).run)
 
 
 def test_growth_with_the_length_misses_the_mark():
-    marks = [
-        benchmark_memory.within_mark(name, 300, long) for name in ("track", "finetune") for long in (310, 900, 5e3)
-    ]
+    marks = [within_mark(name, 300, long) for name in ("track", "finetune") for long in (310, 900, 5e3)]
     assert marks == [True, False, False, True, True, False]
 
 

@@ -5,9 +5,21 @@ import sys
 from pathlib import Path
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.io.video import VideoWriter
-from fastobj_predictor.simulation.scene import Scene
 
+# By name: the command line, whose files are in one folder.
+COMMANDS = {
+    "track": "track {clip} --out {out}.jsonl",
+    "track to a bag": "track {clip} --out {out}.mcap",
+    "track --smooth": "track {clip} --smooth --out {out}.csv",
+    "track --video": "track {clip} --video {out}.mp4",
+    "evaluate": "evaluate {clip} --out {out}",
+    "predict .npz": "predict {clip} --frames 3 --out {out}.npz",
+    "predict .mp4": "predict {clip} --frames 3 --out {out}.mp4",
+    "inbetween --missing": "inbetween {clip} --missing {gap} --out {out}.npz",
+    "inbetween .mp4": "inbetween {clip} --out {out}.mp4",
+    "finetune": "finetune {clip} --out {out}",
+    "finetune --background knn": "finetune {clip} --background knn --out {out}",
+}
 # Linux starts a process's peak memory at its parent's, so a small process stands between us and the command.
 _METER = """
 import resource, signal, subprocess, sys, time
@@ -20,21 +32,10 @@ sys.exit(status)
 """
 
 
-def command_seconds(folder: Path, scene: Scene, frames: int) -> dict[str, float]:
-    """By command, on an H.264 clip of so many frames. `folder` takes the files."""
-    with VideoWriter(clip := folder / "clip.mp4", scene.spec.fps) as video:
-        for frame, _ in scene.frames(frames):
-            video.write(frame.image)
-    gap = f"{frames // 2}:{frames // 2 + 3}"
-    commands: dict[str, list[object]] = {
-        "--help": ["--help"],
-        "track": ["track", clip, "--out", folder / "tracks.jsonl"],
-        "track --video": ["track", clip, "--video", folder / "tracks.mp4"],
-        "evaluate": ["evaluate", clip, "--out", folder / "report"],
-        "predict": ["predict", clip, "--frames", 3, "--out", folder / "future.npz"],
-        "inbetween": ["inbetween", clip, "--missing", gap, "--samples", 8, "--out", folder / "gap.npz"],
-    }
-    return {name: run_command(*words)[0] for name, words in commands.items()}
+def run_named(name: str, clip: Path, missing: int) -> tuple[float, float]:
+    """One of COMMANDS, whose output goes beside the clip. `missing` is the first of three frames to infer."""
+    given = {"clip": clip, "out": clip.with_name(str([*COMMANDS].index(name))), "gap": f"{missing}:{missing + 3}"}
+    return run_command(*(word.format(**given) for word in COMMANDS[name].split()))
 
 
 def run_command(*words: object) -> tuple[float, float]:

@@ -1,1 +1,0 @@
-"""`fastobj benchmark KIND`."""
