@@ -122,7 +122,7 @@ def nodes(context: LaunchContext) -> list[Node]:
     if played:
         player = {"source": given["bag"], "recorded_time": bool(given["bag"]), "subscribers": 1 + painted}
         player |= stated("loop") | ({"topic": given["bag_topic"]} if given["bag_topic"] else {})
-        player |= {"tf_parent": world_frame} if given["bag"] and world_frame else {}
+        player |= {"tf_parent": world_frame} if world_frame else {}
         ending = None if flag("rviz") else TimerAction(period=DRAIN_S, actions=[Shutdown()])
         actions.append(configured("camera_player", player, on_exit=ending))
     return actions

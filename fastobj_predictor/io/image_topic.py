@@ -99,14 +99,14 @@ class ImageTopic:
         stamp_ns = header.stamp_ns
         if self._stamps.unstamped(stamp_ns):
             stamp_ns = arrived_ns
-            self._warn("unstamped", "image stamps are all zero: using the times of arrival, which are less exact")
+            self._warn("unstamped", "image stamps are all zero: using the time of arrival, which is less exact")
         try:
             self._follow(header.frame_id)
             label = message.format if hasattr(message, "format") else message.encoding
             codec = next((name for name, spellings in _DECODERS.items() if re.search(spellings, label.lower())), None)
             if codec and not hasattr(message, "step"):
                 decoded = self._video(header.frame_id, codec).decode(message.data, stamp_ns, (header, stamp_ns))
-                return [Arrival(*tag, image) for tag, image in decoded]
+                return [Arrival._make((*tag, image)) for tag, image in decoded]
         except InputError as error:
             return [Arrival(header, stamp_ns, partial(_refuse, error))]
         return [Arrival(header, stamp_ns, partial(self._still, message, label))]
@@ -118,7 +118,7 @@ class ImageTopic:
 
     def flush(self) -> list[Arrival]:
         """What a video still holds back at its end."""
-        return [Arrival(*tag, image) for video in self._videos.values() for tag, image in video.flush()]
+        return [Arrival._make((*tag, image)) for video in self._videos.values() for tag, image in video.flush()]
 
     def _still(self, message: Any, label: str) -> Image:
         if self._kind == "depth" and label.startswith("mono16"):  # as RealSense's recorder calls it

@@ -30,10 +30,11 @@ class _Simulator(Source):
         from fastobj_predictor.simulation.scene import Scene, SceneSpec  # slow to import, and a recording needs none
 
         self._scene = Scene(SceneSpec(options.width, options.height, options.fps, options.objects, seed=options.seed))
+        self._posed = bool(options.tf_parent)
         self.fps, self.info = options.fps, messages.info_message(Header(0, ""), self._scene.camera)
 
     def _read(self) -> Iterator[Frame]:
-        return (frame for frame, _ in self._scene.frames())
+        return (frame for frame, _ in self._scene.frames(posed=self._posed))
 
 
 class CameraPlayer(Node):

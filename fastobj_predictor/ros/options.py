@@ -40,7 +40,9 @@ class PlayerOptions(Checked):
     topic: str = setting("", "The image topic, for a bag that has several.", fixed=True)
     camera_info: str = setting("", "A calibration file; overrides a bag's.", fixed=True)
     frame_id: str = setting("", "The images' frame; empty for the bag's, or else `camera`.", fixed=True)
-    tf_parent: str = setting("", "Publish each image's pose in this frame on `/tf`, from the bag's tf.", fixed=True)
+    tf_parent: str = setting(
+        "", "Publish each image's pose in this frame on `/tf`, from a bag or the simulator.", fixed=True
+    )
     frames: int = setting(0, "Stop, or loop, after this many frames; 0 for all.", limits=(0, 10**9), fixed=True)
     loop: bool = setting(False, "Start again at the end.", fixed=True)
     speed: float = setting(1.0, "How fast it plays. The stamps keep their intervals.", limits=(0.01, 100.0), fixed=True)

@@ -148,6 +148,21 @@ def test_an_mcap_cut_by_a_power_loss_gives_what_it_holds(tmp_path, caplog, tail)
     assert "cut short" in caplog.text
 
 
+def test_a_compressed_mcap_cut_anywhere_gives_only_whole_images(tmp_path):
+    rng = np.random.default_rng(0)
+    frames = [Frame(rng.integers(0, 256, (400, 400, 3), np.uint8), START_NS + i) for i in range(9)]
+    writer = rosbag2.Writer(tmp_path / "bag", version=9, storage_plugin=rosbag2.StoragePlugin.MCAP)
+    writer.set_compression(rosbag2.CompressionMode.STORAGE, rosbag2.CompressionFormat.ZSTD)
+    with writer:
+        bag = BagWriter(writer, {})
+        for frame in frames:
+            add_image(bag, frame)
+    whole = (file := tmp_path / "bag" / "bag.mcap").read_bytes()
+    for kept, count in ((len(whole) - 1, 9), (len(whole) * 3 // 4, 6), (len(whole) // 2, 3)):
+        file.write_bytes(whole[:kept])
+        assert_holds(open_source(tmp_path / "bag"), frames[:count])
+
+
 @pytest.mark.parametrize(("name", "repair"), [("a.bag", "rosbag reindex"), ("a.db3", r"\.recover")])
 def test_other_bags_that_are_cut_short_say_how_to_repair_them(tmp_path, name, repair):
     write_frames(path := tmp_path / name, FRAMES)
