@@ -182,7 +182,7 @@ def published(result, surfaces, pipeline):
     header, metric = wire.Header(result.stamp_ns, "camera"), pipeline.metric
     packers = {TrackedObjects: wire.pack_objects, Predictions: wire.pack_predictions, Intercepts: wire.pack_intercepts}
     read = [deserialize_message(pack(header, result, metric), kind) for kind, pack in packers.items()]
-    return repr([*read, markers_message(header, result, surfaces, pipeline.settings.radius_m if metric else None)])
+    return repr([*read, markers_message(header, result, surfaces, pipeline.radius_m if metric else None)])
 
 
 @pytest.mark.parametrize("seed", range(24))

@@ -85,7 +85,7 @@ def run(args: argparse.Namespace) -> None:
         if venue:
             pipeline.save_venue(venue)
     count, units = statuses.total(), "metres and pixels" if metric or (pipeline.metric and not ids) else "pixels only"
-    if ids and source.camera and not metric and not settings.radius_m:
+    if ids and source.camera and not metric and not (settings.radius_m or "pose" in pipeline.warnings):
         log.warning("the object's size was not learned from these flights; --ball or --object-radius states it")
     for status, cause in _LOSSES.items():
         if statuses[status]:

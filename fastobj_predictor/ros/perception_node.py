@@ -133,8 +133,7 @@ class PerceptionNode(Node):
         else:
             self._aim(header, result, metric)
         self._publish("objects", lambda: wire.pack_objects(header, result, metric))
-        placed = metric or any(found.position is not None for found in result.objects)
-        radius_m = pipeline.settings.radius_m if placed else None
+        radius_m = pipeline.radius_m if metric else None
         self._publish(
             "markers", lambda: markers_message(header, result, pipeline.surfaces(), radius_m, z_up=bool(world_frame))
         )
@@ -175,7 +174,9 @@ class PerceptionNode(Node):
 
     def _check(self) -> dict[str, object]:
         pipeline, answering = self._pipeline, time.monotonic() - self._answered_at < SILENCE_S
-        if answering and not pipeline.metric:  # not with each image, since the first may overtake its camera_info
+        explained = pipeline.camera and pipeline.warnings.keys() & {"pose", "size"}
+        # Not with each image, since the first may overtake its camera_info.
+        if answering and not pipeline.metric and not explained:
             if pipeline.settings.plane:
                 self._diagnostics.warn("metres", f"plane is set, but there are no intercepts, as there are {NO_METRES}")
             elif not pipeline.camera and (pipeline.settings.radius_m or pipeline.settings.world_frame):

@@ -70,7 +70,7 @@ def test_a_change_of_frame_moves_points_and_only_turns_the_rest(seed):
     turn, shift, result = Rotation.from_rotvec(rng.normal(size=3)), rng.normal(size=3), random_result(rng)
     direction = rng.normal(size=3)
     turned = turn.apply(direction)
-    for moved, found in zip(Rigid.from_quaternion(turn.as_quat(), shift).apply(result).objects, result.objects):
+    for moved, found in zip(Rigid(turn.as_matrix(), shift).apply(result).objects, result.objects):
         assert moved.future.positions == pytest.approx(turn.apply(found.future.positions) + shift)
         variance = direction @ found.future.position_cov @ direction
         assert turned @ moved.future.position_cov @ turned == pytest.approx(variance)
