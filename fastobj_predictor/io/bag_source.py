@@ -132,7 +132,7 @@ class BagSource(Source):
         try:
             return self._poses.pose(arrival.header.frame_id, arrival.stamp_ns) if self._poses else None
         except InputError as error:
-            self._warn_once("pose", f"images without a pose have no metres; the first: {error}")
+            self._warn_once("pose", f"some images have no pose; the first: {error}")
             return None
 
 

@@ -38,7 +38,7 @@ def opens_with(pattern: str) -> IsOwn:
 
 
 _is_card = opens_with(r"format_version: 1\nkind: ")
-_opens_as_venue = opens_with(r"format_version: 1\ngravity: \[.*\]\ndrag: .*\nsize_bias: ")
+_opens_as_venue = opens_with(r"format_version: [12]\ngravity: \[.*\]\ndrag: .*\nsize_bias: ")
 
 
 def is_venue(path: Path) -> bool:

@@ -20,6 +20,7 @@ LIFETIME_NS = 250_000_000  # outlasts a frame of any useful camera, so nothing f
 TUBES = 4  # each takes about a millisecond to build, so only the most confident objects get one
 RINGS, SIDES = 13, 8
 ARROW_S = 0.04  # an event's arrow is the travel of this long
+UNSIZED_RADIUS_M = 0.03  # for drawing a flight that has metres before the size has been learned
 NO_METRES = "no metres yet: they need camera_info, and a few throws unless ball or object_radius is set"
 _GREY = (200, 200, 200)
 
@@ -27,11 +28,12 @@ _GREY = (200, 200, 200)
 def markers_message(
     header: Header, result: Result, surfaces: Sequence[SurfacePatch], radius_m: float | None, z_up: bool = False
 ) -> MarkerArray:
-    """Without `radius_m` there are no metres, and a note is all there is to show. Optical frames are not `z_up`."""
-    if not radius_m:
+    """Without `radius_m` or an object in metres, a note is all there is to show. Optical frames are not `z_up`."""
+    placed = [found for found in result.objects if found.position is not None]
+    if not (radius_m or placed):
         markers = [_marker("note", 0, Marker.TEXT_VIEW_FACING, _GREY, 1.0, 0.1, text=textwrap.fill(NO_METRES, 40))]
     else:
-        placed = (found for found in result.objects if found.position is not None)
+        radius_m = radius_m or UNSIZED_RADIUS_M
         ranked = sorted(placed, key=lambda found: -found.confidence)
         up = np.array([0.0, 0.0, 1.0] if z_up else [0.0, -1.0, 0.0])
         markers = [marker for rank, found in enumerate(ranked) for marker in _object(found, radius_m, up, rank < TUBES)]

@@ -133,7 +133,7 @@ class PerceptionNode(Node):
         else:
             self._aim(header, result, metric)
         self._publish("objects", lambda: wire.pack_objects(header, result, metric))
-        radius_m = pipeline.radius_m if metric else None
+        radius_m = pipeline.radius_m if metric else 0.0
         self._publish(
             "markers", lambda: markers_message(header, result, pipeline.surfaces(), radius_m, z_up=bool(world_frame))
         )

@@ -36,6 +36,7 @@ def test_without_metres_nothing_is_placed_in_space():
 def test_only_objects_with_metres_get_markers_and_labels_are_above_in_either_kind_of_frame():
     result, plain = (random_result(np.random.default_rng(1), metric) for metric in (True, False))
     mixed = replace(result, objects=(result.objects[0], *plain.objects[1:]))
+    assert "ball" in {marker.ns for marker in markers.markers_message(HEADER, mixed, [], 0.0).markers}
     for z_up, up in ((False, [0, -1, 0]), (True, [0, 0, 1])):
         drawn = {marker.ns: marker for marker in markers.markers_message(HEADER, mixed, [], 0.25, z_up).markers}
         assert {marker.id for marker in drawn.values()} == {result.objects[0].id}
