@@ -120,7 +120,7 @@ def test_fewer_frames_leave_no_stale_images(clip, tmp_path, signed):
     folder = tmp_path / "ahead"
     assert fastobj("predict", clip, "--frames", 3, "--out", folder) == 0
     if not signed:
-        (folder / "clips.txt").write_text("format_version 1: the images are named CLIP_FRAME.png\n")
+        (folder / "clips.txt").write_text("format_version 1: the pictures are named CLIP_FRAME.png\n")
         for file in folder.glob("*.png"):
             cv2.imwrite(str(file), cv2.imread(str(file)))
     shutil.copy(folder / "0_2.png", folder / "2024_5.png")
