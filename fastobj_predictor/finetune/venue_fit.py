@@ -15,7 +15,9 @@ from fastobj_predictor.settings import Settings
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.venue.venue import FLIGHT_SPREAD, STANDARD_GRAVITY, Venue
 
-ROUNDS, STEPS = 3, 3  # drag and wind multiply, and arcs are told apart better as the air is known better
+# Drag and wind multiply, and arcs and bounces are found better as the air is known better.
+LEAST_ROUNDS, MOST_ROUNDS, STEPS = 3, 8, 3
+SETTLED_WIND = 0.2  # m/s; a round that changes it by less is the last
 LEAST_ARCS = 8  # with fewer, one flight's spin passes for a wind
 WIND_STD, GRAVITY_STD = 4.0, 0.03  # m/s and m/s²: the priors
 LEAST_BOUNCES, FLOOR_TILT = 6, 0.01  # that make a floor, and the radians by which it may slope
@@ -25,13 +27,15 @@ OVERLAP = 4.0  # detections count twice where pieces overlap, and neighbours sha
 def fit_venue(records: Sequence[Record], settings: Settings, venue: Venue, correction: Array) -> Venue:
     """Go on from `venue`: fit the air to the arcs, and learn the surfaces again in that air."""
     venue, _ = follow(records, settings, venue, correction)
-    for _ in range(ROUNDS):
-        arcs = free_arcs(records, settings, venue, correction)
+    for done in range(1, MOST_ROUNDS + 1):
+        arcs, wind = free_arcs(records, settings, venue, correction), venue.wind
         if len(arcs) < LEAST_ARCS:
             break
         for _ in range(STEPS):
             venue = _better_air(arcs, settings, venue)
         venue, _ = follow(records, settings, replace(venue, surfaces=[]), correction)
+        if done >= LEAST_ROUNDS and np.linalg.norm(venue.wind - wind) < SETTLED_WIND:
+            break
     return venue
 
 

@@ -13,7 +13,7 @@ from fastobj_predictor.finetune.reconstruction import GEOMETRY, reconstruction_e
 from fastobj_predictor.finetune.recording import record
 from fastobj_predictor.finetune.venue_fit import fit_venue
 from fastobj_predictor.io.model_folder import open_model
-from fastobj_predictor.perception import crops, encoder, network
+from fastobj_predictor.perception import crops, decoder, encoder, network
 from fastobj_predictor.prediction import correction
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.settings import Settings
@@ -49,7 +49,9 @@ def test_what_is_kept_of_footage_is_plain_data_of_bounded_size():
 
 def test_the_reconstruction_error_has_the_gradient_that_it_claims():
     chosen = examples()[5:60:9]
-    patches = [one.patch._replace(appearance=np.append(one.patch.appearance[:-1], 0.0)) for one in chosen]  # unshaded
+    plain = np.ones(len(chosen[0].patch.appearance))
+    plain[decoder.SHADING - GEOMETRY : decoder.PARAMETERS - GEOMETRY] = 0
+    patches = [one.patch._replace(appearance=plain * one.patch.appearance) for one in chosen]  # without shading
     refined = torch.tensor(np.array([one.streak[:GEOMETRY] for one in chosen]))
     off = (refined + 0.8).requires_grad_()
     errors = reconstruction_errors(off, patches)
