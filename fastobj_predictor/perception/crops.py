@@ -109,7 +109,8 @@ def to_streaks(boxes: Array, outputs: Array) -> Array:
         # The error heads give the mean absolute error of the centre; slope and bend are less sure.
         u, v = 1.25 * np.exp(answer[LOG_ERROR]) * along, 1.25 * np.exp(answer[LOG_ERROR + 1]) * across
         set_stds(streak, (u, v, 2 * u, 2 * v, 2 * u, 2 * v, v + 0.05 * streak.radius))
-        streak.softness, streak.residual, streak.radial_x, streak.elongation = SHARP_EDGE_PX, 1.0, 1.0, 1.0
+        streak.softness = SHARP_EDGE_PX
+        streak.residual = streak.radial_x = streak.elongation = streak.shading_spread = 1.0
         streak.logit, streak.forward, streak.shutter = answer[LOGIT], answer[FORWARD], answer[SHUTTER]
     return streaks
 

@@ -12,7 +12,7 @@ x² - y² and 2xy, and blur acts on each alone.
 
 import numpy as np
 
-from fastobj_predictor.perception.detection import GAMMA, Detection, colour_of, geometry_of
+from fastobj_predictor.perception.detection import GAMMA, Detection, Shading, colour_of, geometry_of, shading_of
 from fastobj_predictor.support.arrays import Array, Image
 from fastobj_predictor.support.compiled import f32, inlined, kernel
 
@@ -29,18 +29,17 @@ BUFFER_SIZE = GRADIENT + 8 * CAPACITY
 # The model's parameters: three xy coefficients of the path, then these. The coverage depends on those before COLOUR.
 SLOPE, BEND, RADIUS, SOFTNESS, COLOUR, SHADING, PARAMETERS = 2, 4, 6, 7, 8, 11, 16
 RADIAL, ELONGATION = PARAMETERS, PARAMETERS + 2  # these may follow, and are not fitted
-Shading = tuple[float, float, float, float, float]
 
 
 @kernel
 def parameters_of(d: Detection) -> Array:
     """As `sweep` takes them."""
-    shading = d.dome, d.tilt_x, d.tilt_y, d.saddle_x, d.saddle_diagonal
-    return np.array((*geometry_of(d), d.softness, *colour_of(d), *shading, d.radial_x, d.radial_y, d.elongation))
+    outline = d.radial_x, d.radial_y, d.elongation
+    return np.array((*geometry_of(d), d.softness, *colour_of(d), *shading_of(d), *outline))
 
 
 @inlined
-def shading_of(numbers: Array) -> Shading:
+def shading_in(numbers: Array) -> Shading:
     s = numbers[SHADING:]
     return f32(s[0]), f32(s[1]), f32(s[2]), f32(s[3]), f32(s[4])
 

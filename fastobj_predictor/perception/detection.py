@@ -51,6 +51,7 @@ class Detection(NamedTuple):
     tilt_y: float = 0.0
     saddle_x: float = 0.0
     saddle_diagonal: float = 0.0
+    shading_spread: float = 1.0  # how unsure those were before the fit: 1 for an unknown light
     # Off the lens's axis a sphere shows as an ellipse: `radius` across this unit direction, elongated along it.
     radial_x: float = 1.0
     radial_y: float = 0.0
@@ -72,6 +73,7 @@ DETECTIONS = np.dtype(list(Detection.__annotations__.items()), align=True)
 """For arrays of them. A row does not keep its array alive in a kernel, so such arrays are arguments or results."""
 _LAYOUT = struct.Struct("".join(DETECTIONS[name].char for name in Detection._fields))  # five times as quick as NumPy
 GEOMETRY = 7  # its first fields: the path's coefficients and the radius
+Shading = tuple[float, float, float, float, float]
 Stds = tuple[float, float, float, float, float, float, float]
 
 
@@ -105,6 +107,11 @@ def set_stds(row: Row, stds: Stds) -> None:
 @inlined
 def colour_of(d: Detection) -> tuple[float, float, float]:
     return d.blue, d.green, d.red
+
+
+@inlined
+def shading_of(d: Detection) -> Shading:
+    return d.dome, d.tilt_x, d.tilt_y, d.saddle_x, d.saddle_diagonal
 
 
 @inlined

@@ -14,6 +14,7 @@ from fastobj_predictor.perception.explain import SPARE_ROWS, explain, follow, re
 from fastobj_predictor.perception.refine import MOST_STEPS
 from fastobj_predictor.perception.samples import distance_to
 from fastobj_predictor.perception.shadows import penalise_shadows
+from fastobj_predictor.perception.sphere import Spheres
 from fastobj_predictor.support.algebra import assign
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import kernel
@@ -53,10 +54,9 @@ class Detector:
     ) -> None:
         self._encode, self._preclassifier = encode, preclassifier
         self._steps, self._most = MOST_STEPS if refined else 0, most
-        self._lens = camera and (np.array([camera.fx, camera.fy, camera.cx, camera.cy]), *camera.elongations)
+        self._spheres = Spheres(camera)
         self._found = np.zeros(most + SPARE_ROWS, DETECTIONS)
-        # So that they are loaded before the first ball, and the first one in front of a person.
-        _not_among(self._outlined(self._found[:0]), self._found[:0])
+        _not_among(self._found[:0], self._found[:0])  # so that it is loaded before the first ball in front of a person
         self.looks: list[EncoderCall] | None = None
         """Make it a list, and every streak goes through the encoder, whose looks are added to it."""
 
@@ -68,7 +68,9 @@ class Detector:
         In front of a person the background is not what lies behind an object. There, a predicted streak is sought
         against the last frame first, which `recent` has for its background.
         """
-        found, count, expected = self._found, 0, self._outlined(packed(predicted))
+        found, count, expected = self._found, 0, packed(predicted)
+        if len(expected):
+            self._spheres.expect(expected)
         if len(expected) and self.looks is None:
             count = follow(view, mask, expected, found, self._steps)
             expected = expected[: len(expected) - count]
@@ -98,31 +100,16 @@ class Detector:
             # The more blobs there are, the likelier that one looks like a ball to the encoder by chance.
             if crowding > BUSY and self._encode is not blob_streaks:
                 found["logit"][followed:count] -= BUSY_PENALTY * math.log(min(crowding, CROWDED) / BUSY)
+        if count:
+            self._spheres.learn(found[:count])
         teeming = crowding > BUSY and count - len(predicted) > TEEMING * spare
         return unpacked(found[:count]), crowding > CROWDED or teeming or count == self._most
 
     def _encode_boxes(self, view: View, boxes: Array) -> Array:
-        streaks = self._outlined(self._encode(view, boxes))
+        streaks = self._spheres.expect(self._encode(view, boxes))
         if self.looks is not None:
             self.looks.append(EncoderCall(view, boxes, streaks))
         return streaks
-
-    def _outlined(self, streaks: Array) -> Array:
-        if self._lens:
-            _set_outlines(streaks, *self._lens)
-        return streaks
-
-
-@kernel
-def _set_outlines(streaks: Array, pinhole: Array, distances: Array, elongations: Array) -> None:
-    """Give each the ellipse that a sphere shows at its place."""
-    for i in range(len(streaks)):
-        streak = streaks[i]
-        dx, dy = (streak.x - pinhole[2]) / pinhole[0], (streak.y - pinhole[3]) / pinhole[1]
-        distance = np.hypot(dx, dy)
-        if distance > 0:
-            streak.radial_x, streak.radial_y = dx / distance, dy / distance
-            streak.elongation = elongations[min(np.searchsorted(distances, distance), len(distances) - 1)]
 
 
 def blob_streaks(view: View, boxes: Array) -> Array:

@@ -25,7 +25,7 @@ def normal_equations(
     """
     l0, l1, l2 = LUMA
     f0, f1, f2 = f32(numbers[COLOUR]), f32(numbers[COLOUR + 1]), f32(numbers[COLOUR + 2])
-    shading, per_outlier = decoder.shading_of(numbers), f32(1 / outlier)
+    shading, per_outlier = decoder.shading_in(numbers), f32(1 / outlier)
     cost = left = whole = v0 = v1 = v2 = m00 = m11 = m22 = m01 = m02 = m12 = f32(0)
     for i in range(count):
         cover, lit = buffer[COVERAGE + i], decoder.lit(buffer, i, shading)

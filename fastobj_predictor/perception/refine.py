@@ -27,8 +27,8 @@ SETTLED_SQUARE = 3.0  # and so does one that is well within the error bars of it
 ENCODER_INFLATION = 2.0  # the encoder saw the same pixels, so as a prior its error bars are widened
 NOISE_CELL = 4.0  # compression makes about this many samples share their noise
 RESIDUAL_PATCHES = 30.0  # what the model leaves unexplained varies in about this many independent patches
-DOME_STD, TILT_STD, SADDLE_STD = 0.3, 0.5, 0.25  # of the shading's terms, over lights from all sides
-RESOLVED_PX = 8.0  # below this radius, shading is ever harder to tell from size and place
+SHADING_STDS = (0.2, 0.5, 0.5, 0.2, 0.2)  # of the shading's terms, over lights from all sides
+RESOLVED_PX = 6.0  # below this radius, shading is ever harder to tell from size and place
 BENT = 0.12  # of the radius: with more bend than this, other shapes are tried
 
 
@@ -118,7 +118,7 @@ def _mind_border(streak: Row, width: int, height: int) -> None:
 def _read_colour(buffer: Array, count: int, numbers: Array, streak: Row) -> float:
     """Solve for the colour, in which the model is linear. Returns the squared error beyond which a pixel is foreign."""
     decoder.sweep(buffer, count, _SHAPES[0], numbers)
-    squares, covered, background, shading = 0.0, 1e-6, np.empty(3), decoder.shading_of(numbers)
+    squares, covered, background, shading = 0.0, 1e-6, np.empty(3), decoder.shading_in(numbers)
     for i in range(count):
         covered += buffer[decoder.COVERAGE + i]
     for c in range(3):
@@ -198,10 +198,9 @@ def _prior(start: Detection) -> tuple[Array, Array]:
         precision[k, k + 1] = precision[k + 1, k] = (along - across) * x * y
     precision[RADIUS, RADIUS] = (ENCODER_INFLATION * start.radius_std) ** -2
     usual[SOFTNESS], precision[SOFTNESS, SOFTNESS] = SHARP_EDGE_PX, (0.3 + 0.03 * start.radius) ** -2
-    resolved = min(start.radius / RESOLVED_PX, 1.0)
-    dome, tilt, saddle = DOME_STD * resolved**2, TILT_STD * resolved, SADDLE_STD * resolved**2
-    for k, std in enumerate((dome, tilt, tilt, saddle, saddle)):
-        usual[SHADING + k], precision[SHADING + k, SHADING + k] = 0.0, std**-2
+    spread = start.shading_spread * min(start.radius / RESOLVED_PX, 1.0) ** 2
+    for k, std in enumerate(SHADING_STDS):
+        precision[SHADING + k, SHADING + k] = (spread * std) ** -2
     for c in range(COLOUR, SHADING):
         usual[c], precision[c, c] = 0.4, 0.4**-2
     return usual, precision

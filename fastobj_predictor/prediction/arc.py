@@ -15,7 +15,7 @@ import numpy as np
 
 from fastobj_predictor.perception.detection import axis_of
 from fastobj_predictor.prediction import state as x
-from fastobj_predictor.prediction.measurement import LOG_RADIUS, noise_of
+from fastobj_predictor.prediction.measurement import LOG_RADIUS, edge_of, noise_of
 from fastobj_predictor.prediction.motion import acceleration, dot, learned_for
 from fastobj_predictor.prediction.physics import LONGEST_STEP_S
 from fastobj_predictor.prediction.projection import NEAREST_M
@@ -30,7 +30,8 @@ BEARINGS = np.dtype(
         ("time", float),  # of mid-exposure, on the estimates' clock
         ("origin", *_VECTOR),  # of its camera
         ("axis", *_VECTOR),  # that camera's
-        # A place d from the origin misses the detection by (normal . d) / (axis . d) standard deviations.
+        # A place d from the origin misses the detection by (normal . d) / (axis . d) standard deviations,
+        # as they are for a jitter of 1.
         ("normals", float, (2, 3)),
         ("radius", float),  # px
         ("log_angle", float),  # the log of the radius over the focal length
@@ -51,8 +52,14 @@ SETTLED = 0.03  # a step of this share of the depth, or of the speed, needs no o
 OUTLIER_NIS = 7.0  # an innovation's pull stops growing here
 RESIZE_NIS = 11.0  # passed once in a thousand times
 RESIZED_STD, RESIZED_S, LARGEST_RESIZE = 0.1, 0.25, 2.0  # a hand can mimic another size's fall, but not for long
-LEAST_DRAG = 0.004  # 1/m, a shot put's is below it; without drag the model has no lift
+LEAST_DRAG = 0.004  # 1/m, about a golf ball's; without drag the model has no lift
 GRAVITY_STD = 0.03  # m/s², of its strength in metres
+FALLING_STD = 0.33  # a fall that gives the size this well is three standard deviations from none
+CUSUM_ALLOWANCE, CUSUM_CAP = 3.0, 12.0  # a bearing speaks for the arc with an NIS below the first; the most against it
+WOBBLE = (0.02, 0.006)  # m/s and share of the speed: how far what the model leaves out moves the velocity in a second
+RADIUS_INFLATION, RADIUS_STD = 1.5, 0.02  # errors of successive radii are alike, so each counts for less
+EDGE_STD = 0.12  # px, beyond what is known of the camera
+DEPTH_SPEED_TAIL = 0.3
 
 
 class Fit(NamedTuple):
@@ -61,8 +68,6 @@ class Fit(NamedTuple):
     detections: int  # 0 if it is no free flight
     falling: bool  # gravity is plain to see in it
     edge: float
-    size: float  # as the state has it, but by gravity alone
-    size_std: float
 
 
 @kernel
@@ -75,64 +80,60 @@ def add(bearings: Array, count: int, streaks: Array, which: int, time: float, wo
     streak, new, lens = streaks[which], bearings[count], world.lens
     noise, (u, v, _) = noise_of(streak, world), axis_of(streak)
     for k in range(2):  # along the streak, and across it
-        std = np.sqrt(u * u * noise[0, 0] + 2 * u * v * noise[0, 1] + v * v * noise[1, 1])
+        std = np.sqrt(u * u * noise[0, 0] + 2 * u * v * noise[0, 1] + v * v * noise[1, 1]) / world.jitter
         new.normals[k, 0], new.normals[k, 1] = u * lens[0] / std, v * lens[1] / std
         new.normals[k, 2] = (u * (lens[2] - streak.x) + v * (lens[3] - streak.y)) / std
         u, v = -v, u
     new.time, new.radius, new.log_variance = time, streak.radius, noise[LOG_RADIUS, LOG_RADIUS]
-    new.log_angle = np.log(streak.radius / lens[0])
+    new.log_angle = np.log((streak.radius - edge_of(streak, world)) / lens[0])
     for c in range(3):
         new.origin[c], new.axis[c] = 0.0, 1.0 if c == 2 else 0.0
     return count + 1
 
 
 @kernel
-def refit(bearings: Array, estimate: Array, prior: Array, edge: float, warm: bool, world: World, T: Array) -> Fit:
+def refit(bearings: Array, estimate: Array, prior: Array, edge: float, warm: bool, world: World) -> Fit:
     """Replace an estimate of free flight by the fit of its latest arc, if that is one.
 
     If `warm`, the fit starts from the estimate; otherwise from the last detections.
     """
     point, posterior = np.zeros(x.STATES), np.empty((UNKNOWNS + 1, UNKNOWNS))
     assign(point, estimate[x.MEAN] if warm else prior[x.MEAN])
-    newest, failed = bearings[len(bearings) - 1], Fit(0, False, 0.0, 0.0, np.inf)
+    newest, failed = bearings[len(bearings) - 1], Fit(0, False, 0.0)
     if warm:
         point[x.SIZE] -= edge / newest.radius
     else:
         _guess(bearings, estimate[x.METADATA, x.CLOCK], world.lens[4], point)
     point[EDGE], learned, used, size, size_std = edge * warm, learned_for(estimate, world.correction), 0, 0.0, np.inf
+    usual = resized = False
     for iteration in range(MOST_ITERATIONS):
-        _begin(prior, point, world.metric, posterior, T)
-        used = _sweep(
-            bearings, point, estimate[x.METADATA], learned, world.lens[4], warm or iteration > 0, posterior, T
-        )
+        _begin(prior, point, world.metric, posterior)
+        used = _sweep(bearings, point, estimate[x.METADATA], learned, world, warm or iteration > 0, posterior)
         if used < LEAST_DETECTIONS:
             return failed
         # The fall is linear in the inverse of the scale, so that is what the linear step has measured.
         fall = max(1 - posterior[MEAN, x.SIZE] - posterior[MEAN, RESIZE], 1e-3)
         variance = posterior[x.SIZE, x.SIZE] + 2 * posterior[x.SIZE, RESIZE] + posterior[RESIZE, RESIZE]
         size, size_std = point[x.SIZE] - np.log(fall), np.sqrt(variance) / fall
-        if posterior[MEAN, RESIZE] ** 2 < RESIZE_NIS * posterior[RESIZE, RESIZE]:
+        usual = posterior[MEAN, RESIZE] ** 2 < RESIZE_NIS * posterior[RESIZE, RESIZE]
+        lasting = newest.time - bearings[len(bearings) - used].time > RESIZED_S
+        resized = lasting and size_std < RESIZED_STD and abs(size - prior[x.MEAN, x.SIZE]) < LARGEST_RESIZE
+        if usual or not resized:
             _pin(posterior, RESIZE, 0.0, 1e-8)
-        elif (
-            size_std > RESIZED_STD
-            or newest.time - bearings[len(bearings) - used].time < RESIZED_S
-            or abs(size - prior[x.MEAN, x.SIZE]) > LARGEST_RESIZE
-        ):
-            return failed
         least = min(LEAST_DRAG, prior[x.MEAN, x.DRAG]) - point[x.DRAG]
         if posterior[MEAN, x.DRAG] < least:
             _pin(posterior, x.DRAG, least, 0.0, False)
-        if _step(point, posterior[MEAN]) < SETTLED:
+        if _step(point, posterior[MEAN]) < SETTLED and (warm or iteration):
             break
-    if not (np.isfinite(posterior.sum()) and point[x.POSITION + 2] > NEAREST_M):
+    if not ((usual or resized) and np.isfinite(posterior.sum()) and point[x.POSITION + 2] > NEAREST_M):
         return failed
     _write(point, posterior, newest.radius, estimate)
     gravity, spread = point[x.GRAVITY :], 0.0
     for i in range(3):
         spread += gravity[i] * dot(posterior[x.GRAVITY + i, x.GRAVITY :], gravity)
     # Either its strength was known, and the fall gave the size; or the size was assumed, and the fall its strength.
-    falling = dot(gravity, gravity) ** 2 > 9 * spread and (size_std < T[8] or not world.metric)
-    return Fit(used, falling, point[EDGE], size, size_std)
+    falling = dot(gravity, gravity) ** 2 > 9 * spread and (size_std < FALLING_STD or not world.metric)
+    return Fit(used, falling, point[EDGE])
 
 
 @kernel
@@ -155,7 +156,7 @@ def _guess(bearings: Array, now: float, radius: float, point: Array) -> None:
 
 
 @kernel
-def _begin(prior: Array, point: Array, metric: bool, posterior: Array, T: Array) -> None:
+def _begin(prior: Array, point: Array, metric: bool, posterior: Array) -> None:
     """The prior, as the covariance and the mean of a step from `point`."""
     posterior[:] = 0
     for i in range(x.GRAVITY, EDGE):
@@ -169,9 +170,9 @@ def _begin(prior: Array, point: Array, metric: bool, posterior: Array, T: Array)
         posterior[x.SPIN + i, x.SPIN + i] += prior[x.METADATA, x.SPIN_SHARE] ** 2 * square
     # Student's t, by reweighting: a throw at the camera is far from the usual speed in depth.
     depth = x.VELOCITY + 2
-    posterior[depth, depth] = T[0] * prior[depth, depth] + T[1] * point[depth] ** 2
+    posterior[depth, depth] = prior[depth, depth] + DEPTH_SPEED_TAIL * point[depth] ** 2
     posterior[MEAN, depth] = -point[depth]
-    posterior[EDGE, EDGE], posterior[MEAN, EDGE] = T[2] ** 2, -point[EDGE]
+    posterior[EDGE, EDGE], posterior[MEAN, EDGE] = EDGE_STD**2, -point[EDGE]
     posterior[RESIZE, RESIZE], posterior[MEAN, RESIZE] = 2.0, -posterior[MEAN, x.SIZE]
     if metric:
         work, strength = np.zeros((2, UNKNOWNS)), np.sqrt(dot(point[x.GRAVITY :], point[x.GRAVITY :]))
@@ -182,7 +183,7 @@ def _begin(prior: Array, point: Array, metric: bool, posterior: Array, T: Array)
 
 @kernel
 def _sweep(
-    bearings: Array, point: Array, metadata: Array, learned: Array, radius: float, near: bool, result: Array, T: Array
+    bearings: Array, point: Array, metadata: Array, learned: Array, world: World, near: bool, result: Array
 ) -> int:
     """Take the detections in, newest first, for as long as they belong to one arc. Returns how many do.
 
@@ -192,6 +193,7 @@ def _sweep(
     by_unknowns, row, scratch, offset = work[:9], work[9], work[10], np.empty(3)  # of place, velocity, acceleration
     for i in range(6):
         by_unknowns[i, i] = 1
+    wobble = WOBBLE[0] ** 2 + WOBBLE[1] ** 2 * dot(point[x.VELOCITY :], point[x.VELOCITY :])
     time, total, best, used = metadata[x.CLOCK], 0.0, -np.inf, 0
     for n in range(1, len(bearings) + 1):
         one = bearings[len(bearings) - n]
@@ -203,28 +205,25 @@ def _sweep(
         time, depth = one.time, dot(one.axis, offset)
         if not depth > NEAREST_M:
             break
-        # What the model leaves out moves the object like white noise in its acceleration.
-        drift = (T[3] ** 2 + T[4] ** 2 * dot(point[x.VELOCITY :], point[x.VELOCITY :])) * (
-            metadata[x.CLOCK] - time
-        ) ** 3
+        drift = wobble * (metadata[x.CLOCK] - time) ** 3 / 3 / depth**2
         for k in range(2):
             normal = one.normals[k]
             miss = dot(normal, offset) / depth
             _row(by_unknowns, normal, one.axis, -miss, 1 / depth, row)
-            variance = 1 + drift / 3 * dot(normal, normal) / depth**2
+            variance = world.jitter**2 + drift * (dot(normal, normal) - dot(normal, one.axis) ** 2)
             variance += miss * miss / OUTLIER_NIS * (near and n < LEAST_DETECTIONS)  # no later ones can judge these
             nis = _measure(posterior, row, -miss, variance, OUTLIER_NIS, scratch)
-            total += T[5] - min(nis, T[6])
+            total += CUSUM_ALLOWANCE - min(nis, CUSUM_CAP)
         _row(by_unknowns, one.axis, one.axis, 0.0, -1 / depth, row)
         row[x.SIZE] = row[RESIZE] = 1
         row[EDGE] = 1 / one.radius
-        miss = one.log_angle - np.log(radius / depth) - point[x.SIZE] - point[EDGE] / one.radius
-        variance = one.log_variance + T[7] ** 2 + miss * miss / OUTLIER_NIS * near
+        miss = one.log_angle - np.log(world.lens[4] / depth) - point[x.SIZE] - point[EDGE] / one.radius
+        variance = RADIUS_INFLATION * one.log_variance + RADIUS_STD**2 + miss * miss / OUTLIER_NIS * near
         _measure(posterior, row, miss, variance, OUTLIER_NIS, scratch)
         if total > best:
             best, used = total, n
             assign(result, posterior)
-        elif total < best - 4 * T[6]:
+        elif total < best - 4 * CUSUM_CAP:
             break
     return used
 
@@ -260,7 +259,7 @@ def _row(by_unknowns: Array, a: Array, b: Array, share: float, scale: float, row
 
 @kernel
 def _measure(posterior: Array, row: Array, value: float, variance: float, most_nis: float, shared: Array) -> float:
-    """Kalman's update by row . step = value. Returns its NIS."""
+    """The Kalman update by row . step = value. Returns its NIS."""
     for i in range(UNKNOWNS):
         total = 0.0
         for j in range(UNKNOWNS):

@@ -6,7 +6,17 @@ streak's slope and bend. The seven measured numbers are the streak's mean, slope
 
 import numpy as np
 
-from fastobj_predictor.perception.detection import Detection, axis_of, geometry_of, stds_of
+from fastobj_predictor.perception.detection import (
+    GAMMA,
+    LUMA,
+    PLAIN_RESIDUAL,
+    Detection,
+    axis_of,
+    background_of,
+    colour_of,
+    geometry_of,
+    stds_of,
+)
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.covariance import combine, shear
 from fastobj_predictor.prediction.motion import acceleration, learned_for
@@ -19,6 +29,9 @@ from fastobj_predictor.support.compiled import i64, kernel
 
 MEAN, SLOPE, BEND, LOG_RADIUS, MEASURED = 0, 2, 4, 6, 7  # x and y of the first three
 CLEAN_RESIDUAL = 0.03  # noise and compression leave this much of a plain ball's streak unexplained
+MISLEADING = 0.8  # the error in radii, for each share that is unexplained beyond that
+MEAN_INFLATION = 1.7  # a centre's error lasts for several images, since it follows the background and the light
+TONE_BLUR_SHARE = 0.6  # of a camera's blur: demosaicing, scaling and compression, which come after its tone curve
 
 
 @kernel
@@ -67,8 +80,25 @@ def expect(estimate: Array, world: World) -> tuple[Array, Array]:
 
 
 @kernel
+def edge_of(streak: Detection, world: World) -> float:
+    """How many pixels too large its radius was read.
+
+    The decoder blurs in linear light. What a camera blurs after its tone curve darkens an edge, which then seems to
+    lie further towards the bright side.
+    """
+    colour = background = 1e-3
+    for c in range(3):
+        colour += LUMA[c] * max(colour_of(streak)[c], 0.0)
+        background += LUMA[c] * max(background_of(streak)[c], 0.0)
+    colour, background = colour ** (1 / GAMMA), background ** (1 / GAMMA)
+    # Halfway between those levels the object seems to cover 1/2 - (GAMMA - 1) contrast / 4, to first order.
+    shift = (GAMMA - 1) / 2 * (colour - background) / (colour + background) * streak.softness
+    return float(min(world.edge - TONE_BLUR_SHARE * shift, streak.radius / 2))
+
+
+@kernel
 def noise_of(streak: Detection, world: World) -> Array:
-    """The covariance of a streak's seven numbers: its fit's, and what a disc of one colour cannot get right."""
+    """The covariance of a streak's seven numbers: its fit's, and what the decoder cannot get right."""
     ex, ey, length = axis_of(streak)
     radius, std, noise = streak.radius, stds_of(streak), np.zeros((MEASURED, MEASURED))
     # A short streak's length and direction are easily confused with the object's shape and the lens's blur.
@@ -78,15 +108,20 @@ def noise_of(streak: Detection, world: World) -> Array:
         (0.1 + stubby + world.exposure_std * length, 0.08 + stubby + 0.003 * length),
         (0.5 + 0.1 * radius + 0.03 * length, 0.15 + stubby + 0.01 * length),
     )
+    # What is unexplained is often a shadow, a hand or a second colour, which mislead the whole fit. But a pattern
+    # within a clean outline does not.
+    unexplained = max(streak.residual - CLEAN_RESIDUAL, 0.0)
+    if streak.residual > PLAIN_RESIDUAL:
+        unexplained = min(unexplained, 0.05 + 3 * streak.outside)
     for k in range(3):
-        along = world.jitter**2 * (std[2 * k] ** 2 + floors[k][0] ** 2)
-        across = world.jitter**2 * (std[2 * k + 1] ** 2 + floors[k][1] ** 2)
+        inflation = (world.jitter * (1.0 if k else MEAN_INFLATION)) ** 2
+        along = inflation * (std[2 * k] ** 2 + floors[k][0] ** 2 + (MISLEADING * unexplained * radius) ** 2)
+        across = inflation * (std[2 * k + 1] ** 2 + floors[k][1] ** 2 + (MISLEADING * unexplained * radius) ** 2)
         noise[2 * k, 2 * k] = along * ex * ex + across * ey * ey
         noise[2 * k + 1, 2 * k + 1] = along * ey * ey + across * ex * ex
         noise[2 * k, 2 * k + 1] = noise[2 * k + 1, 2 * k] = (along - across) * ex * ey
     # What a disc leaves unexplained is often a shadow or a second colour, which mislead its radius most.
-    unexplained = 0.5 * max(streak.residual - CLEAN_RESIDUAL, 0.0)
-    noise[6, 6] = (1.5 * std[6] / radius) ** 2 + (0.01 + 0.03 / radius) ** 2 + unexplained**2
+    noise[6, 6] = (1.5 * std[6] / radius) ** 2 + (0.01 + 0.1 / radius) ** 2 + (MISLEADING * unexplained) ** 2
     return noise
 
 
@@ -106,11 +141,12 @@ def compare(estimate: Array, streak: Detection, noise: Array, world: World) -> t
                 total += shared[i, k] * jacobian[j, k]
             inverse[i, j] = inverse[j, i] = total
     log_determinant = invert(inverse)
+    log_radius = np.log(streak.radius - edge_of(streak, world))
     innovations, distances = np.empty((2, MEASURED)), np.zeros(2)
     for way in range(2):
         for i in range(LOG_RADIUS):
             innovations[way, i] = geometry_of(streak)[i] * (-1 if way and SLOPE <= i < BEND else 1) - values[i]
-        innovations[way, 6] = np.log(streak.radius) - values[6]
+        innovations[way, 6] = log_radius - values[6]
         for i in range(MEASURED):
             for j in range(MEASURED):
                 distances[way] += innovations[way, i] * inverse[i, j] * innovations[way, j]
@@ -122,7 +158,7 @@ def compare(estimate: Array, streak: Detection, noise: Array, world: World) -> t
 
 @kernel
 def correct(estimate: Array, innovation: Array, inverse: Array, jacobian: Array) -> None:
-    """Kalman's update."""
+    """The Kalman update."""
     state, before = estimate[x.MEAN], np.zeros(x.STATES)
     shared, gain, by_state, learned = (
         np.zeros((MEASURED, x.STATES)),

@@ -13,17 +13,16 @@ Vector = tuple[float, float, float]
 UNSUPPORTED = (0.0, 0.0, 0.0)
 LIFT = 2.0  # Magnus acceleration over drag x (spin x velocity); near 2 for table-tennis and tennis balls alike
 
-# How far each kind of motion strays in a second, as standard deviations. Depth is held more firmly.
+# How far each kind of motion strays in a second, as standard deviations.
 _PROCESS_NOISE = np.array(
     [
-        # m/s, share of speed, m/s² of gravity, share of the acceleration, spin or sway, size, share of the spring
-        [0.03, 0.006, 0.0, 0.0, 0.25, 0.0, 0.0],
-        [0.15, 0.06, 0.7, 0.15, 0.0, 0.3, 0.0],
-        [0.2, 0.12, 1.0, 0.08, 6.0, 0.2, 0.3],
+        # m/s, share of speed, m/s² of gravity, share of the acceleration, spin or sway, share of the spring
+        [0.03, 0.006, 0.0, 0.0, 0.25, 0.0],
+        [0.15, 0.06, 0.7, 0.15, 0.0, 0.0],
+        [0.2, 0.12, 1.0, 0.08, 6.0, 0.3],
     ]
 )
-AIR_NOISE = 0.04  # √s: the air's push is less even than the model's
-_DEPTH_NOISE = (1.0, 0.15, 0.1)
+AIR_NOISE = 0.04  # √s: the air's force is less even than the model's
 
 
 @inlined
@@ -126,7 +125,7 @@ def _add_process_noise(estimate: Array, h: float, acceleration_squared: float) -
     process_noise, v = _PROCESS_NOISE[kind], state[x.VELOCITY :]
     air = AIR_NOISE * state[x.DRAG] * dot(v, v)
     for i in range(3):
-        share = h * (_DEPTH_NOISE[kind] ** 2 if i == 2 else 1.0)
+        share = h * (estimate[x.METADATA, x.DEPTH_NOISE] ** 2 if i == 2 else 1.0)
         wobble = share * (process_noise[0] ** 2 + process_noise[1] ** 2 * dot(v, v) + air**2)
         estimate[x.POSITION + i, x.POSITION + i] += wobble * h * h / 3
         estimate[x.POSITION + i, x.VELOCITY + i] += wobble * h / 2
@@ -136,5 +135,5 @@ def _add_process_noise(estimate: Array, h: float, acceleration_squared: float) -
             process_noise[2] ** 2 + process_noise[3] ** 2 * acceleration_squared
         )
         estimate[x.SPIN + i, x.SPIN + i] += h * process_noise[4] ** 2
-    estimate[x.SIZE, x.SIZE] += h * process_noise[5] ** 2
-    estimate[x.SPRING, x.SPRING] += h * (process_noise[6] * state[x.SPRING]) ** 2
+    estimate[x.SIZE, x.SIZE] += h * estimate[x.METADATA, x.SIZE_NOISE] ** 2
+    estimate[x.SPRING, x.SPRING] += h * (process_noise[5] * state[x.SPRING]) ** 2

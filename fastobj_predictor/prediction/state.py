@@ -31,6 +31,8 @@ SCORE = 3  # the recent log likelihood
 ANCHOR = 4  # xyz
 WIND = 7  # xyz, m/s
 SPIN_SHARE = 10  # of the speed: how much more spin than usual is expected of a fast flight
+DEPTH_NOISE = 11  # the process noise in depth, over that across
+SIZE_NOISE = 12  # how far the apparent size strays in a second
 
 # Every track holds an estimate of each kind, and forecasts with the one that has been fitting best.
 FLIGHT = 0  # free flight in the venue as learned
@@ -63,3 +65,4 @@ class World(NamedTuple):
     surfaces: Array
     correction: Array  # the prediction network's weights
     metric: bool = False  # lengths are true metres, so the strength of gravity is known
+    edge: float = 0.0  # px by which this camera's sharpening has been found to widen every radius

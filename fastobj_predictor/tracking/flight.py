@@ -1,4 +1,4 @@
-"""Whether a track is in free flight, and the fit of its present arc."""
+"""Whether a track is in free flight, the fit of its present arc, and what size its fall shows."""
 
 import math
 
@@ -8,12 +8,14 @@ from fastobj_predictor.prediction import arc, update
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.venue.size import ANY_SIZE_STD, Size
 
 MOST_BEARINGS = 64
 AFTER_BOUNCE = 10  # detections for which the filter, which knows the surface, does better than a new arc
-RELEASE_LOG_CHANCE = -5.0  # of an object that was not flying being let go now
+RELEASE_LOG_CHANCE = -3.0  # of an object that was not flying being let go now
+WEIGHING_INTERVAL = 4  # detections between two fits of the size by gravity alone
+LIFT_STD = 0.6  # as a share of the drag: no spin lifts a ball much more than the air slows it
 _CARRIED = slice(x.GRAVITY, x.SPRING)  # what outlasts a bounce or a hit
-T = np.array([1.0, 0.5, 0.25, 0.03, 0.006, 3.0, 12.0, 0.02, 0.33])
 
 
 class FreeFlight:
@@ -22,11 +24,13 @@ class FreeFlight:
     def __init__(self, prior: Array) -> None:
         self.free = False
         self.detections = 0  # for which it has been free
-        self.size, self.size_std = 0.0, math.inf  # by gravity alone, from the arc that showed it best
         self.launch: Array | None = None  # the last free estimate of its first arc
         self.latest: Array | None = None  # and of any
-        self._prior, self._first, self._edge = prior, True, 0.0
+        self.edge = 0.0  # px by which its radii were too large, when it was last fitted free
+        self.size = Size(0.0, math.inf)  # by gravity alone, from the arc that showed it best
+        self._prior = self._first_prior = prior
         self._bearings, self._count, self._needed = np.empty(MOST_BEARINGS, arc.BEARINGS), 0, arc.LEAST_DETECTIONS
+        self._fit = arc.Fit(0, False, 0.0)
 
     def add(self, streaks: Array, which: int, time: float, world: World) -> None:
         """Note a detection, at a time on the estimates' clock."""
@@ -35,28 +39,42 @@ class FreeFlight:
     def follow(self, estimates: Array, best: int, hypothesis: int, world: World) -> None:
         """Call it when the filters have taken the last detection. It may change the FLIGHT estimate and its score."""
         estimate, leading = estimates[x.FLIGHT], best == x.FLIGHT
+        if world.metric and self._count > arc.LEAST_DETECTIONS and self._count % WEIGHING_INTERVAL == 0:
+            self._weigh(estimate.item(x.METADATA, x.CLOCK), world)
         if self.free and leading and hypothesis in (update.BOUNCED, update.HIT):
             self._turn(estimate, hypothesis == update.BOUNCED)
         elif not leading:
             self.free, self._needed = False, arc.LEAST_DETECTIONS
         if self._count >= self._needed:
-            fit = arc.refit(self._bearings[: self._count], estimate, self._prior, self._edge, leading, world, T)
-            self.free, self._edge = leading and fit.falling, fit.edge
+            warm = leading or self._fit.detections > 0
+            fit = self._fit = arc.refit(
+                self._bearings[: self._count], estimate, self._prior, self._fit.edge, warm, world
+            )
+            self.free = leading and fit.detections > 0 and (fit.falling or self.free)
+            self.edge = fit.edge if self.free else self.edge
             if fit.detections and not leading:
                 released = estimates.item(best, x.METADATA, x.SCORE) + RELEASE_LOG_CHANCE
                 estimate[x.METADATA, x.SCORE] = max(estimate.item(x.METADATA, x.SCORE), released)
-            if self.free and fit.size_std < self.size_std:
-                self.size, self.size_std = fit.size, fit.size_std
         if self.free:
             self.detections, self.latest = self.detections + 1, estimate.copy()
-            self.launch = self.latest if self._first else self.launch
+            self.launch = self.latest if self._prior is self._first_prior else self.launch
 
     def _turn(self, estimate: Array, bounced: bool) -> None:
         """Begin a new arc, which starts from what the last one showed of gravity, drag, size and spin."""
-        self._prior = self._prior.copy()
-        self._prior[_CARRIED, _CARRIED], self._prior[x.MEAN, _CARRIED] = (
-            estimate[_CARRIED, _CARRIED],
-            estimate[x.MEAN, _CARRIED],
-        )
+        prior = self._prior = self._prior.copy()
+        prior[_CARRIED, _CARRIED], prior[x.MEAN, _CARRIED] = estimate[_CARRIED, _CARRIED], estimate[x.MEAN, _CARRIED]
         self._count, self._needed = 0, AFTER_BOUNCE if bounced else arc.LEAST_DETECTIONS
-        self.free, self._first, self._edge = bounced, False, 0.0
+        self.free, self._fit = bounced, arc.Fit(0, False, 0.0)
+
+    def _weigh(self, now: float, world: World) -> None:
+        """Fit the arc with any size and no spin, since backspin would explain away a size that is too small."""
+        plain = self._first_prior.copy()
+        plain[x.SIZE, x.SIZE] += ANY_SIZE_STD**2
+        plain[x.SPIN : x.SPRING], plain[x.METADATA, x.SPIN_SHARE], plain[x.METADATA, x.CLOCK] = 0, 0, now
+        bearings = self._bearings[: self._count]
+        fit = arc.refit(bearings, plain, plain.copy(), 0.0, False, world)
+        if fit.falling and now - bearings[-fit.detections]["time"] > arc.RESIZED_S:
+            *velocity, _, _, _, drag, size = plain[x.MEAN, x.VELOCITY : x.SPIN].tolist()
+            lift = LIFT_STD * drag * math.hypot(*velocity) ** 2 / x.STANDARD_GRAVITY
+            if (variance := plain.item(x.SIZE, x.SIZE) + lift**2) < self.size.variance:
+                self.size = Size(size, variance)

@@ -12,22 +12,25 @@ from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import kernel
 from fastobj_predictor.tracking.streaks import LAST, NEW
 
-USUAL_NIS = 5.0  # a little under the median of seven squared Gaussians, to err on the side of doubt
+USUAL_NIS = 5.0  # a little under the median of seven squared Gaussians, to err on the wide side
 COVERAGE, COVERAGE_CHI2 = 0.9, 4.605
 GUESSED_SHUTTER = 0.6  # exposure over frame time
+FIRST_JITTER, JITTERS, JITTER_RATE = 1.2, (0.55, 6.0), 0.03
+EDGE_RATE, LARGEST_EDGE_PX = 0.7, 1.0
 WIDENING_RATE = 0.12
 # Forecasts that have not yet been checked in a place get this much of the filter's variance, by their kind of motion.
 FIRST_WIDENING = (2.0, 3.0, 3.0)
 
 
 class OnlineCalibration:
-    """The exposure, how much detections scatter, and how wide forecasts must be to hold the truth."""
+    """The exposure, how much detections scatter and are biased, and how wide forecasts must be to hold the truth."""
 
     def __init__(self) -> None:
         self._exposures: deque[float] = deque(maxlen=41)
         self.exposure: float | None = None
         self.shutter_guess = GUESSED_SHUTTER  # as the encoder last read it; it serves until the exposure is known
-        self.jitter = 1.0
+        self.jitter, self._scatters = FIRST_JITTER, 0
+        self.edge = 0.0  # px by which the camera's sharpening widens every radius
         self.widening, self._checks = list(FIRST_WIDENING), [0] * x.KINDS
 
     @property
@@ -42,8 +45,15 @@ class OnlineCalibration:
             self.exposure = sorted(self._exposures)[len(self._exposures) // 2]
 
     def learn_scatter(self, nis: float) -> None:
-        """Steer the median surprise to what honest error bars would give."""
-        self.jitter = min(max(self.jitter * (1.03 if nis > USUAL_NIS else 1 / 1.03), 0.45), 4.0)
+        """Steer the usual NIS to what honest error bars would give, quickly at first."""
+        self._scatters += 1
+        rate = max(0.5 / (self._scatters + 2), JITTER_RATE)
+        step = rate * min(max(math.log(nis / USUAL_NIS + 1e-9), -1.0), 1.0)
+        self.jitter = min(max(self.jitter * math.exp(step), JITTERS[0]), JITTERS[1])
+
+    def learn_edge(self, excess: float) -> None:
+        """Take what a flight's fit has added to `edge`. The fit's prior has already shrunk it."""
+        self.edge = min(max(self.edge + EDGE_RATE * excess, -LARGEST_EDGE_PX), LARGEST_EDGE_PX)
 
     def learn_coverage(self, kind: int, point: Array, rows: Array) -> None:
         """Adaptive conformal inference: in the long run, a forecast's 90 % ellipse holds 90 % of later detections."""

@@ -19,10 +19,12 @@ from fastobj_predictor.support.compiled import kernel
 from fastobj_predictor.tracking.streaks import LAST
 from fastobj_predictor.tracking.track import Track
 from fastobj_predictor.tracking.tracker import Tracker
-from fastobj_predictor.venue.venue import KNOWN_SIZE_STD
+from fastobj_predictor.venue.size import KNOWN_SIZE_STD
 
 MOST_POINTS = 1000  # in a forecast; only a horizon of more frames than this has steps longer than a frame
 PATCH_MARGIN_M = 0.3  # a surface is drawn this far beyond the bounces on it
+# Light from one side moves the centre that is read by a share of the radius, which no number of images averages out.
+_CENTRE_BIAS = np.diag([0.022] * 3 + [0.0] * 3) ** 2
 _NO_PLANE = np.empty(0)
 _CROSSINGS = {"any": 0.0, "along": 1.0, "against": -1.0}
 
@@ -93,7 +95,7 @@ def _describe(
         colour=_levels(track.rows),
         position=now[x.MEAN, :3] if metric else None,
         velocity=now[x.MEAN, 3:6] if metric else None,
-        covariance=now[:6, :6] if metric else None,
+        covariance=now[:6, :6] + _CENTRE_BIAS * venue.radius**2 if metric else None,
         future=Forecast(
             times.copy(), path[:, : f.RADIUS], path[:, f.PIXEL_COV : f.PLACE], path[:, f.RADIUS], positions, spreads
         ),

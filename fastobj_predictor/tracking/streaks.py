@@ -18,11 +18,11 @@ from fastobj_predictor.perception.detection import (
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction import update
 from fastobj_predictor.prediction.forecast import present
-from fastobj_predictor.prediction.measurement import BEND, LOG_RADIUS, MEAN, SLOPE, expect
+from fastobj_predictor.prediction.measurement import BEND, LOG_RADIUS, MEAN, SLOPE, edge_of, expect
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.support.algebra import sandwich
-from fastobj_predictor.support.arrays import Array, Row
-from fastobj_predictor.support.compiled import inlined, kernel
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import kernel
 
 LAST, PREDICTED, NEW, ROWS = range(4)
 COLOUR_RATE = 0.4  # per detection
@@ -37,7 +37,11 @@ def predict(rows: Array, estimate: Array, time: float, world: World) -> Array:
     rows[PREDICTED] = rows[LAST]
     due = rows[PREDICTED]
     due.x, due.y, due.slope_x, due.slope_y = values[MEAN], values[MEAN + 1], values[SLOPE], values[SLOPE + 1]
-    due.bend_x, due.bend_y, due.radius = values[BEND], values[BEND + 1], np.exp(values[LOG_RADIUS])
+    due.bend_x, due.bend_y, due.radius = (
+        values[BEND],
+        values[BEND + 1],
+        np.exp(values[LOG_RADIUS]) + edge_of(due, world),
+    )
     return sandwich(jacobian, moved[: x.STATES])
 
 

@@ -14,8 +14,9 @@ from fastobj_predictor.prediction.state import World
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.tracking import confirmation, streaks
 from fastobj_predictor.tracking.flight import FreeFlight
+from fastobj_predictor.venue.size import KNOWN_SIZE_STD
 from fastobj_predictor.venue.surface import Contact, Surface
-from fastobj_predictor.venue.venue import KNOWN_SIZE_STD, Flight
+from fastobj_predictor.venue.venue import Flight
 
 RESTING_RADII_PER_S = 2.0
 RESTING_S = 0.4  # after this long at rest, it has stopped being an object
@@ -73,7 +74,7 @@ class Track:
         flight = self.flight
         if flight.launch is None or flight.latest is None:
             return None
-        return Flight(self.priors[x.FLIGHT], flight.launch, flight.latest, self.size_std, flight.size, flight.size_std)
+        return Flight(self.priors[x.FLIGHT], flight.launch, flight.latest, self.size_std)
 
     def see(self, time: float, partial: bool, world: World) -> tuple[float, Contact | None]:
         """Take the NEW detection, whose mid-exposure is at `time`. Returns its NIS, and a bounce now measured."""

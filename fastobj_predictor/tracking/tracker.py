@@ -77,7 +77,9 @@ class Tracker:
         calibration = self.calibration
         half = max(calibration.exposure or calibration.shutter_guess * self._period, 0.02 * self._period) / 2
         errors = calibration.exposure_std, calibration.jitter
-        return World(self.lens, half, *errors, self._lowest, self._rows, self.correction, self.venue.metric)
+        return World(
+            self.lens, half, *errors, self._lowest, self._rows, self.correction, self.venue.metric, calibration.edge
+        )
 
     @property
     def overfull(self) -> bool:
@@ -108,6 +110,11 @@ class Tracker:
                 if sure and track.evidence > 0 and 0 < streak.x < width and 0 < streak.y < height:
                     predicted.append(streak)
         return predicted
+
+    @property
+    def due(self) -> list[Detection]:
+        """What `look_ahead` expects of the objects that were seen in the last image, however unsure that is."""
+        return [streak for track, (streak, _) in self._expected.items() if track.id and not track.misses]
 
     def update(
         self,
@@ -220,12 +227,18 @@ class Tracker:
             self.venue.learn_contact(contact)
             self._stale = True
         if finished and not track.learned_from and track.length >= LEARNING_DETECTIONS[0]:
-            if track.flight.detections < LEAST_FREE_SHARE * track.length and track.best == x.LOOSE:
-                self.venue.learn_misfit(track.estimates[x.LOOSE])
-            elif flight := track.flown():
-                self.venue.learn_flight(flight)
+            self._learn_from(track)
             self.venue.state(self.settings)
             track.learned_from = self._stale = True
+
+    def _learn_from(self, track: Track) -> None:
+        if math.isfinite(track.flight.size.variance) and self.venue.learn_size(track.flight.size):
+            return
+        if track.flight.detections < LEAST_FREE_SHARE * track.length and track.best == x.LOOSE:
+            self.venue.learn_misfit(track.estimates[x.LOOSE])
+        elif flight := track.flown():
+            self.venue.learn_flight(flight)
+            self.calibration.learn_edge(track.flight.edge)
 
     def _keep(self, track: Track, now: float) -> bool:
         if not track.misses:

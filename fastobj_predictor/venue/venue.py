@@ -12,22 +12,20 @@ from fastobj_predictor.prediction.state import STANDARD_GRAVITY
 from fastobj_predictor.settings import Settings
 from fastobj_predictor.stabilization.rigid import IDENTITY, Rigid
 from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.venue.lens import GUESSED_LENS, change_of_lens, in_pixels, pinhole_of
+from fastobj_predictor.venue.size import ANY_SIZE_STD, DIFFERENT_NIS, KNOWN_SIZE_STD, STATED_SIZE_STD, Size
 from fastobj_predictor.venue.surface import Contact, Surface
 
-GUESSED_LENS = (0.87, 0.87, 0.0, 0.0, 0.033)  # a 60 degree lens and a tennis ball
 MOST_SURFACES = 16
 LEVEL_COSINE = 0.8  # friction tilts a velocity change this far from the normal of a floor
 FLIGHT_SPREAD = np.array([0.03, 0.03, 0.03, 0.002, 0.004])  # how gravity, drag and apparent size vary by flight
 FLIGHT_ERROR = np.array([0.2, 0.15, 0.4, 0.01, 0.02])  # a linearised filter is surer of these than it should be
-AIR_ERROR = 0.4  # the share of the air's push that may be misjudged
+AIR_ERROR = 0.25  # the share of the air's force that may be misjudged
 DRIFT = np.array([0.02, 0.02, 0.02, 0.001, 0.001])  # how far the venue's own may move between two flights
 STRIKES = 3  # this many flights in a row that fit another venue far better replace it
-
-# Standard deviations of the log of the apparent size: for a stated ball, for any ball, and the most that gives metres.
-STATED_SIZE_STD, ANY_SIZE_STD, KNOWN_SIZE_STD = 0.04, 0.7, 0.1
-SPIN_SHARE = (
-    0.25  # of the speed, at the rim: what a pitch or a serve has, and is allowed for until flights have shown less
-)
+SPIN_SHARE = 0.2  # of the speed, at the rim: a pitch's or a serve's, allowed for until flights have shown less
+# Drag, in 1/m, and its spread. Only a small ball can be as light for its size as a table-tennis ball.
+ANY_DRAG, LARGE_BALL_DRAG, LARGE_BALL_M = (0.05, 0.07), (0.025, 0.025), 0.025
 
 
 class Flight(NamedTuple):
@@ -37,8 +35,6 @@ class Flight(NamedTuple):
     launch: Array  # before its first bounce
     last: Array
     misread_std: float  # of the log of how much too large it was read
-    size: float  # by gravity alone
-    size_std: float
 
 
 @dataclass
@@ -48,15 +44,15 @@ class Venue:
     lens: Array = field(default_factory=lambda: np.array(GUESSED_LENS))
     metric: bool = False
     flights: int = 0
-    mean: Array = field(default_factory=lambda: np.array([0, 10.0, 0, 0.05, 0]))  # state.SHARED
-    covariance: Array = field(default_factory=lambda: np.diag([2, 9, 2.5, 0.07, 1e-4]) ** 2)
-    depth_speed_std: float = 2.0  # m/s
-    spin_std: float = 1.0  # m/s at the rim
+    mean: Array = field(default_factory=lambda: np.array([0, 9.0, 0, ANY_DRAG[0], 0]))  # state.SHARED
+    covariance: Array = field(default_factory=lambda: np.diag([2, 6, 2.5, ANY_DRAG[1], 1e-4]) ** 2)
+    depth_speed_std: float = 4.0  # m/s
+    spin_std: float = 0.5  # m/s at the rim
     wind: Array = field(default_factory=lambda: np.zeros(3))  # m/s; only fine-tuning finds it
     lowest: float = 0.0
     surfaces: list[Surface] = field(default_factory=list)
     strikes: int = 0
-    rival_size: tuple[float, float] | None = None  # and its variance: that of the last flight, if it contradicts ours
+    rival_size: Size | None = None  # that of the last flight, if it contradicts ours
     world_frame: str = ""
     pose: Rigid | None = None  # from the frame that all of this is in to that one
 
@@ -76,7 +72,9 @@ class Venue:
         return self.metric and self._size_variance() < KNOWN_SIZE_STD**2
 
     def _size_variance(self) -> float:
-        return self.covariance.item(4, 4) + ((self.rival_size[0] - self.mean.item(4)) ** 2 if self.rival_size else 0.0)
+        return self.covariance.item(4, 4) + (
+            (self.rival_size.mean - self.mean.item(4)) ** 2 if self.rival_size else 0.0
+        )
 
     def adopt(
         self, settings: Settings, camera: Camera | None, size: tuple[int, int], pose: Rigid | None = None
@@ -84,9 +82,9 @@ class Venue:
         """Take a camera, its pose in the world frame, and what is stated. What they leave open is guessed as before."""
         lens = self.lens.copy()
         if camera:
-            lens[:4] = (np.array([camera.fx, camera.fy, camera.cx, camera.cy]) - _middle(size)) / max(size)
+            lens[:4] = pinhole_of(camera, size)
         if camera and self.flights and not self.metric:  # gravity tells how long its guessed metres were
-            lens[4] *= STANDARD_GRAVITY / np.linalg.norm(_change(self.lens, lens) @ self.mean[:3])
+            lens[4] *= STANDARD_GRAVITY / np.linalg.norm(change_of_lens(self.lens, lens) @ self.mean[:3])
         lens[4] = settings.radius_m or lens[4]
         self.use_lens(lens, camera is not None, stated=settings.radius_m > 0)
         self.place(settings.world_frame, (pose or self.pose) if settings.world_frame else None)
@@ -101,24 +99,23 @@ class Venue:
 
     def lens_in_pixels(self, size: tuple[int, int]) -> Array:
         """fx, fy, cx and cy in an image of this width and height, and the object's radius."""
-        return np.append(self.lens[:4] * max(size) + _middle(size), self.lens[4])
+        return in_pixels(self.lens, size)
 
     def use_lens(self, lens: Array, metric: bool, stated: bool = True) -> None:
         """Express what is known in the units of another calibration or ball size, which is `stated` or a guess."""
         true_before, resized = self.metric and metric, lens[4] != self.lens[4]
+        if self.pose is None:  # true metres stay as they are for another ball
+            change = change_of_lens(self.lens, np.append(lens[:4], self.lens[4]) if true_before else lens)
+            self._map(change, np.zeros(3), change[0, 0])
         if not self.flights:
             fresh = Venue()
             self.mean, self.covariance = fresh.mean, fresh.covariance
             if metric:
-                self.mean[1], self.covariance = STANDARD_GRAVITY, np.diag([1.5, 1.0, 3.0, 0.07, 0.0]) ** 2
-        if self.pose is None:  # true metres stay as they are for another ball
-            change = _change(self.lens, np.append(lens[:4], self.lens[4]) if true_before else lens)
-            learned = self.mean, self.covariance
-            self._map(change, np.zeros(3), change[0, 0])
-            self.mean, self.covariance = (self.mean, self.covariance) if self.flights else learned
+                self.mean[3], drag_std = LARGE_BALL_DRAG if stated and lens[4] > LARGE_BALL_M else ANY_DRAG
+                self.mean[1], self.covariance = STANDARD_GRAVITY, np.diag([1.5, 1.0, 3.0, drag_std, 0.0]) ** 2
         if metric and (not self.flights or not true_before or resized):
             shown = np.sqrt(np.trace(self.covariance[:3, :3])) / STANDARD_GRAVITY if self.flights else ANY_SIZE_STD
-            self._resize(0.0, STATED_SIZE_STD**2 + (0.0 if stated else shown**2))
+            self._resize(Size(0.0, STATED_SIZE_STD**2 + (0.0 if stated else shown**2)))
         self.lens, self.metric = lens, metric
 
     def _map(self, change: Array, shift: Array, scale: float) -> None:
@@ -130,9 +127,9 @@ class Venue:
         for surface in self.surfaces:
             surface.move(change, shift)
 
-    def _resize(self, size: float, variance: float) -> None:
-        self.mean[4], self.covariance[4], self.covariance[:, 4] = size, 0, 0
-        self.covariance[4, 4], self.rival_size = variance, None
+    def _resize(self, size: Size) -> None:
+        self.mean[4], self.covariance[4], self.covariance[:, 4] = size.mean, 0, 0
+        self.covariance[4, 4], self.rival_size = size.variance, None
 
     def state(self, settings: Settings) -> None:
         """Take what the user has stated. Lengths count only where there are metres."""
@@ -165,7 +162,7 @@ class Venue:
         estimates = np.zeros((x.KINDS, x.ESTIMATE_ROWS, x.STATES))
         estimates[:, x.METADATA, x.KIND] = range(x.KINDS)
         stds = np.zeros((x.KINDS, x.STATES))
-        stds[:, x.VELOCITY + 2] = self.depth_speed_std, self.depth_speed_std if self.flights else 0.3, 0.3
+        stds[:, x.VELOCITY + 2] = self.depth_speed_std, self.depth_speed_std if self.flights or self.sized else 0.3, 0.3
         stds[x.FLIGHT, x.SPIN : x.SPIN + 3] = self.spin_std
         stds[x.LOOSE, x.SHARED], stds[x.SWING, x.SHARED] = (7, 12, 0.7, 0.1, 0.01), (150, 150, 5, 0, 0.01)
         stds[x.SWING, x.SWAY : x.SWAY + 3], stds[x.SWING, x.SPRING] = (20, 20, 2), 450
@@ -174,6 +171,9 @@ class Venue:
         estimates[x.FLIGHT, x.SIZE, x.SIZE] += self._size_variance() - self.covariance[4, 4]
         estimates[x.LOOSE :, x.SIZE, x.SIZE] += self.covariance[4, 4] * self.sized
         estimates[x.FLIGHT, x.METADATA, x.SPIN_SHARE] = SPIN_SHARE / (1 + self.flights)
+        # Where a known size does not tell the depth, what is not flying is held at its depth and may change in size.
+        estimates[:, x.METADATA, x.DEPTH_NOISE] = 1.0, 1.0 if self.sized else 0.15, 0.1
+        estimates[:, x.METADATA, x.SIZE_NOISE] = 0.0, 0.03 if self.sized else 0.3, 0.2
         estimates[:, x.MEAN, x.SHARED] = self.mean * np.array([[1] * 5, [1] * 5, [0, 0, 0, 0, 1]])
         estimates[x.SWING, x.MEAN, x.SPRING] = 250
         estimates[x.FLIGHT, x.METADATA, x.WIND : x.WIND + 3] = self.wind
@@ -186,25 +186,29 @@ class Venue:
         if np.linalg.norm(gravity) > (0.6 if self.sized else 0.1) * STANDARD_GRAVITY and self.pose is None:
             self.strikes += 1
             if self.strikes >= min(STRIKES, self.flights + 1):
+                gravity = gravity * (STANDARD_GRAVITY / np.linalg.norm(gravity) if self.metric else 1.0)
                 self.mean[:3], self.strikes, self.flights, self.wind = gravity, 0, 0, np.zeros(3)
                 self.covariance += np.diag([*[0.3 * np.linalg.norm(gravity)] * 3, 0.06, 0]) ** 2
 
-    def _contradicted_by(self, size: float, variance: float) -> bool:
-        """Whether a flight's fall shows another size. One such flight withholds metres; a second that agrees is right."""
+    def learn_size(self, shown: Size) -> bool:
+        """Hold the size against one track's fall. Returns whether they disagree, so that the track can teach no more.
 
-        def differs(other: float, other_variance: float) -> bool:
-            return (size - other) ** 2 > 9 * (variance + other_variance)
+        After one such track, the size gives no metres. If the next agrees with that one, they are right.
+        """
+        ours, rival = Size(self.mean.item(4), self.covariance.item(4, 4) + FLIGHT_ERROR[4] ** 2), self.rival_size
+        if rival and shown.nis(rival) < min(shown.nis(ours), DIFFERENT_NIS):
+            if (both := rival.fused(shown)).nis(ours) > DIFFERENT_NIS:
+                self._move_surfaces(both.mean - ours.mean)
+                self._resize(both)
+                self.flights = max(self.flights, 1)  # so that it is kept as learned
+                return True
+        self.rival_size = shown if shown.nis(ours) > DIFFERENT_NIS else None
+        return self.rival_size is not None
 
-        if not differs(self.mean[4], self.covariance[4, 4]):
-            # Only a flight that tells the two apart settles the matter.
-            self.rival_size = None if self.rival_size and differs(*self.rival_size) else self.rival_size
-            return self.rival_size is not None
-        if self.rival_size is None or differs(*self.rival_size):
-            self.rival_size = size, variance
-            return True
-        share = self.rival_size[1] / (self.rival_size[1] + variance)
-        self._resize(self.rival_size[0] + share * (size - self.rival_size[0]), share * variance)
-        return True
+    def _move_surfaces(self, growth: float) -> None:
+        """They were placed by a size that has now grown by this log."""
+        for surface in self.surfaces:
+            surface.move(np.eye(3) * (1.0 if surface.stated else math.exp(growth)))
 
     def learn_flight(self, flight: Flight) -> None:
         """Take in what one track has shown: its posterior, less the prior that it started from."""
@@ -212,9 +216,6 @@ class Venue:
         # Size is judged by how fast the ball seems to fall, which air pushing on a spinning ball falsifies.
         air = self.mean[3] * (launch[x.MEAN, x.VELOCITY : x.GRAVITY] ** 2).sum() / np.linalg.norm(self.mean[:3])
         variance = FLIGHT_ERROR**2 + [0, 0, 0, 0, flight.misread_std**2 + (AIR_ERROR * air) ** 2]
-        if (self.metric or self.flights) and self._contradicted_by(flight.size, flight.size_std**2 + variance[4]):
-            self.flights = max(self.flights, int(self.rival_size is None))  # a new size is learned, so it must last
-            return
         axes, values, variances = _as_measurement(prior, estimate)
         size, sized = self.mean[4], self.sized
         covariance = self.covariance + np.diag((DRIFT * [1, 1, 1, 1, self.metric]) ** 2)
@@ -227,10 +228,7 @@ class Venue:
         self.mean[3] = max(self.mean[3], 0.0)
         if self.metric:
             self._hold_gravity()
-            # Surfaces were placed by the size that balls were thought to have, or else by this flight's own.
-            placed_by = size if sized else estimate[x.MEAN, x.SIZE]
-            for surface in self.surfaces:
-                surface.move(np.eye(3) * (1.0 if surface.stated else np.exp(self.mean[4] - placed_by)))
+            self._move_surfaces(self.mean[4] - (size if sized else estimate[x.MEAN, x.SIZE]))
         self.flights, self.strikes, rate = self.flights + 1, 0, max(1 / (self.flights + 2), 0.15)
         squares = launch[x.MEAN] ** 2 + launch.diagonal()
         self.depth_speed_std = _blend(self.depth_speed_std, squares[x.VELOCITY + 2], rate, 0.3)
@@ -289,16 +287,6 @@ class Venue:
             if surface.level and surface.normal @ down < -LEVEL_COSINE:
                 # With a guessed focal length, right angles are not quite right.
                 surface.normal, surface.tilt_std = -down, float(np.hypot(tilt, 0.005 if self.metric else 0.06))
-
-
-def _change(old: Array, new: Array) -> Array:
-    """The map of space under which an object looks the same with the new lens as it did with the old."""
-    before, after = (np.array([[k[0], 0, k[2]], [0, k[1], k[3]], [0, 0, 1]]) / (k[0] * k[4]) for k in (old, new))
-    return np.linalg.solve(after, before)
-
-
-def _middle(size: tuple[int, int]) -> Array:
-    return np.array([0, 0, (size[0] - 1) / 2, (size[1] - 1) / 2])
 
 
 def _as_measurement(prior: Array, posterior: Array) -> tuple[Array, Array, Array]:
