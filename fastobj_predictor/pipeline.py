@@ -12,7 +12,7 @@ import numpy as np
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame, bgr
-from fastobj_predictor.io.model import load_model
+from fastobj_predictor.io.model import Model, load_model
 from fastobj_predictor.io.venue_file import load_venue, save_venue
 from fastobj_predictor.perception.background import Background, KnnBackground, View
 from fastobj_predictor.perception.detection import Detection
@@ -62,6 +62,9 @@ class Pipeline:
         self.warnings: dict[str, str] = {}
         """What is off at present, by kind. Each is logged when it begins."""
         self._troubled = False  # by the last frame
+        self._model: Model
+        self._first_venue: Venue
+        self._mount: MountMonitor
         self.reset()
         self._adopt(self.settings, camera, reload=True)
         warm_up(Pipeline, self.settings)
@@ -101,7 +104,8 @@ class Pipeline:
     def reset(self) -> None:
         """Forget the background and the tracks, but not the venue."""
         self.shot: Shot | None = None
-        self.clock, self._placement = Clock(), Placement()
+        self.clock = Clock()
+        self._placement = Placement()
 
     def forget_venue(self) -> None:
         """Reset, and go back to knowing only what the settings and the model say of the venue."""

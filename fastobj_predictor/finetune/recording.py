@@ -57,7 +57,7 @@ def record(sources: Sequence[Source], settings: Settings) -> Iterator[tuple[int,
         pipeline.configure(settings, source.camera)
         pipeline.reset()
         for _, result in replay(pipeline, source, progress=True):
-            update, calls, pipeline.detector.looks = updates.take(result), pipeline.detector.looks, []
+            update, calls, pipeline.detector.encoder_calls = updates.take(result), pipeline.detector.encoder_calls, []
             shot = pipeline.shot
             examples = list(_examples(shot.detections, update, calls)) if shot and update and calls else []
             seen = [found for found in result.objects if found.seen and result.status is not Status.REPEATED]

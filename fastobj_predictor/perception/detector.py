@@ -21,10 +21,10 @@ from fastobj_predictor.support.compiled import kernel
 
 ROUNDS = 3
 # Blobs examined in a frame beyond one for each object, which bounds its time: one for so many pixels, within limits.
-LOOK_PIXELS, SPARE_LOOKS = 640 * 480 // 8, (8, 32)
-BUSY, BUSY_PENALTY = 2.0, 1.0  # blobs for each look, and the log odds lost for each e-fold beyond
-CROWDED = 30  # with this many blobs for each look, an object is likely to be among those that are not examined
-TEEMING = 0.6  # and so it is, with fewer, if this share of the looks find a new object
+BLOB_PIXELS, SPARE_BLOBS = 640 * 480 // 8, (8, 32)
+BUSY, BUSY_PENALTY = 2.0, 1.0  # blobs for each that can be examined, and the log odds lost for each e-fold beyond
+CROWDED = 30  # with this many, an object is likely to be among those that are not examined
+TEEMING = 0.6  # and so it is, with fewer, if this share of those examined are new objects
 PRECLASSIFIER_LOGIT = -1.25  # a blob that the pre-classifier gives worse odds is not shown to the encoder
 SLIVER = 0.4  # of a streak's width
 AMID_SHARE = 0.3
@@ -57,8 +57,8 @@ class Detector:
         self._spheres = Spheres(camera)
         self._found = np.zeros(most + SPARE_ROWS, DETECTIONS)
         _not_among(self._found[:0], self._found[:0])  # so that it is loaded before the first ball in front of a person
-        self.looks: list[EncoderCall] | None = None
-        """Make it a list, and every streak goes through the encoder, whose looks are added to it."""
+        self.encoder_calls: list[EncoderCall] | None = None
+        """Make it a list, and every streak goes through the encoder, whose calls are added to it."""
 
     def __call__(
         self, view: View, mask: Array, predicted: Sequence[Detection] = (), recent: View | None = None
@@ -71,7 +71,7 @@ class Detector:
         found, count, expected = self._found, 0, packed(predicted)
         if len(expected):
             self._spheres.expect(expected)
-        if len(expected) and self.looks is None:
+        if len(expected) and self.encoder_calls is None:
             count = follow(view, mask, expected, found, self._steps)
             expected = expected[: len(expected) - count]
         followed = count
@@ -82,11 +82,11 @@ class Detector:
             )[0]
             expected = _not_among(expected, found[:count])
         tried, again = _NO_BOXES, c.boxes_of(expected) if len(expected) else _NO_BOXES
-        spare = min(max(mask.size * view.factor**2 // LOOK_PIXELS, SPARE_LOOKS[0]), SPARE_LOOKS[1])
-        looks, crowding = spare + len(expected), 0.0
+        spare = min(max(mask.size * view.factor**2 // BLOB_PIXELS, SPARE_BLOBS[0]), SPARE_BLOBS[1])
+        budget, crowding = spare + len(expected), 0.0
         for turn in range(ROUNDS):
-            boxes, tried, blobs = _next_boxes(mask, view.factor, again, tried, found[:count], looks + count)
-            looks, crowding = looks - len(boxes), max(crowding, (blobs - len(again)) / spare)
+            boxes, tried, blobs = _next_boxes(mask, view.factor, again, tried, found[:count], budget + count)
+            budget, crowding = budget - len(boxes), max(crowding, (blobs - len(again)) / spare)
             if self._preclassifier and len(boxes) > len(again):
                 boxes = _preclassified(boxes, self._preclassifier(view, boxes[len(again) :]))
             if not len(boxes):
@@ -107,8 +107,8 @@ class Detector:
 
     def _encode_boxes(self, view: View, boxes: Array) -> Array:
         streaks = self._spheres.expect(self._encode(view, boxes))
-        if self.looks is not None:
-            self.looks.append(EncoderCall(view, boxes, streaks))
+        if self.encoder_calls is not None:
+            self.encoder_calls.append(EncoderCall(view, boxes, streaks))
         return streaks
 
 
@@ -154,7 +154,7 @@ def _not_among(streaks: Array, found: Array) -> Array:
 
 @kernel
 def _next_boxes(
-    mask: Array, factor: int, again: Array, tried: Array, found: Array, looks: int
+    mask: Array, factor: int, again: Array, tried: Array, found: Array, budget: int
 ) -> tuple[Array, Array, float]:
     """The boxes in `again`, then the best new blobs outside them; the blobs tried so far; and how many there are."""
     blobs, overloaded = c.find_candidates(mask, factor)
@@ -162,7 +162,7 @@ def _next_boxes(
     assign(boxes, again)
     for i in range(len(blobs)):
         blob = blobs[i]
-        if count >= looks:
+        if count >= budget:
             break
         wanted = True
         for k in range(len(again)):

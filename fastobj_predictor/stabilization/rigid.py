@@ -18,12 +18,6 @@ class Rigid:
     translation: Array
 
     @classmethod
-    def from_quaternion(cls, xyzw: Array, translation: Array) -> "Rigid":
-        from scipy.spatial.transform import Rotation  # it takes 0.2 s to import
-
-        return cls(Rotation.from_quat(xyzw).as_matrix(), translation)
-
-    @classmethod
     def from_matrix(cls, matrix: Array) -> "Rigid":
         """From a homogeneous 4 x 4 one."""
         rows = np.array(matrix, float)[:3]

@@ -196,12 +196,12 @@ class Venue:
         After one such track, the size gives no metres. If the next agrees with that one, they are right.
         """
         ours, rival = Size(self.mean.item(4), self.covariance.item(4, 4) + FLIGHT_ERROR[4] ** 2), self.rival_size
-        if rival and shown.nis(rival) < min(shown.nis(ours), DIFFERENT_NIS):
-            if (both := rival.fused(shown)).nis(ours) > DIFFERENT_NIS:
-                self._move_surfaces(both.mean - ours.mean)
-                self._resize(both)
-                self.flights = max(self.flights, 1)  # so that it is kept as learned
-                return True
+        both = shown.fused(rival) if rival and shown.nis(rival) < min(shown.nis(ours), DIFFERENT_NIS) else None
+        if both and both.nis(ours) > DIFFERENT_NIS:
+            self._move_surfaces(both.mean - ours.mean)
+            self._resize(both)
+            self.flights = max(self.flights, 1)  # so that it is kept as learned
+            return True
         self.rival_size = shown if shown.nis(ours) > DIFFERENT_NIS else None
         return self.rival_size is not None
 
