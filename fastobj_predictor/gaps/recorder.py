@@ -19,6 +19,7 @@ from fastobj_predictor.prediction.state import World
 from fastobj_predictor.result import Result, Status
 from fastobj_predictor.settings import Settings
 from fastobj_predictor.stabilization.optics import Optics
+from fastobj_predictor.stabilization.rigid import Rigid
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.tracking.track import Track
 from fastobj_predictor.tracking.tracker import Input, Memory, Tracker
@@ -60,6 +61,7 @@ class Moment:
     detections: Sequence[Association]
     optics: Optics
     row_time: Callable[[float, float], float]  # as Tracker.row_time
+    to_world: Rigid | None  # as Pipeline.to_world
 
 
 class _Trails:
@@ -116,7 +118,7 @@ class Recorder:
 
     def _moment(self, now: float, result: Result, detections: Sequence[Association]) -> Moment:
         optics = dataclasses.replace(self._shot.optics, drift=None)
-        return Moment(now, result, detections, optics, self._shot.tracker.row_time)
+        return Moment(now, result, detections, optics, self._shot.tracker.row_time, self._shot.pose)
 
 
 class Update(NamedTuple):
@@ -126,6 +128,7 @@ class Update(NamedTuple):
     camera: Camera | None
     size: tuple[int, int]
     input: Input
+    to_world: Rigid | None = None
 
 
 class Updates:
@@ -136,12 +139,15 @@ class Updates:
         self._tracker: Tracker | None = None
 
     def take(self, result: Result) -> Update | None:
-        """That of the pipeline's latest result, if its image was searched."""
+        """That of the pipeline's latest result, if its image was searched and had any pose that it needs."""
         shot = self._pipeline.shot
         if shot is None or shot.tracker.input is None or result.status in (Status.DROPPED, Status.REPEATED):
             return None
+        if self._pipeline.settings.world_frame and not (shot.pose and self._pipeline.camera):
+            return None
         self._shots, self._tracker = self._shots + (shot.tracker is not self._tracker), shot.tracker
-        return Update(self._shots, self._pipeline.camera, shot.tracker.size, shot.tracker.input)
+        camera = self._pipeline.camera and dataclasses.replace(self._pipeline.camera)  # less its caches
+        return Update(self._shots, camera, shot.tracker.size, shot.tracker.input, shot.pose)
 
 
 def retrack(
@@ -149,9 +155,10 @@ def retrack(
 ) -> tuple[Venue, list[list[Association]]]:
     """Give the updates to fresh trackers. Returns the venue at the end, and what the tracks took of each update."""
     memory, trails, found = Memory(copy.deepcopy(venue)), _Trails(), []
-    for (_, camera, size), shot in itertools.groupby(updates, lambda update: update[:3]):
-        memory.venue.adopt(settings, camera, size)
-        tracker = Tracker(settings, size, memory, correction)
+    for _, group in itertools.groupby(updates, lambda update: update[:3]):
+        first, *_ = shot = list(group)
+        memory.venue.adopt(settings, first.camera, first.size, first.to_world)
+        tracker = Tracker(settings, first.size, memory, correction)
         for now, period, detections, drift, scenery in (update.input for update in shot):
             tracker.look_ahead(now, period)
             tracker.update(detections, now, drift, functools.partial(_was_scenery, scenery))

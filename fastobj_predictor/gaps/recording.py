@@ -41,13 +41,14 @@ def steps(pipeline: Pipeline, source: Source, missing: Callable[[int], bool] = l
 def _watched(
     pipeline: Pipeline, source: Source, missing: Callable[[int], bool]
 ) -> Iterator[tuple[Moment, int, Frame, Edge]]:
+    recorder, painter, index = Recorder(pipeline), Painter(), 0
+
     def kept() -> Iterator[Frame]:
         nonlocal index
         for index, entry in enumerate(source.entries()):
             if isinstance(entry, Frame) and not missing(index):
                 yield entry
 
-    recorder, painter, index = Recorder(pipeline), Painter(), 0
     for _, frame, result in usable(replay(pipeline, Relayed(source, kept), progress=True)):
         painter.see(frame, result)
         yield recorder.take(result), index, frame, Edge(frame.image, painter.scene)

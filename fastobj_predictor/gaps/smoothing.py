@@ -57,7 +57,7 @@ def smoothed(
     for line, *ahead in with_next(lines, min(math.ceil(LONGEST_S * fps), MOST_HELD) + AFTER):
         past.append(line.moment)
         for ident in line.seen().keys() - ahead[0].seen().keys() if ahead else ():
-            _bridge(ident, list(past), ahead, pipeline.metric)
+            _bridge(line.seen()[ident], list(past), ahead)
         if line.extra is not None or line.result.objects:
             yield line.extra, line.result
 
@@ -76,19 +76,25 @@ def _with_lost(lines: Iterable[_Line[Extra]]) -> Iterator[_Line[Extra]]:
         yield ahead[0]
 
 
-def _bridge(ident: int, past: Sequence[Moment], ahead: Sequence[_Line[Extra]], metric: bool) -> None:
-    """Put an object that was last seen in `past[-1]` into the lines before it is next seen, if it is."""
+def _bridge(last: TrackedObject, past: Sequence[Moment], ahead: Sequence[_Line[Extra]]) -> None:
+    """Put an object that was last seen in `past[-1]` into the lines before it is next seen, if it is.
+
+    It has metres there if it has at both ends, and is free if it is at both.
+    """
+    ident = last.id
     hidden = list(itertools.takewhile(lambda line: ident not in line.seen(), ahead))
     if len(hidden) == len(ahead):
         return
     back, moments = ahead[len(hidden)], [line.moment for line in ahead[: len(hidden) + AFTER]]
     span, period = (past[-1].time, back.moment.time), frame_period(moment.time for moment in (*past, *moments))
+    like = replace(again := back.seen()[ident], free=last.free and again.free)
+    metric = last.position is not None and again.position is not None
     link = Link(by_object(past)[ident][-BEFORE:], by_object(moments)[ident])
     samples = sample_paths(link, span, period, SPREAD_SAMPLES if metric else 1, np.random.default_rng(0))
     for line in hidden:
         if samples and span[0] < line.moment.time < span[1]:
             others = [found for found in line.result.objects if found.id != ident]
-            objects = [*others, _inferred(back.seen()[ident], samples, line.moment, metric)]
+            objects = [*others, _inferred(like, samples, line.moment, metric)]
             line.result = replace(line.result, objects=tuple(sorted(objects, key=lambda found: found.id)))
 
 
@@ -115,5 +121,6 @@ def _inferred(like: TrackedObject, samples: Sequence[Sample], moment: Moment, me
         future=_NO_FORECAST,
         intercept=None,
         bounce=None,
+        free=like.free,
     )
-    return as_seen(found, moment.optics, output_frame(moment.optics, None))
+    return as_seen(found, moment.optics, output_frame(moment.optics, moment.to_world))

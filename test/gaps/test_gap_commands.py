@@ -3,6 +3,7 @@ import csv
 import cv2
 import numpy as np
 import pytest
+from placed_camera import error_in_odom, write_placed
 from rosbags.highlevel import AnyReader
 from short_throw import SCENE, fastobj, footage, tracked
 
@@ -138,6 +139,20 @@ def test_smoothing_fills_in_hidden_and_lost_points_and_changes_nothing_else(torn
         assert (found["vx"], found["vy"]) == pytest.approx((truth.vx, truth.vy), abs=40)
     others = [line["objects"] for n, line in enumerate(smooth) if n not in marked]
     assert others == [line["objects"] for line in plain if all(found["seen"] for found in line["objects"])]
+
+
+def test_with_a_world_frame_inferred_points_are_in_it_and_frames_are_still_drawn(tmp_path):
+    flags = "--world-frame", "odom", "--object-radius", SCENE.object_radius
+    (bag := tmp_path / "placed").mkdir()
+    write_placed(bag, [frame for n, frame in enumerate(footage()[0]) if n not in BOUNCE], SCENE)
+    lines = tracked(bag, "--smooth", *flags)
+    for n in BOUNCE:
+        (found,) = lines[n]["objects"]
+        assert found["inferred"]
+        assert error_in_odom(found["position"], footage()[1][n], SCENE) < 0.1 * footage()[1][n][0].position[2]
+    out = inferred(tmp_path, bag, "--missing", "15:17", "--samples", 1, *flags)
+    assert np.abs(out["positions"][0, 0] - true_places([15, 16])).max() < 1.5
+    assert fastobj("predict", bag, "--frames", 2, "--out", tmp_path / "next.npz", *flags) == 0
 
 
 def test_inferred_points_are_marked_in_tables_and_kept_apart_in_bags(tmp_path, torn_bag):

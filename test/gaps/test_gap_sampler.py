@@ -23,7 +23,7 @@ AREA, RADIUS_PX = 640 * 480, 6.5
 def moments(paths, numbers, watcher=None):
     """Frame n shows each path at n periods, unless the path is None by then."""
     watcher = watcher or flights.Watcher()
-    shot = Shot(None, watcher.tracker, Optics())
+    shot = Shot(None, watcher.tracker, Optics(), None)
     recorder, start = Recorder(SimpleNamespace(shot=shot, clock=Clock())), watcher.now
     recorder.take(Result(0, Status.PROCESSED, (), None, 0.0, {}))
     taken = {}

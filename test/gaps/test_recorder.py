@@ -1,6 +1,7 @@
 import gc
 import pickle
 import weakref
+from dataclasses import replace
 
 import flights
 import numpy as np
@@ -12,13 +13,13 @@ from fastobj_predictor.gaps.recorder import Recorder, Update, Updates, retrack
 from fastobj_predictor.venue.venue import Venue
 
 
-@pytest.mark.parametrize("background", [Settings.background, "knn"])
-def test_recorded_inputs_are_small_plain_data_and_give_the_same_tracks_again(background):
-    settings = Settings(object_radius=SCENE.object_radius, background=background)
+@pytest.mark.parametrize("changes", [{}, {"background": "knn"}, {"world_frame": "odom"}])
+def test_recorded_inputs_are_small_plain_data_and_give_the_same_tracks_again(changes):
+    settings = Settings(object_radius=SCENE.object_radius, **changes)
     pipeline = Pipeline(settings, SCENE.camera)
     recorder, updates, live, inputs = Recorder(pipeline), Updates(pipeline), [], []
     for frame in footage()[0]:
-        live += recorder.take(result := pipeline.process(frame)).detections
+        live += recorder.take(result := pipeline.process(replace(frame, pose=SCENE.pose))).detections
         inputs += filter(None, [updates.take(result)])
     stored, correction, learned = pickle.dumps(inputs), pipeline.shot.tracker.correction, pipeline.venue
     assert len(stored) < 1000 * len(inputs)
