@@ -5,7 +5,9 @@ import dataclasses
 import functools
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from fastobj_predictor.cli import options
 from fastobj_predictor.errors import InputError
@@ -14,6 +16,7 @@ from fastobj_predictor.settings import Settings
 MISSED = 3  # the exit code for a requirement that does not hold; 1 is bad input, and 2 bad usage
 MOST_COMPARED = 7  # more lines than this cannot be told apart in a chart
 PRINTED = ("recall", "precision", "near_px", "far_px", "kalman_far_px", "cover90")
+PRINTED_IN_SPACE = ("caught", "catch_cm", "catch_ms", "space_cm", "range_bias_cm", "space90", "far_cm")
 FIGURES_OPENING = r'\{\n "version": 1,\n "fastobj": '
 PAGE_OPENING = r"<!doctype html>\n(.*\n){4}.*default-src 'none'; img-src data:.*\n<title>Forecast evaluation</title>"
 
@@ -72,17 +75,31 @@ def run(args: argparse.Namespace) -> int:
         checks = [need.check(own.summary) for own, *_ in recordings for need in requirements]
         figures.write_text(report.to_json(runs, checks), encoding="utf-8")
         page.write_text(report.to_html(recordings, checks), encoding="utf-8", errors="replace")
-    for summary in (done.summary for done in runs):
-        names = [name for name in PRINTED if name in summary["figures"]]
-        title = summary["input"] + (f", {summary['variant']}" if args.compare else "")
-        values = ", ".join(f"{name} {shown(name, summary['figures'][name])}" for name in names)
-        print(f"{title}, against {'labels' if summary['labels'] else 'later detections'}: {values}")
+    for done in runs:
+        _print(done.summary, bool(args.compare))
     print(f"Report: {args.out / 'report.html'}")
     missed = [check for check in checks if not check["holds"]]
     for check in missed:
         value = shown(check["figure"], check["value"])
         print(f"{check['input']}: missed {check['requirement']}: {value}", file=sys.stderr)
     return MISSED if missed else 0
+
+
+def _print(summary: dict[str, Any], compared: bool) -> None:
+    from fastobj_predictor.evaluation.advice import on_scale
+    from fastobj_predictor.evaluation.figures import shown
+
+    def listed(names: Sequence[str], prefix: str = "") -> str:
+        return ", ".join(f"{name} {shown(name, figures[prefix + name])}" for name in names if name in figures)
+
+    title, figures = summary["input"] + (f", {summary['variant']}" if compared else ""), summary["figures"]
+    print(f"{title}, against {'labels' if summary['labels'] else 'later detections'}: {listed(PRINTED)}")
+    if summary["footage"]["metric"]:
+        crossed = f", {figures['crossed']} flights cross" if "crossed" in figures else ""
+        print(f"  in space{crossed}: {listed(PRINTED_IN_SPACE)}")
+        print(f"  a ballistic fit: {listed(PRINTED_IN_SPACE, 'rival_')}")
+    for sentence in on_scale(summary["scale"]):
+        print(f"  {sentence}")
 
 
 def _check(args: argparse.Namespace) -> None:

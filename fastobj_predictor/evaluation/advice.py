@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from fastobj_predictor.prediction.state import STANDARD_GRAVITY
+from fastobj_predictor.settings import BALLS
+
 _ENOUGH = 30  # detections or forecasts; fewer support no advice
 _RADIUS_PX = (4.0, 60.0)  # depth comes from the radius, so a small one is vague; the upper end is the stated limit
 _LONGEST_STREAK = 10.0  # diameters: contrast falls in proportion, and the stated limit is 15
@@ -10,10 +13,13 @@ _FEWEST_PER_FLIGHT = 8  # drag and spin show only over several frames
 _NOTABLE_SHARE = 0.02  # of the frames
 _JITTER = 0.1  # of the frame period
 _LOWEST_COVERAGE = 0.75
+_WRONG_SIZE = 1.15  # a ratio of radii; blur and sharpening explain less
+_SAME_BALL = 0.1  # of a regulation radius
 
 
 def advise(summary: dict[str, Any]) -> Iterator[str]:
     """Each sentence quotes the figure that supports it."""
+    yield from on_scale(summary["scale"])
     yield from _on_frames(summary["figures"], summary["footage"])
     if summary["footage"]["sightings"] < _ENOUGH:
         yield (
@@ -22,6 +28,24 @@ def advise(summary: dict[str, Any]) -> Iterator[str]:
         )
     else:
         yield from _on_objects(summary)
+
+
+def on_scale(scale: dict[str, Any] | None) -> Iterator[str]:
+    """The radius that gravity asks for, unless it is the stated one."""
+    if not (scale and scale["fitting_radius_m"]):
+        return
+    stated, fitting = scale["stated_radius_m"], scale["fitting_radius_m"]
+    balls = [name for name, radius in BALLS.items() if abs(fitting / radius - 1) < _SAME_BALL]
+    balls.sort(key=lambda name: abs(BALLS[name] - fitting))
+    flags = f"`--object-radius {fitting:.3g}`" + (f", which is near `--ball {balls[0]}`" if balls else "")
+    if not stated:
+        yield f"The fall of {scale['agreeing']} arcs fits {flags}. Stating the size gives metres from the first flight."
+    elif max(stated / fitting, fitting / stated) > _WRONG_SIZE:
+        yield (
+            f"At the stated radius of {stated:g} m, {scale['agreeing']} arcs fall at {scale['gravity_m_s2']:.1f} m/s², "
+            f"not {STANDARD_GRAVITY}. They fit {flags}. "
+            "If the size is right, check the clock: slow motion needs `--fps`."
+        )
 
 
 def _on_frames(figures: dict[str, Any], footage: dict[str, Any]) -> Iterator[str]:
@@ -64,7 +88,12 @@ def _on_objects(summary: dict[str, Any]) -> Iterator[str]:
             "flights, raise the frame rate or widen the view."
         )
     if not footage["metric"]:
-        yield "These results are in pixels only. A calibration and the object's radius add metres and intercepts."
+        yield (
+            "These results are in pixels only. Metres and intercepts need a calibration, and either the object's "
+            "radius or a few free flights."
+        )
+    elif summary["figures"].get("crossed") == 0:
+        yield "No flight was found to cross the plane. Check `plane`, `crossing` and `reach`, and the frame of each."
     rows = [row for row in summary["against_labels"] or summary["against_sightings"] if row["count"] >= _ENOUGH]
     if rows and (covered := rows[-1]["coverage"].get("0.9", 1.0)) < _LOWEST_COVERAGE:
         yield (

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from fastobj_predictor.evaluation.forecasts import Reference, quantile
+from fastobj_predictor.evaluation.forecasts import Reference
 from fastobj_predictor.evaluation.labels import Label
+from fastobj_predictor.evaluation.statistics import quantile
 from fastobj_predictor.result import TrackedObject
 
 WARM_UP_FRAMES = 3  # no background exists yet
@@ -17,12 +18,12 @@ _NO_MATCH = 1e6
 
 
 class Detections:
-    """Recall, precision and the errors of the present position."""
+    """Recall, precision and the error of the present position in the image."""
 
     def __init__(self) -> None:
         self._last_report: dict[int, int | None] = {}  # by label, for every one that has been visible
         self._owed = self._found = self._false = self._switches = 0
-        self._px, self._cm = array("f"), array("f")
+        self._px = array("f")
 
     def add(
         self, index: int, period: float, labels: Sequence[Label], objects: Sequence[TrackedObject]
@@ -52,9 +53,6 @@ class Detections:
             self._last_report[detection.id] = report.id
         if detection.scored:
             self._owed, self._found = self._owed + 1, self._found + (report is not None)
-            if detection.position is not None:
-                place = report.position if report else None
-                self._cm.append(math.inf if place is None else 100 * math.dist(place, detection.position))
 
     def summary(self) -> dict[str, float | None]:
         """The figures, with None for one that has no data."""
@@ -65,7 +63,6 @@ class Detections:
             "false": self._false,
             "id_switches": self._switches,
             "position_px": quantile(self._px, 0.5),
-            "space_cm": quantile(self._cm, 0.5),
         }
 
 

@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from fastobj_predictor.evaluation.statistics import in_90, quantile, share
 from fastobj_predictor.result import TrackedObject
 from fastobj_predictor.support.arrays import Array
 
 LEVELS = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)  # the ellipses whose coverage is reported
-_NEAREST = 0.51  # of a period: a little over half, since 0.1 s lies midway between two frames at 25 Hz
+NEAREST = 0.51  # of a period: a little over half, since 0.1 s lies midway between two frames at 25 Hz
 # The yardstick's tuning: gravity is about 300 radii/s² for a tennis ball, and a blob's centre is good to a pixel.
 _ACCELERATION_RADII_S2, _POSITION_PX = 300.0, 1.0
 
@@ -92,9 +93,9 @@ class ForecastErrors:
             history.seconds = seconds
             for waiting in history.waiting:
                 ahead = seconds - waiting.seconds
-                while waiting.due and waiting.due[0] <= ahead + _NEAREST * period:
+                while waiting.due and waiting.due[0] <= ahead + NEAREST * period:
                     horizon = waiting.due.popleft()
-                    if horizon > ahead - _NEAREST * period and (miss := self._hold(waiting, horizon, ahead, detection)):
+                    if horizon > ahead - NEAREST * period and (miss := self._hold(waiting, horizon, ahead, detection)):
                         misses.append(miss)
             while history.waiting and not history.waiting[0].due:
                 history.waiting.popleft()
@@ -120,21 +121,23 @@ class ForecastErrors:
             return None
         after = min(int(path.t.searchsorted(t)), len(path.t) - 1)
         start = path.t[after - 1] if after else self._offset
-        share = (t - start) / max(path.t[after] - start, 1e-9)
+        part = (t - start) / max(path.t[after] - start, 1e-9)
         pixel = complex(*path.pixels[after - 1]) if after else complex(report.x, report.y)
-        pixel += share * (complex(*path.pixels[after]) - pixel)
+        pixel += part * (complex(*path.pixels[after]) - pixel)
         error = later.pixel - pixel
-        xx, xy, yy = path.cov[after - 1 if after and share < 0.5 else after].tolist()
+        xx, xy, yy = path.cov[nearest := after - 1 if after and part < 0.5 else after].tolist()
         spread = xx * yy - xy * xy
         distance = yy * error.real**2 - 2 * xy * error.real * error.imag + xx * error.imag**2
         values[horizon, "chi2"].append(distance / spread if spread > 0 else math.inf)
         values[horizon, "px"].append(abs(error))
         values[horizon, "kalman"].append(abs(waiting.line[0] + waiting.line[1] * ahead - later.pixel))
-        if later.position is not None and path.positions is not None and report.position is not None:
+        if later.position is not None and (report.position is None or path.positions is None):
+            values[horizon, "cm"].append(math.inf)
+        elif later.position is not None and path.positions is not None and path.position_cov is not None:
             place = path.positions[after - 1] if after else report.position
-            values[horizon, "cm"].append(
-                100 * math.dist(place + share * (path.positions[after] - place), later.position)
-            )
+            off = place + part * (path.positions[after] - place) - later.position
+            values[horizon, "cm"].append(100 * math.hypot(*off))
+            values[horizon, "inside"].append(in_90(off, path.position_cov[nearest]))
         return Miss(horizon, abs(error), report, pixel, later.pixel)
 
     def summary(self) -> list[dict[str, Any]]:
@@ -152,13 +155,6 @@ class ForecastErrors:
             "p90_px": quantile(px, 0.9),
             "kalman_px": quantile(kalman, 0.5),
             "median_cm": quantile(cm, 0.5),
+            "space90": share(self._values[horizon, "inside"]),
             "coverage": {str(p): float(np.mean(chi2 <= -2 * math.log(1 - p))) for p in LEVELS if len(chi2)},
         }
-
-
-def quantile(values: Any, share: float) -> float | None:
-    """An interpolated quantile of values that may be infinite; None if it is infinite itself or there are none."""
-    ordered, place = np.sort(np.asarray(values, float)), share * (len(values) - 1)
-    if not len(ordered) or not np.isfinite(high := ordered[math.ceil(place)]):
-        return None
-    return float(high + (ordered[math.floor(place)] - high) * (math.ceil(place) - place))

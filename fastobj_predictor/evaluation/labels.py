@@ -36,7 +36,7 @@ class Label:
     pixel: tuple[float, float] | None = None  # None stands for the whole frame
     radius: float | None = None  # px
     speed: float = 0.0  # px/s
-    position: Array | None = None  # m, in the optical frame
+    position: Array | None = None  # m, in the frame of the results
     bounces: int | None = None  # so far in its flight
 
 
@@ -50,7 +50,7 @@ class LabelFile:
     frames: Mapping[int, Sequence[Label]]
     otherwise: Sequence[Label] = ()
 
-    def __call__(self, index: int, _stamp_ns: int) -> Sequence[Label]:
+    def __call__(self, index: int, _stamp_ns: int, _pose: Array | None = None) -> Sequence[Label]:
         return self.frames.get(index, self.otherwise)
 
 

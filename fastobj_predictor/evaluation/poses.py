@@ -13,6 +13,7 @@ from fastobj_predictor.io.bag_source import BagSource
 from fastobj_predictor.io.encodings import stamp_ns
 from fastobj_predictor.io.transforms import pose_matrix
 from fastobj_predictor.settings import Settings
+from fastobj_predictor.support.arrays import Array
 
 # Where each type keeps its point.
 _POINTS = {
@@ -29,7 +30,10 @@ _xyz = attrgetter("x", "y", "z")
 
 
 class PoseLabels:
-    """The label of a frame, interpolated to its mid-exposure and projected through the camera."""
+    """The label of a frame, interpolated to its mid-exposure and projected through the camera.
+
+    Poses that /tf_static joins to `world_frame` are kept in it, so that the camera may move; others in the optical one.
+    """
 
     def __init__(self, source: BagSource, topic: str, settings: Settings, camera_pose: Sequence[float] = ()) -> None:
         if source.camera is None:
@@ -46,24 +50,31 @@ class PoseLabels:
         self._times, order = np.unique(times, return_index=True)
         if len(order) < 2:
             raise InputError(f"{source.path}: {topic} needs at least two poses with different stamps")
-        tree = static_tree(bag, bag.topics(TF_TYPES))
-        if not (camera_pose or tree.common_ancestor(source.frame_id, frame) is not None):
+        tree, world = static_tree(bag, bag.topics(TF_TYPES)), settings.world_frame
+        self._in_world = bool(world and not camera_pose and tree.common_ancestor(world, frame) is not None)
+        kept_in = world if self._in_world else source.frame_id
+        if not camera_pose and tree.common_ancestor(kept_in, frame) is None:
             raise InputError(
                 f"{bag.path}: the poses are in frame {frame!r} and the images in {source.frame_id!r}, which /tf_static "
                 "does not join; give --camera-pose"
             )
-        to_camera = np.linalg.inv(pose_matrix(camera_pose)) if camera_pose else tree.lookup(source.frame_id, frame)
-        self._points = np.reshape(points, (-1, 3))[order] @ to_camera[:3, :3].T + to_camera[:3, 3]
+        move = np.linalg.inv(pose_matrix(camera_pose)) if camera_pose else tree.lookup(kept_in, frame)
+        self._points = np.reshape(points, (-1, 3))[order] @ move[:3, :3].T + move[:3, 3]
         self._flight, self._last_ns = 0, 0
 
-    def __call__(self, _index: int, frame_ns: int) -> Sequence[Label]:
+    def __call__(self, _index: int, frame_ns: int, pose: Array | None = None) -> Sequence[Label]:
+        """`pose` is the frame's. With `world_frame`, a frame without one has no label."""
         now_ns, camera = frame_ns + round(self._settings.stamp_offset * 1e9), self._camera
         after = int(np.clip(np.searchsorted(self._times, now_ns), 1, len(self._times) - 1))
         since, gap = (now_ns - self._times[after - 1]) / 1e9, (self._times[after] - self._times[after - 1]) / 1e9
-        if not 0 <= since <= gap <= _LONGEST_GAP_S:
+        if not 0 <= since <= gap <= _LONGEST_GAP_S or (self._settings.world_frame and pose is None):
             return UNLABELLED
         velocity = (self._points[after] - self._points[after - 1]) / gap
-        position = self._points[after - 1] + velocity * since
+        position = truth = self._points[after - 1] + velocity * since
+        if pose is not None and self._in_world:
+            position = (truth - pose[:3, 3]) @ pose[:3, :3]
+        elif pose is not None and self._settings.world_frame:
+            truth = pose[:3, :3] @ position + pose[:3, 3]
         if position[2] <= 0:
             return ()
         x, y = camera.distort(position[:2] / position[2] * (camera.fx, camera.fy) + (camera.cx, camera.cy))
@@ -72,4 +83,4 @@ class PoseLabels:
         visible = bool(inside and np.linalg.norm(velocity) >= _RESTING_M_S)
         if visible:
             self._flight, self._last_ns = self._flight + (abs(now_ns - self._last_ns) > _NEW_FLIGHT_S * 1e9), now_ns
-        return [Label(self._flight, visible, (x, y), radius or None, speed, position)]
+        return [Label(self._flight, visible, (x, y), radius or None, speed, truth)]

@@ -11,7 +11,7 @@ import jinja2
 
 from fastobj_predictor import __version__
 from fastobj_predictor.evaluation.charts import charts
-from fastobj_predictor.evaluation.figures import FIGURES, shown
+from fastobj_predictor.evaluation.figures import GENERAL, IN_SPACE, shown
 from fastobj_predictor.evaluation.gallery import MOST_FLIGHTS
 from fastobj_predictor.evaluation.runs import Run
 
@@ -19,7 +19,8 @@ VERSION = 1
 MEASURES = (
     "against_sightings holds each forecast against where the pipeline itself later saw the object, so it misses "
     "objects that were never found or were lost, and any bias in the detections. against_labels has true errors. "
-    "figures are against labels where a run has them."
+    "figures, intercepts and rival are against labels where a run has them, and else against the later flight. "
+    "rival is a ballistic least-squares fit to the same detections."
 )
 
 
@@ -37,7 +38,8 @@ def to_html(recordings: Sequence[Sequence[Run]], checks: Sequence[dict[str, Any]
     return template.render(
         recordings=[(runs, charts([run.summary for run in runs])) for runs in recordings],
         checks=checks,
-        figures=FIGURES,
+        figures=GENERAL,
+        in_space=IN_SPACE,
         shown=shown,
         letters=ascii_uppercase,
         most_flights=MOST_FLIGHTS,

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.evaluation.advice import advise
 from fastobj_predictor.evaluation.gallery import Gallery, Thumbnail
-from fastobj_predictor.evaluation.labels import Label, LabelFile, read_labels
+from fastobj_predictor.evaluation.labels import LabelFile, read_labels
 from fastobj_predictor.evaluation.poses import PoseLabels
 from fastobj_predictor.evaluation.scoring import FAR_S, HORIZONS_S, Scorer
 from fastobj_predictor.io.bag_source import BagSource
@@ -60,15 +60,16 @@ def evaluate(job: Job, progress: bool = False) -> Run:
     source = job.open(job.path, job.settings)
     labels, pipeline = _labels(job, source), Pipeline(job.settings, source.camera)
     horizon = max(horizon for horizon in HORIZONS_S if horizon <= min(FAR_S, job.settings.horizon))
-    scorer, gallery = Scorer(job.settings), Gallery(horizon)
+    scorer, gallery = Scorer(job.settings, pipeline), Gallery(horizon)
     started, first_ns = time.perf_counter(), None
     for index, (frame, result) in enumerate(replay(pipeline, source, progress)):
-        misses = scorer.add(result, labels(index, result.stamp_ns) if labels else None)
+        known = labels(index, result.stamp_ns, frame.pose if frame else None) if labels else None
+        misses = scorer.add(result, known)
         if frame and result.status is not Status.DROPPED:
             first_ns = frame.stamp_ns if first_ns is None else first_ns
             gallery.add(index, (frame.stamp_ns - first_ns) / 1e9, frame.image, result, misses)
     summary, elapsed = scorer.summary(), time.perf_counter() - started
-    advice = list(advise(summary))
+    advice = [*advise(summary), *(f"The pipeline warned: {text}." for text in pipeline.warnings.values())]
     if isinstance(labels, LabelFile) and (last := max(labels.frames, default=0)) > index:
         advice.insert(0, f"The labels go on to frame {last}, but the last frame is {index}. Do they belong together?")
         log.warning("%s: %s", job.labels, advice[0])
@@ -83,7 +84,7 @@ def evaluate(job: Job, progress: bool = False) -> Run:
     return Run(about | summary | {"advice": advice}, *gallery.finish())
 
 
-def _labels(job: Job, source: Source) -> Callable[[int, int], Sequence[Label]] | None:
+def _labels(job: Job, source: Source) -> LabelFile | PoseLabels | None:
     if job.pose_topic is None:
         return read_labels(job.labels, source.names) if job.labels else None
     if not isinstance(source, BagSource):

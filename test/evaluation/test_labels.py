@@ -6,6 +6,7 @@ from fastobj_predictor import Camera, InputError, Settings, open_source
 from fastobj_predictor.evaluation.labels import UNLABELLED, Label, read_labels
 from fastobj_predictor.evaluation.poses import PoseLabels
 from fastobj_predictor.io.bag_writer import header, writing_bag
+from fastobj_predictor.io.transforms import pose_matrix
 
 PLAIN = "frame,id,status,x,y,radius\n4,1,visible,10.5,20,3\n5,1,ignore,,,\n"
 CAMERA = Camera(64, 48, 60, 60, 32, 24)
@@ -106,6 +107,15 @@ def test_poses_are_moved_to_the_camera_and_to_mid_exposure(tmp_path, name, stati
     assert (*label.pixel, label.radius) == pytest.approx((32 + 30 * 0.205, 18, 3))
     assert not labels(0, 1_500_000_000)[0].visible
     assert labels(0, 5_000_000_000) == UNLABELLED
+
+
+@pytest.mark.parametrize("camera_pose", [(), CAMERA_POSE])
+def test_with_a_world_frame_poses_are_given_in_it(tmp_path, camera_pose):
+    settings = Settings(object_radius=0.1, world_frame="world")
+    labels = PoseLabels(pose_bag(tmp_path / "a.mcap", static=False), "/ball", settings, camera_pose)
+    (label,) = labels(0, 700_000_000, pose_matrix(CAMERA_POSE))
+    assert (*label.position, *label.pixel) == pytest.approx((0, -0.2, 1.2, 38, 18))
+    assert labels(0, 700_000_000, None) == UNLABELLED
 
 
 def test_poses_in_an_unrelated_frame_are_refused(tmp_path):
