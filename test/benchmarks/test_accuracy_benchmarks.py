@@ -22,7 +22,7 @@ def test_intercepts_of_simulated_catches_are_near_and_plotted(tmp_path, capsys):
     assert fastobj("simulate", "--out", clip, "--seconds", 3, "--fps", 50, "--motion", "catch") == 0
     assert fastobj("benchmark", "intercepts", clip, *known) == 1
     assert fastobj("benchmark", "intercepts", clip, *known, "--plane", "0,0,1,1", "--picture", tmp_path / "a.png") == 0
-    flights, cm, ms = map(float, rows(capsys.readouterr().out)["0.10"])
+    flights, cm, ms = map(float, rows(capsys.readouterr().out)["0.10"][:3])
     assert flights >= 2 and cm < 3.7 and ms < 10
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
 
