@@ -31,10 +31,13 @@ def pixel(path, t):
 
 
 class Watcher:
-    def __init__(self, camera=CAMERA, venue=None, **settings):
+    def __init__(self, camera=CAMERA, venue=None, pose=None, **settings):
         self.now, self.rng, size = 0.0, np.random.default_rng(0), (CAMERA.width, CAMERA.height)
-        settings, memory = Settings(object_radius=ROOM.radius if camera else 0.0, **settings), Memory(venue or Venue())
-        memory.venue.adopt(settings, camera, size)
+        settings, memory = (
+            Settings(**{"object_radius": ROOM.radius if camera else 0.0} | settings),
+            Memory(venue or Venue()),
+        )
+        memory.venue.adopt(settings, camera, size, pose)
         self.tracker = Tracker(settings, size, memory, no_correction())
 
     def step(self, streaks=()):
@@ -47,7 +50,8 @@ class Watcher:
         discs = throws.project(CAMERA, at(path, t + EXPOSURE * np.linspace(-0.5, 0.5, 25)), ROOM.radius)
         coefficients = legendre(discs[:, :2]) * [[1], [self.rng.choice([-1, 1])], [1]]
         geometry = np.append(coefficients, discs[:, 2].mean()) + self.rng.normal(0, 0.07, 7)
-        return Detection(*geometry, *[0.07] * 7, *pixel(path, t), blue=0.8, green=0.8, red=0.8, logit=7.0, shutter=0.6)
+        look = {"blue": 0.8, "green": 0.8, "red": 0.8, "softness": 0.0, "logit": 7.0, "shutter": 0.6}
+        return Detection(*geometry, *[0.07] * 7, *pixel(path, t), **look)
 
     def watch(self, path, hidden=lambda t: False):
         """The time along the path and the reported object, or None, for each frame. Then a pause."""

@@ -103,3 +103,14 @@ def test_a_rectified_camera_uses_p_and_no_distortion():
 def test_a_calibration_that_cannot_be_honoured_is_refused(changes):
     with pytest.raises(InputError):
         Camera.from_info(info(**changes))
+
+
+@pytest.mark.parametrize(
+    ("model", "distortion"), [("plumb_bob", ()), ("plumb_bob", (-0.25, 0.06)), ("equidistant", (0.02, -0.01))]
+)
+@pytest.mark.parametrize("degrees", [0.0, 15.0, 38.0])
+def test_a_spheres_elongation_is_that_of_its_projected_outline(model, distortion, degrees):
+    camera, angle, half = Camera(848, 480, 400.0, 400.0, 423.5, 239.5, model, distortion), np.radians(degrees), 1e-3
+    rays = [(np.tan(angle - half), 0), (np.tan(angle + half), 0), (np.tan(angle), np.tan(half) / np.cos(angle))]
+    near, far, top = camera.distort(400 * np.array(rays) + (423.5, 239.5)) - (423.5, 239.5)
+    assert np.interp(top[0] / 400, *camera.elongations) == pytest.approx((far[0] - near[0]) / 2 / top[1], rel=0.003)

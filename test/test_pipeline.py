@@ -173,7 +173,7 @@ def test_noise_and_confetti_say_that_they_are_too_much(shape, flakes):
     "image", [np.zeros((99, 99), np.float32), np.zeros((99, 99, 4), np.uint8), np.zeros((4, 99), np.uint8), None]
 )
 def test_a_wrong_image_is_refused(image):
-    with pytest.raises(InputError, match="picture"):
+    with pytest.raises(InputError, match="an image"):
         Pipeline().process(Frame(image, 0))
 
 

@@ -103,14 +103,10 @@ def sweep(buffer: Array, count: int, shape: Array, numbers: Array) -> None:
     for leg in range(len(shape) - 1):
         a0, a1, a2 = f32(shape[leg, 1]), f32(shape[leg, 2]), f32(shape[leg, 3])
         d0, d1, d2 = f32(shape[leg + 1, 1] - a0), f32(shape[leg + 1, 2] - a1), f32(shape[leg + 1, 3] - a2)
-        ax, ay = (
-            f32(a0 * numbers[0] + a1 * numbers[2] + a2 * numbers[4]),
-            f32(a0 * numbers[1] + a1 * numbers[3] + a2 * numbers[5]),
-        )
-        dx, dy = (
-            f32(d0 * numbers[0] + d1 * numbers[2] + d2 * numbers[4]),
-            f32(d0 * numbers[1] + d1 * numbers[3] + d2 * numbers[5]),
-        )
+        ax = f32(a0 * numbers[0] + a1 * numbers[2] + a2 * numbers[4])
+        ay = f32(a0 * numbers[1] + a1 * numbers[3] + a2 * numbers[5])
+        dx = f32(d0 * numbers[0] + d1 * numbers[2] + d2 * numbers[4])
+        dy = f32(d0 * numbers[1] + d1 * numbers[3] + d2 * numbers[5])
         dx, dy = _rounded(dx, dy, nx, ny, squash)
         true_length = np.hypot(dx, dy)
         ex, ey = (dx / true_length, dy / true_length) if true_length > 1e-4 else (f32(1), f32(0))

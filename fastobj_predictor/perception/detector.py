@@ -132,10 +132,7 @@ def _amid_motion(mask: Array, factor: int, streaks: Array) -> Array:
         for step in range(24):
             cos, sin = np.cos(step * np.pi / 12), np.sin(step * np.pi / 12)
             u, v = (length + reach) * cos, reach * np.sign(sin) * np.sqrt(abs(sin))
-            x, y = (
-                int((streak.x + u * ex - v * ey) / factor),
-                int((streak.y + u * ey + v * ex) / factor),
-            )
+            x, y = int((streak.x + u * ex - v * ey) / factor), int((streak.y + u * ey + v * ex) / factor)
             busy += 0 <= y < mask.shape[0] and 0 <= x < mask.shape[1] and mask[y, x] > 3
         amid[count] = streak
         count += busy > 24 * AMID_SHARE

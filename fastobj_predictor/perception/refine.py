@@ -94,12 +94,8 @@ def _outside(buffer: Array, count: int) -> float:
     for i in range(count):
         cover, square = buffer[decoder.COVERAGE + i], samples.change_square(buffer, i)
         beyond = f32(1) if cover < 0.01 else f32(0)
-        inside, covered, outside, bare = (
-            inside + cover * square,
-            covered + cover,
-            outside + beyond * square,
-            bare + beyond,
-        )
+        inside, covered = inside + cover * square, covered + cover
+        outside, bare = outside + beyond * square, bare + beyond
     return float(outside / bare / (inside / covered))
 
 
@@ -148,7 +144,7 @@ def _fit(
     steps: int,
     swept: int,
 ) -> tuple[float, Array, tuple[float, float]]:
-    """Improve `numbers` in place. Returns the cost to be expected there, the covariance, and the residual and gain.
+    """Improve `numbers` in place. Returns the cost to be expected there, the covariance, and the residual and explained energy.
 
     If `swept`, the buffer holds their coverage already.
     """
@@ -186,7 +182,7 @@ def _fit(
 
 @kernel
 def _prior(start: Detection) -> tuple[Array, Array]:
-    """What is believed before the fit: about what the encoder said, little bend, a sharp edge and a real colour."""
+    """What is expected before the fit: about what the encoder said, little bend, a sharp edge and a real colour."""
     usual, precision = decoder.parameters_of(start), np.zeros((PARAMETERS, PARAMETERS))
     (x, y, length), stds = axis_of(start), stds_of(start)
     for k in (0, SLOPE, BEND):

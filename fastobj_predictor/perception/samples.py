@@ -57,11 +57,8 @@ def gather(view: View, streaks: Array, which: int, buffer: Array) -> tuple[int, 
         low, high = _span(ex, ey, half_length, half_width, y - cy)
         for x in range(max(0, int(np.ceil(cx + low))), min(width - extra, int(cx + high) + 1), stride):
             if count < CAPACITY:
-                buffer[AT_X + count], buffer[AT_Y + count], places[count] = (
-                    x + extra / 2,
-                    y + extra / 2,
-                    3 * (y * width + x),
-                )
+                buffer[AT_X + count], buffer[AT_Y + count] = x + extra / 2, y + extra / 2
+                places[count] = 3 * (y * width + x)
                 count += 1
     for c in range(3):
         gain = view.gain[c] ** f32(GAMMA)
@@ -86,11 +83,12 @@ def gather(view: View, streaks: Array, which: int, buffer: Array) -> tuple[int, 
         if k != which and overlap(streak, streaks[k]):
             other = decoder.parameters_of(streaks[k])
             decoder.sweep(buffer, count, decoder.ARC, other)
+            shading = decoder.shading_in(other)
             for c in range(3):
+                colour = f32(other[decoder.COLOUR + c])
                 for i in range(count):
-                    added = buffer[COVERAGE + i] * f32(
-                        other[decoder.COLOUR + c] - buffer[BACKGROUND + c * CAPACITY + i]
-                    )
+                    hidden = buffer[COVERAGE + i] * buffer[BACKGROUND + c * CAPACITY + i]
+                    added = decoder.lit(buffer, i, shading) * colour - hidden
                     buffer[BACKGROUND + c * CAPACITY + i] += added
                     buffer[CHANGE + c * CAPACITY + i] -= added
     return count, stride
@@ -107,11 +105,8 @@ def flatten(buffer: Array, count: int, noise: float) -> None:
     for i in range(count):
         shown = f32(0.5) * min(np.sqrt(change_square(buffer, i) / clear), f32(1))
         for c in range(3):
-            (
-                buffer[BACKGROUND + c * CAPACITY + i],
-                buffer[CHANGE + c * CAPACITY + i],
-                buffer[WEIGHT + c * CAPACITY + i],
-            ) = 0, shown, 120
+            at = c * CAPACITY + i
+            buffer[BACKGROUND + at], buffer[CHANGE + at], buffer[WEIGHT + at] = 0, shown, 120
 
 
 @inlined

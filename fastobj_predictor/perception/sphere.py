@@ -9,9 +9,9 @@ from fastobj_predictor.support.compiled import kernel
 
 OVERHEAD_LIGHT = (0.0, 0.0, -0.4, 0.0, 0.0)
 COUNT = len(OVERHEAD_LIGHT)  # after the shading: how many detections it was learned from
-PRIOR_DETECTIONS = 4.0  # what the overhead light counts for
+PRIOR_DETECTIONS = 3.0  # what the overhead light counts for
 LEAST_RATE = 0.04  # per detection
-LEAST_SPREAD = 0.25  # light differs across a room by this share of how it differs between rooms
+LEAST_SPREAD = 0.12  # light differs across a room by this share of how it differs between rooms
 SURE_LOGIT = 2.0
 
 

@@ -120,7 +120,9 @@ def _carried(old: Detection, place: list[float], jacobian: list[list[float]]) ->
     (x, y), ((a, b), (c, d)), dx, dy = place, jacobian, old.centre_x - old.x, old.centre_y - old.y
     slope = a * old.slope_x + b * old.slope_y, c * old.slope_x + d * old.slope_y
     bend = a * old.bend_x + b * old.bend_y, c * old.bend_x + d * old.bend_y
-    scale = math.hypot(b * old.radial_x - a * old.radial_y, d * old.radial_x - c * old.radial_y)  # across the ray
+    # An ellipse's radius is the one across its radial direction, which a lens scales differently.
+    across = math.hypot(b * old.radial_x - a * old.radial_y, d * old.radial_x - c * old.radial_y)
+    scale = across if old.elongation != 1 else math.sqrt(abs(a * d - b * c))
     new = Detection._make((x, y, *slope, *bend, scale * old.radius, *old[GEOMETRY:]))
     return new._replace(centre_x=x + a * dx + b * dy, centre_y=y + c * dx + d * dy)
 

@@ -12,6 +12,7 @@ from fastobj_predictor.venue.size import ANY_SIZE_STD, Size
 
 MOST_BEARINGS = 64
 AFTER_BOUNCE = 10  # detections for which the filter, which knows the surface, does better than a new arc
+SETTLED_ARC = 8  # detections; what came before so long an arc is dropped, or the fit would bend to take it in
 RELEASE_LOG_CHANCE = -3.0  # of an object that was not flying being let go now
 WEIGHING_INTERVAL = 4  # detections between two fits of the size by gravity alone
 LIFT_STD = 0.6  # as a share of the drag: no spin lifts a ball much more than the air slows it
@@ -52,6 +53,9 @@ class FreeFlight:
             )
             self.free = leading and fit.detections > 0 and (fit.falling or self.free)
             self.edge = fit.edge if self.free else self.edge
+            if self.free and SETTLED_ARC <= fit.detections < self._count:
+                self._bearings[: fit.detections] = self._bearings[self._count - fit.detections : self._count].copy()
+                self._count = fit.detections
             if fit.detections and not leading:
                 released = estimates.item(best, x.METADATA, x.SCORE) + RELEASE_LOG_CHANCE
                 estimate[x.METADATA, x.SCORE] = max(estimate.item(x.METADATA, x.SCORE), released)

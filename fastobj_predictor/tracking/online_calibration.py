@@ -19,7 +19,7 @@ FIRST_JITTER, JITTERS, JITTER_RATE = 1.2, (0.55, 6.0), 0.03
 EDGE_RATE, LARGEST_EDGE_PX = 0.7, 1.0
 WIDENING_RATE = 0.12
 # Forecasts that have not yet been checked in a place get this much of the filter's variance, by their kind of motion.
-FIRST_WIDENING = (2.0, 3.0, 3.0)
+FIRST_WIDENING = (1.3, 3.0, 3.0)
 
 
 class OnlineCalibration:

@@ -35,7 +35,9 @@ def test_the_closed_form_matches_adding_up_sharp_frames(seed):
 @pytest.mark.parametrize("seed", range(10))
 def test_the_gradient_is_that_of_the_coverage(seed):
     rng = np.random.default_rng(seed)
-    numbers = np.array([0, 0, *rng.normal(0, 10, 2), *rng.normal(0, 2, 2), rng.uniform(4, 9), 1.5])
+    numbers = np.array(
+        [0, 0, *rng.normal(0, 10, 2), *rng.normal(0, 2, 2), rng.uniform(4, 9), 1.5, *[0] * 8, 0.6, 0.8, 1.3]
+    )
     buffer = np.zeros(decoder.BUFFER_SIZE, np.float32)
     buffer[: decoder.COVERAGE] = rng.uniform(-20, 20, decoder.COVERAGE)
 
@@ -43,9 +45,25 @@ def test_the_gradient_is_that_of_the_coverage(seed):
         decoder.sweep(buffer, decoder.CAPACITY, decoder.ARC, at)
         return buffer[decoder.COVERAGE :].reshape(-1, decoder.CAPACITY).copy()
 
-    for exact, step in zip(rows(numbers)[1:], 0.01 * np.eye(8)):
+    for exact, step in zip(rows(numbers)[decoder.PATTERNS :], 0.01 * np.eye(8, len(numbers))):
         measured = (rows(numbers + step)[0] - rows(numbers - step)[0]) / 0.02
         assert np.abs(measured - exact).mean() < 0.02 * np.abs(exact).mean() + 1e-5
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_each_blurred_pattern_is_the_mean_of_that_pattern_on_a_moving_ellipse(seed):
+    rng = np.random.default_rng(seed)
+    slope, radius, radial, elongation = rng.normal(0, 6, 2), 8.0, np.array([0.6, -0.8]), rng.uniform(1, 1.5)
+    buffer = np.zeros(decoder.BUFFER_SIZE, np.float32)
+    buffer[: decoder.COVERAGE] = rng.uniform(-16, 16, decoder.COVERAGE)
+    points = buffer[: decoder.COVERAGE].reshape(2, -1).T.copy()
+    numbers = np.array([0, 0, *slope, 0, 0, radius, 0.05, *[0] * 8, *radial, elongation])
+    decoder.sweep(buffer, decoder.CAPACITY, decoder.ARC, numbers)
+    offsets = points - np.linspace(-1, 1, 800)[:, None, None] * slope
+    x, y = np.moveaxis(offsets - (1 - 1 / elongation) * (offsets @ radial)[..., None] * radial, -1, 0) / radius
+    patterns = np.array([1 + 0 * x, 1 - 2 * x * x - 2 * y * y, x, y, x * x - y * y, 2 * x * y]) * (x * x + y * y < 1)
+    blurred = buffer[decoder.COVERAGE : decoder.GRADIENT].reshape(decoder.PATTERNS, -1)
+    assert np.abs(blurred - patterns.mean(1)).mean(1).max() < 0.002
 
 
 def test_legendre_undoes_path_of():

@@ -11,7 +11,7 @@ IMPORTS = {
     "from . import factor": "factor.FACTOR",
     "import loops.factor": "loops.factor.FACTOR",
 }
-SOURCE = "from fastobj_predictor.compiled import kernel\n{}\n\n@kernel\ndef double(x):\n    return {} * x\n"
+SOURCE = "from fastobj_predictor.support.compiled import kernel\n{}\n\n@kernel\ndef double(x):\n    return {} * x\n"
 
 
 @pytest.fixture

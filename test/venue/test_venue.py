@@ -108,7 +108,7 @@ def test_a_version_1_file_opens(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "version 2"),
+        ({"format_version": 3}, "version 3"),
         ({"gravity": [0, 9.8]}, "gravity must be a list of 3"),
         ({"drag": "nan"}, "drag must be a number"),
         ({"drga": 1}, "drga is not one of"),
