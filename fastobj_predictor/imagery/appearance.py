@@ -10,9 +10,8 @@ import numpy as np
 
 from fastobj_predictor.perception import decoder
 from fastobj_predictor.perception.decoder import CAPACITY, LINEAR
-from fastobj_predictor.perception.detection import GAMMA
+from fastobj_predictor.perception.detection import GAMMA, SHARP_EDGE_PX
 from fastobj_predictor.perception.samples import square_distance
-from fastobj_predictor.perception.detection import SHARP_EDGE_PX
 from fastobj_predictor.support.arrays import Array, Image
 from fastobj_predictor.support.compiled import kernel
 

@@ -144,7 +144,7 @@ def _fit(
     steps: int,
     swept: int,
 ) -> tuple[float, Array, tuple[float, float]]:
-    """Improve `numbers` in place. Returns the cost to be expected there, the covariance, and the residual and explained energy.
+    """Improve `numbers` in place. Returns the expected cost there, the covariance, the residual and what is explained.
 
     If `swept`, the buffer holds their coverage already.
     """
