@@ -41,7 +41,8 @@ def steps(pipeline: Pipeline, source: Source, missing: Callable[[int], bool] = l
 def _watched(
     pipeline: Pipeline, source: Source, missing: Callable[[int], bool]
 ) -> Iterator[tuple[Moment, int, Frame, Edge]]:
-    recorder, painter, index = Recorder(pipeline), Painter(), 0
+    recorder, painter = Recorder(pipeline), Painter()
+    index: int = 0
 
     def kept() -> Iterator[Frame]:
         nonlocal index

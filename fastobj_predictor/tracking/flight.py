@@ -14,7 +14,7 @@ MOST_BEARINGS = 64
 AFTER_BOUNCE = 10  # detections for which the filter, which knows the surface, does better than a new arc
 SETTLED_ARC = 8  # detections; what came before so long an arc is dropped, or the fit would bend to take it in
 RELEASE_LOG_CHANCE = -3.0  # of an object that was not flying being let go now
-WEIGHING_INTERVAL = 4  # detections between two fits of the size by gravity alone
+SELDOM = 4  # detections between two fits that are not needed at once
 LIFT_STD = 0.6  # as a share of the drag: no spin lifts a ball much more than the air slows it
 _CARRIED = slice(x.GRAVITY, x.SPRING)  # what outlasts a bounce or a hit
 
@@ -40,13 +40,14 @@ class FreeFlight:
     def follow(self, estimates: Array, best: int, hypothesis: int, world: World) -> None:
         """Call it when the filters have taken the last detection. It may change the FLIGHT estimate and its score."""
         estimate, leading = estimates[x.FLIGHT], best == x.FLIGHT
-        if world.metric and self._count > arc.LEAST_DETECTIONS and self._count % WEIGHING_INTERVAL == 0:
+        if world.metric and self._count > arc.LEAST_DETECTIONS and self._count % SELDOM == 0:
             self._weigh(estimate.item(x.METADATA, x.CLOCK), world)
         if self.free and leading and hypothesis in (update.BOUNCED, update.HIT):
             self._turn(estimate, hypothesis == update.BOUNCED)
         elif not leading:
             self.free, self._needed = False, arc.LEAST_DETECTIONS
-        if self._count >= self._needed:
+        # What swings is seldom let go, so it is tried less often.
+        if self._count >= self._needed and (best != x.SWING or self._count % SELDOM == 0):
             warm = leading or self._fit.detections > 0
             fit = self._fit = arc.refit(
                 self._bearings[: self._count], estimate, self._prior, self._fit.edge, warm, world
