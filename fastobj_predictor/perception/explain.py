@@ -30,23 +30,23 @@ FOLLOWED_RESIDUAL, SAME_SIZE, SAME_SHADE = 0.25, 0.15, 0.18
 def follow(view: View, mask: Array, expected: Array, found: Array, steps: int) -> int:
     """Fit known objects from where their tracks expect them, without the encoder, if they still look the same.
 
+    Each is fitted with the others drawn behind it, which keeps streaks that cross apart.
     Returns how many were found. The other expected streaks move up to the front of their array.
     """
-    left, count = np.empty(len(expected), np.int64), 0
+    left, count, scene = np.empty(len(expected), np.int64), 0, expected.copy()
     for i in range(len(expected)):
         last, new = expected[i], found[count]
         known = last.logit > TRUSTED_LOGIT and last.unchecked < TRUSTED_FRAMES and last.residual < FOLLOWED_RESIDUAL
-        for k in range(len(expected)):
-            known = known and (k == i or not overlap(last, expected[k]))
         if known and steps and count < len(found) - SPARE_ROWS:
-            found[count] = last
-            _loosen(new)
-            refine(view, found[: count + 1], count, steps, i64(0))
+            _loosen(scene[i])
+            refine(view, scene, i, steps, i64(0))
+            found[count] = scene[i]
             if _stands_out(view, new) and _looks_the_same(new, last) and not repeats(new, found[:count]):
                 new.unchecked += 1
                 mark_explained(mask, view.factor, new)
                 count += 1
                 continue
+            scene[i] = last
         left[i - count] = i
     for i in range(len(expected) - count):
         expected[i] = expected[left[i]]

@@ -151,7 +151,8 @@ def rolling_shutter():
         if index >= 0:
             cv2.circle(image, (200 * 16, round(met * 16)), 7 * 16, (60, 230, 240), -1, cv2.LINE_AA, 4)
         truth = replace(ball, x=200, y=met, vx=0, vy=speed) if index >= 0 else None
-        shots.append(Shot(image, 10**9 + index * PERIOD_NS, truth))
+        late_ns = round(1e9 * readout * (0.5 - met / len(image)))  # the stamp is the middle row's
+        shots.append(Shot(image, 10**9 + index * PERIOD_NS, truth, late_ns=late_ns))
     return Case(shots, {"readout": readout}, speed_error=0.03)
 
 
