@@ -100,8 +100,8 @@ class Detector:
             # The more blobs there are, the likelier that one looks like a ball to the encoder by chance.
             if crowding > BUSY and self._encode is not blob_streaks:
                 found["logit"][followed:count] -= BUSY_PENALTY * math.log(min(crowding, CROWDED) / BUSY)
-        if count:
-            self._spheres.learn(found[:count])
+        if followed:  # these are surely objects, and no hands
+            self._spheres.learn(found[:followed])
         teeming = crowding > BUSY and count - len(predicted) > TEEMING * spare
         return unpacked(found[:count]), crowding > CROWDED or teeming or count == self._most
 

@@ -27,7 +27,7 @@ SETTLED_SQUARE = 3.0  # and so does one that is well within the error bars of it
 ENCODER_INFLATION = 2.0  # the encoder saw the same pixels, so as a prior its error bars are widened
 NOISE_CELL = 4.0  # compression makes about this many samples share their noise
 RESIDUAL_PATCHES = 30.0  # what the model leaves unexplained varies in about this many independent patches
-SHADING_STDS = (0.2, 0.5, 0.5, 0.2, 0.2)  # of the shading's terms, over lights from all sides
+SHADING_STDS = (0.11, 0.27, 0.27, 0.11, 0.11)  # of the shading's terms, about those of a light overhead
 RESOLVED_PX = 6.0  # below this radius, shading is ever harder to tell from size and place
 BENT = 0.12  # of the radius: with more bend than this, other shapes are tried
 

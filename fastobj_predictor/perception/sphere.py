@@ -9,10 +9,9 @@ from fastobj_predictor.support.compiled import kernel
 
 OVERHEAD_LIGHT = (0.0, 0.0, -0.4, 0.0, 0.0)
 COUNT = len(OVERHEAD_LIGHT)  # after the shading: how many detections it was learned from
-PRIOR_DETECTIONS = 3.0  # what the overhead light counts for
+PRIOR_DETECTIONS = 8.0  # what the overhead light counts for
 LEAST_RATE = 0.04  # per detection
-LEAST_SPREAD = 0.12  # light differs across a room by this share of how it differs between rooms
-SURE_LOGIT = 2.0
+LEAST_SPREAD = 0.22  # light differs across a room by this share of how it differs between rooms
 
 
 class Spheres:
@@ -49,7 +48,7 @@ def _expect(streaks: Array, light: Array, pinhole: Array, distances: Array, elon
 @kernel
 def _learn(streaks: Array, light: Array) -> None:
     for i in range(len(streaks)):
-        if streaks[i].logit > SURE_LOGIT and streaks[i].residual < PLAIN_RESIDUAL:
+        if streaks[i].residual < PLAIN_RESIDUAL:
             light[COUNT] += 1
             for k, term in enumerate(shading_of(streaks[i])):
                 light[k] += max(1 / (light[COUNT] + 1), LEAST_RATE) * (term - light[k])

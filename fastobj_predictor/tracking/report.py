@@ -23,8 +23,10 @@ from fastobj_predictor.venue.size import KNOWN_SIZE_STD
 
 MOST_POINTS = 1000  # in a forecast; only a horizon of more frames than this has steps longer than a frame
 PATCH_MARGIN_M = 0.3  # a surface is drawn this far beyond the bounces on it
-# Light from one side moves the centre that is read by a share of the radius, which no number of images averages out.
-_CENTRE_BIAS = np.diag([0.022] * 3 + [0.0] * 3) ** 2
+# A light that is misjudged moves the centre that is read, which no number of images averages out. In radii, this is
+# how far at least, and how much further while the light is unknown.
+CENTRE_BIAS = (0.01, 0.045)
+_POSITION = np.diag([1.0, 1.0, 1.0, 0.0, 0.0, 0.0])
 _NO_PLANE = np.empty(0)
 _CROSSINGS = {"any": 0.0, "along": 1.0, "against": -1.0}
 
@@ -95,7 +97,7 @@ def _describe(
         colour=_levels(track.rows),
         position=now[x.MEAN, :3] if metric else None,
         velocity=now[x.MEAN, 3:6] if metric else None,
-        covariance=now[:6, :6] + _CENTRE_BIAS * venue.radius**2 if metric else None,
+        covariance=now[:6, :6] + _POSITION * (venue.radius * _centre_bias(track)) ** 2 if metric else None,
         future=Forecast(
             times.copy(), path[:, : f.RADIUS], path[:, f.PIXEL_COV : f.PLACE], path[:, f.RADIUS], positions, spreads
         ),
@@ -103,6 +105,10 @@ def _describe(
         bounce=_event(events[f.BOUNCE], world.lens, metric),
         free=track.flight.free,
     )
+
+
+def _centre_bias(track: Track) -> float:
+    return CENTRE_BIAS[0] + CENTRE_BIAS[1] * float(track.rows["shading_spread"][LAST])
 
 
 @kernel
