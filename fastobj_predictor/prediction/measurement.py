@@ -32,6 +32,7 @@ CLEAN_RESIDUAL = 0.03  # noise and compression leave this much of a plain ball's
 MISLEADING = 0.8  # the error in radii, for each share that is unexplained beyond that
 MEAN_INFLATION = 1.7  # a centre's error lasts for several images, since it follows the background and the light
 TONE_BLUR_SHARE = 0.6  # of a camera's blur: demosaicing, scaling and compression, which come after its tone curve
+EDGED_PX = 5.0  # a smaller ball is all edge, and such blur then changes its colour more than its radius
 
 
 @kernel
@@ -93,7 +94,8 @@ def edge_of(streak: Detection, world: World) -> float:
     colour, background = colour ** (1 / GAMMA), background ** (1 / GAMMA)
     # Halfway between those levels the object seems to cover 1/2 - (GAMMA - 1) contrast / 4, to first order.
     shift = (GAMMA - 1) / 2 * (colour - background) / (colour + background) * streak.softness
-    return float(min(world.edge - TONE_BLUR_SHARE * shift, streak.radius / 2))
+    resolved = min(streak.radius / EDGED_PX, 1.0) ** 3
+    return float(min(world.edge - TONE_BLUR_SHARE * shift * resolved, streak.radius / 2))
 
 
 @kernel
