@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.support.arrays import Array, Image
 
@@ -21,11 +22,27 @@ class Frame:
     frame_id: str = ""
     pose: Array | None = None
     """For `world_frame`: the 4 x 4 transform from the camera's optical frame to that one, at the image's time."""
+    depth: Array | None = None
+    """Aligned to the image and of its size: uint16 in mm or float32 in m, with 0 or NaN where there is none."""
+    others: tuple["SideFrame", ...] = ()
+    """What further cameras have taken since the last frame, up to this one's stamp, oldest first."""
 
     @property
     def size(self) -> tuple[int, int]:
         """Width and height."""
         return self.image.shape[1], self.image.shape[0]
+
+
+@dataclass(frozen=True)
+class SideFrame:
+    """An image of a further camera."""
+
+    name: str  # the same for all of that camera's images
+    image: Image
+    stamp_ns: int
+    camera: Camera
+    pose: Array
+    """The 4 x 4 transform from its optical frame to the `world_frame`; without one, to the first camera's frame."""
 
 
 def check_size(width: int, height: int) -> None:

@@ -111,11 +111,6 @@ class Tracker:
                     predicted.append(streak)
         return predicted
 
-    @property
-    def due(self) -> list[Detection]:
-        """What `look_ahead` expects of the objects that were seen in the last image, however unsure that is."""
-        return [streak for track, (streak, _) in self._expected.items() if track.id and not track.misses]
-
     def update(
         self,
         detections: Sequence[Detection],
