@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"Exit with {MISSED} unless, say, 'far_px<=10' holds on every INPUT. May be repeated.",
     )
     add("--jobs", type=int, metavar="N", help="How many runs go at once. Default: one for each core.")
-    options.add_source(parser)
+    options.add_source(parser, sensors=True)
     options.add_settings(parser)
 
 

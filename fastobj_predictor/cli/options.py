@@ -70,10 +70,17 @@ def add_recordings(parser: argparse.ArgumentParser, purpose: str) -> None:
     parser.add_argument("inputs", nargs="*", type=Path, metavar="INPUT", help=purpose)
 
 
-def add_source(parser: argparse.ArgumentParser) -> None:
-    """The flags that say how to read an INPUT."""
+def add_source(parser: argparse.ArgumentParser, sensors: bool = False) -> None:
+    """The flags that say how to read an INPUT; with `sensors`, also its further cameras and depth."""
     group = parser.add_argument_group("reading")
-    group.add_argument("--topic", metavar="T", help="The image topic, for a bag that has several.")
+    topic = "The image topic, for a bag that has several."
+    if sensors:
+        further = "Repeat it for further cameras; the first sets the pace."
+        group.add_argument("--topic", action="append", metavar="T", help=f"{topic} {further}")
+        group.add_argument("--depth-topic", metavar="T", help="A bag's depth that is aligned to the first camera.")
+    else:
+        group.add_argument("--topic", metavar="T", help=topic)
+        parser.set_defaults(depth_topic=None)
     group.add_argument(
         "--camera-info",
         type=Path,
@@ -97,10 +104,19 @@ def source_from(args: argparse.Namespace, path: str | Path, settings: Settings, 
     if live_address(path) and not live:
         raise InputError("this command needs a recording; only `fastobj track` reads a webcam or a stream")
     source = open_source(
-        path, args.topic, args.fps, settings.rectified, None, settings.world_frame, settings.stamp_offset
+        path,
+        args.topic,
+        args.fps,
+        settings.rectified,
+        None,
+        settings.world_frame,
+        settings.stamp_offset,
+        args.depth_topic,
     )
     if args.camera_info:
         source.camera = read_camera(args.camera_info, settings.rectified, source.topic or str(source.path))
+    if (args.depth_topic or (isinstance(args.topic, list) and args.topic[1:])) and not source.camera:
+        raise InputError(f"{path}: further cameras and depth need a calibration of {source.topic} (--camera-info)")
     return source
 
 

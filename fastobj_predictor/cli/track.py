@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="With hindsight, infer where objects were while hidden or in lost frames. Such points are marked.",
     )
-    options.add_source(parser)
+    options.add_source(parser, sensors=True)
     options.add_settings(parser)
 
 

@@ -1,6 +1,7 @@
-"""A camera's poses in a world frame, from a bag's /tf and /tf_static."""
+"""Cameras' poses, from a bag's /tf and /tf_static."""
 
 import copy
+import functools
 import posixpath
 from collections import deque
 from collections.abc import Collection, Iterator
@@ -41,22 +42,38 @@ def _add(tree: TransformTree, topic: str, message: Any) -> None:
 class BagPoses:
     """Reads a bag with the transforms a little ahead of the other messages."""
 
-    def __init__(self, bag: Bag, image_topic: str, frame_id: str, world_frame: str, stamp_offset: float) -> None:
-        """Raises InputError if the bag never joins the images' frame, `frame_id`, to `world_frame`."""
-        self._bag, self._world_frame, self._offset_ns = bag, world_frame, round(stamp_offset * 1e9)
+    def __init__(self, bag: Bag, image_topic: str, stamp_offset: float) -> None:
+        self._bag, self._offset_ns = bag, round(stamp_offset * 1e9)
         self._topics = tf_topics(bag, image_topic)
-        if not self._topics:
-            raise InputError(f"{bag.path} has no /tf or /tf_static, which world_frame needs: record them too")
-        self._static = static_tree(bag, self._topics)
+        self._tree = TransformTree()
         self._moving = [topic for topic in self._topics if not topic.endswith("static")]
-        self._tree, transforms = copy.deepcopy(self._static), bag.messages(self._moving)
-        while self._tree.common_ancestor(world_frame, frame_id) is None:
-            if not (recorded := next(transforms, None)):
-                raise InputError(
-                    f"{bag.path}: tf does not join the images' frame {frame_id!r} to world_frame {world_frame!r}; "
-                    f"its frames are: {', '.join(self._tree.frames) or 'none'}"
-                )
-            _add(self._tree, recorded[0], recorded[2])
+
+    @functools.cached_property
+    def _static(self) -> TransformTree:
+        return static_tree(self._bag, self._topics)
+
+    def require(self, world_frame: str, frame_id: str) -> None:
+        """Raise InputError if the bag never joins the images' frame, `frame_id`, to `world_frame`."""
+        if not self._topics:
+            raise InputError(f"{self._bag.path} has no /tf or /tf_static, which world_frame needs: record them too")
+        if (tree := self._joining(world_frame, frame_id)).common_ancestor(world_frame, frame_id) is None:
+            raise InputError(
+                f"{self._bag.path}: tf does not join the images' frame {frame_id!r} to world_frame {world_frame!r}; "
+                f"its frames are: {', '.join(tree.frames) or 'none'}"
+            )
+
+    def why_apart(self, target: str, source: str) -> str:
+        """Empty if the bag ever joins two frames."""
+        if (tree := self._joining(target, source)).common_ancestor(target, source) is not None:
+            return ""
+        return f"tf does not join {source!r} to {target!r}; its frames are: {', '.join(tree.frames) or 'none'}"
+
+    def _joining(self, target: str, source: str) -> TransformTree:
+        """The tree as of when it first joins two frames, or else at the bag's end."""
+        tree, transforms = copy.deepcopy(self._static), self._bag.messages(self._moving)
+        while tree.common_ancestor(target, source) is None and (recorded := next(transforms, None)):
+            _add(tree, recorded[0], recorded[2])
+        return tree
 
     def messages(self, topics: Collection[str]) -> Iterator[tuple[str, int, Any]]:
         """As `Bag.messages`."""
@@ -71,6 +88,6 @@ class BagPoses:
                 held.append((topic, recorded_ns, message))
         yield from held
 
-    def pose(self, frame_id: str, image_ns: int) -> Array:
-        """From the frame of the image last read to the world, at mid-exposure. Raises InputError if it is unknown."""
-        return self._tree.lookup(self._world_frame, frame_id, image_ns + self._offset_ns, image_ns + LATER_NS)
+    def lookup(self, target: str, source: str, image_ns: int) -> Array:
+        """At mid-exposure of an image that was just read. Raises InputError if it is unknown."""
+        return self._tree.lookup(target, source, image_ns + self._offset_ns, image_ns + LATER_NS)

@@ -1,14 +1,19 @@
 """A CameraInfo topic as a camera that holds still. Bags and nodes share it."""
 
+import math
 from collections.abc import Collection
 from typing import Any
 
+import numpy as np
+
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.support.arrays import Array
 
 UNUSED = "camera_info is not used, so there are no metres"
 _WAVER_PX = 2.0  # a smaller change may be a driver's running estimate, and each change that is taken ends the tracks
 _SETTLED = 30  # images for which such a change must hold
+_SAME_FOCAL = 1e-3  # rectifying gives both cameras one focal length, which a file may have rounded
 _MOST_FRAMES = 8  # cameras whose calibrations are kept
 _OFF_CENTRE, _NEAR_CENTRE = 0.09, 0.04  # of a side: further than lenses are mounted, and as near as most are
 _MODES = (
@@ -40,6 +45,27 @@ def checked_camera(info: Any, rectified: bool) -> Camera | None:
                 f"{2 * cy + 1:.0f}, not {width}x{height}: calibrate at this size, or state a crop as roi"
             )
     return camera
+
+
+def stereo_pose(first: Any, second: Any, rectified: bool) -> Array | None:
+    """From the second camera's optical frame to the first's, if their CameraInfos are those of one stereo pair.
+
+    P is K' [I | -c], for a camera at c in the pair's rectified frame, and R turns a raw camera's rays into that frame.
+    """
+    if not (first and second and first.p[0] and first.p[5]):
+        return None
+    if not all(math.isclose(first.p[i], second.p[i], rel_tol=_SAME_FOCAL) for i in (0, 5)):
+        return None
+
+    def in_pair(info: Any) -> Array:
+        pose, turn = np.eye(4), np.reshape(info.r, (3, 3))
+        pose[:2, 3] = -info.p[3] / info.p[0], -info.p[7] / info.p[5]
+        if not rectified and info.k[0] and abs(np.linalg.det(turn) - 1) < 0.01:  # some drivers leave R at zero
+            pose[:3, :3] = turn
+        return pose
+
+    pose = np.linalg.inv(in_pair(first)) @ in_pair(second)
+    return pose if np.isfinite(pose).all() and pose[:3, 3].any() else None
 
 
 class Calibration:

@@ -84,38 +84,21 @@ class Decoder:
         _refuse_depth(encoding)
         if encoding not in _LAYOUTS:
             raise InputError(f"image encoding {encoding!r} is not one of {', '.join(ENCODINGS)}")
-        check_size(width, height)
         size, channels, conversion = _LAYOUTS[encoding]
         if (channels == 2 and width % 2) or (encoding in _HALF_CHROMA and (width % 2 or height % 2)):
             raise InputError(f"a {encoding} image shares colour between pixel pairs, so cannot be {width}x{height}")
-        if step < width * channels * size:
-            raise InputError(f"an image's step of {step} bytes is too short for {width} pixels of {encoding}")
         rows = height * 3 // 2 if encoding in _HALF_CHROMA else height * 3 if encoding == "nv24" else height
-        data = np.frombuffer(message.data, np.uint8)
-        if data.size < step * rows:
-            raise InputError(f"a {width}x{height} {encoding} image needs {step * rows} bytes, but has {data.size}")
+        values = pixel_values(message, f"u{size}", channels, rows)
         if encoding == "nv24":
-            luma, chroma = (part.reshape(height, -1) for part in np.split(data[: step * rows], [step * height]))
+            data = np.frombuffer(message.data, np.uint8, step * rows)
+            luma, chroma = (part.reshape(height, -1) for part in np.split(data, [step * height]))
             return ycbcr_to_bgr(luma[:, :width], chroma[:, : 2 * width : 2], chroma[:, 1 : 2 * width : 2])
-        kind = np.dtype(f"{'>' if message.is_bigendian else '<'}u{size}")
-        values: Array = np.ndarray((rows, width, channels), kind, data, strides=(step, channels * size, size))
-        return self._convert(values[..., 0] if channels == 1 else values, conversion)
+        return self._convert(values, conversion)
 
     def decompress(self, data: Any, label: str = "") -> Image:
         """The image in a JPEG, PNG or TIFF. `label` is a CompressedImage's `format`."""
         _refuse_depth(label)
-        if size := _declared_size(memoryview(data).cast("B")):
-            check_size(*size)
-        # OpenCV drops alpha and turns a photograph upright under these flags.
-        flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
-        try:
-            values = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
-        except cv2.error:
-            values = None
-        if values is None or values.dtype not in (np.uint8, np.uint16):
-            kind = f" of format {label!r}" if label else ""
-            raise InputError(f"{len(data)} bytes{kind} are not a whole JPEG, PNG or TIFF image of 8 or 16 bits")
-        check_size(values.shape[1], values.shape[0])
+        values = unpack(data, label)
         # compressed_image_transport writes "ORIGINAL; CODEC compressed STORED". It leaves a mosaic as it is in a PNG
         # or a TIFF, but has made it grey for a JPEG.
         original = label.partition(";")[0].strip()
@@ -137,6 +120,37 @@ class Decoder:
         self._needed.append((top.bit_length() + 1) // 2 * 2)
         self._bits = max(self._bits, sorted(self._needed)[-_WITNESSES])
         return max(self._bits, *self._needed)
+
+
+def pixel_values(message: Any, kind: str, channels: int, rows: int) -> Array:
+    """A view of an Image's data, as numbers of a kind such as "u2"."""
+    width, height, step, encoding = int(message.width), int(message.height), int(message.step), message.encoding
+    check_size(width, height)
+    dtype, data = np.dtype(f"{'>' if message.is_bigendian else '<'}{kind}"), np.frombuffer(message.data, np.uint8)
+    size = dtype.itemsize
+    if step < width * channels * size:
+        raise InputError(f"an image's step of {step} bytes is too short for {width} pixels of {encoding}")
+    if data.size < step * rows:
+        raise InputError(f"a {width}x{height} {encoding} image needs {step * rows} bytes, but has {data.size}")
+    values: Array = np.ndarray((rows, width, channels), dtype, data, strides=(step, channels * size, size))
+    return values[..., 0] if channels == 1 else values
+
+
+def unpack(data: Any, label: str) -> Array:
+    """The 8 or 16 bit values in a JPEG, PNG or TIFF."""
+    if size := _declared_size(memoryview(data).cast("B")):
+        check_size(*size)
+    # OpenCV drops alpha and turns a photograph upright under these flags.
+    flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
+    try:
+        values = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    except cv2.error:
+        values = None
+    if values is None or values.dtype not in (np.uint8, np.uint16):
+        kind = f" of format {label!r}" if label else ""
+        raise InputError(f"{len(data)} bytes{kind} are not a whole JPEG, PNG or TIFF image of 8 or 16 bits")
+    check_size(values.shape[1], values.shape[0])
+    return values
 
 
 def _declared_size(data: memoryview) -> tuple[int, ...]:

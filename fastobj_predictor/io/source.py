@@ -1,6 +1,7 @@
 """Opens any input: a video, a folder of images, a bag, a webcam or a stream."""
 
 import re
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -15,16 +16,18 @@ _BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".zstd")
 
 def open_source(
     path: str | Path,
-    topic: str | None = None,
+    topic: str | Sequence[str] | None = None,
     fps: float | None = None,
     rectified: bool = False,
     camera: Camera | None = None,
     world_frame: str = "",
     stamp_offset: float = 0.0,
+    depth_topic: str | None = None,
 ) -> Source:
     """The frames of a recording, as an iterable with `count`, `fps` and, for a bag that has one, `camera`.
 
     `topic` chooses among a bag's image topics, `rectified` takes P from its calibration, and `camera` replaces it.
+    Of several topics the first gives the frames, and the rest their `others`; `depth_topic` gives their `depth`.
     `fps` is the rate of a folder of images, and overrides the clock of a video, which is wrong in slow motion.
     With `world_frame`, each frame has its `pose` from the bag's tf, as of `stamp_offset` seconds after its stamp.
     A URL or a webcam such as /dev/video0 is read live: once, and skipping to the newest image when behind.
@@ -35,14 +38,15 @@ def open_source(
     if not address and path.is_file() and not path.stat().st_size:
         raise InputError(f"{path}: the file is empty")
     check_fps(fps, FPS_LIMITS)
+    first, *further = [topic] if isinstance(topic, str) else topic or [""]
     if not address and _is_bag(path):
         if fps:
             raise InputError(f"{path} is a bag, whose stamps give the time: leave out fps")
         from fastobj_predictor.io.bag_source import BagSource  # rosbags takes 0.3 s to import
 
-        return BagSource(path, topic or None, rectified, camera, world_frame, stamp_offset)
-    if topic or world_frame:
-        lacking = f"topic {topic}" if topic else "tf, which world_frame needs"
+        return BagSource(path, first or None, rectified, camera, world_frame, stamp_offset, further, depth_topic or "")
+    if (named := first or depth_topic) or world_frame:
+        lacking = f"topic {named}" if named else "tf, which world_frame needs"
         raise InputError(f"{'a stream' if address else path} is not a bag, so it has no {lacking}")
     source = ImageSource(path, fps) if not address and path.is_dir() else _video(address or path, fps)
     source.camera = camera
