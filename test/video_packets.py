@@ -1,5 +1,6 @@
 """Encodes images as a video transport does."""
 
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import av
@@ -21,4 +22,7 @@ def packets(images, codec="libx264", key_every=8, options=None):
     frames = [av.VideoFrame.from_ndarray(image, "bgr24") for image in images]
     for number, frame in enumerate(frames):
         frame.pts = number
+    # As root, SVT-AV1 switches the thread that opens it to real-time scheduling, which its children would inherit.
+    with ThreadPoolExecutor(1) as apart:
+        apart.submit(encoder.open).result()
     return [(packet.pts, bytes(packet)) for frame in [*frames, None] for packet in encoder.encode(frame)]
