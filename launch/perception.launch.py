@@ -23,6 +23,9 @@ CONFIG = get_package_share_path(PACKAGE) / "config"
 ARGUMENTS = {
     "image": ("image", "The camera's image topic, raw or compressed."),
     "camera_info": ("", "The calibration topic; empty for the camera_info beside the image."),
+    "further_topics": ("", "The image topics of further cameras, with commas between; overrides the parameter file."),
+    "further_info_topics": ("", "Their calibration topics; empty for the camera_info beside each."),
+    "depth_topic": ("", "Depth that is aligned to the first camera; overrides the parameter file."),
     "namespace": ("", "The namespace of every node."),
     "params_file": (str(CONFIG / "perception.yaml"), "The nodes' parameter file."),
     "ball": ("", "A common ball, such as tennis; overrides the parameter file."),
@@ -96,6 +99,8 @@ def nodes(context: LaunchContext) -> list[Node]:
     intake = clock | ({"skip_late": False} if given["bag"] else {})
     ball = {"ball": given["ball"], "object_radius": 0.0} if given["ball"] else {}
     world = {"world_frame": given["world_frame"]} if given["world_frame"] else {}
+    sensors = {name: given[name] for name in ("further_topics", "further_info_topics", "depth_topic") if given[name]}
+    sensors |= stated("rectified")
     in_file = {key.value: value.value for _, key, value in entries(composed(given["params_file"]))}
     world_frame = (in_file | world).get("world_frame", "")
 
@@ -115,13 +120,13 @@ def nodes(context: LaunchContext) -> list[Node]:
         if not world_frame and (played or not given["fixed_frame"]):  # then the player publishes no tf
             actions.append(configured("view_frame", {"frame": frame}))
     # Without its perception node the launch is of no use, and a wrong setting should end it.
-    actions.append(configured("perception_node", intake | ball | world | stated("rectified"), on_exit=Shutdown()))
+    actions.append(configured("perception_node", intake | ball | world | sensors, on_exit=Shutdown()))
     painted = flag("future_frames" if given["future_frames"] else "rviz")
     if painted:
         actions.append(configured("future_frames_node", intake))
     if played:
         player = {"source": given["bag"], "recorded_time": bool(given["bag"]), "subscribers": 1 + painted}
-        player |= stated("loop") | ({"topic": given["bag_topic"]} if given["bag_topic"] else {})
+        player |= sensors | stated("loop") | ({"topic": given["bag_topic"]} if given["bag_topic"] else {})
         player |= {"tf_parent": world_frame} if world_frame else {}
         ending = None if flag("rviz") else TimerAction(period=DRAIN_S, actions=[Shutdown()])
         actions.append(configured("camera_player", player, on_exit=ending))

@@ -115,7 +115,7 @@ def source_from(args: argparse.Namespace, path: str | Path, settings: Settings, 
     )
     if args.camera_info:
         source.camera = read_camera(args.camera_info, settings.rectified, source.topic or str(source.path))
-    if (args.depth_topic or (isinstance(args.topic, list) and args.topic[1:])) and not source.camera:
+    if (args.depth_topic or source.further_topics) and not source.camera:
         raise InputError(f"{path}: further cameras and depth need a calibration of {source.topic} (--camera-info)")
     return source
 

@@ -27,6 +27,7 @@ class BagPairing:
         types = set(filter(is_image_type, bag.types.values()))
         cameras = [bag.choose(topic, types, "image", "--topic") for topic in cameras]
         depth = depth and bag.choose(depth, types, "image", "--depth-topic")
+        self.cameras = cameras
         self._path, self._topics, self._warn = bag.path, (first, cameras, depth), warn
         self._bags = {topic: Bag(bag.path) for topic in (*cameras, depth) if topic}
         self._infos = {topic: info_topics(bag, topic, _first_frame_id(bag, topic)) for topic in cameras}

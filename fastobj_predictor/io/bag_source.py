@@ -59,6 +59,7 @@ class BagSource(Source):
                 break
         if further_topics or depth_topic:
             self._pairing = BagPairing(self.bag, self.topic, further_topics, depth_topic, self._warn_once)
+            self.further_topics = self._pairing.cameras
             self._pairing.check(self._rig(self.frame_id), self._poses)
 
     @property

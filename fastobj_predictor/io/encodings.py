@@ -48,10 +48,10 @@ def stamp_ns(stamp: Any) -> int:
     return int(stamp.sec) * 1_000_000_000 + int(stamp.nanosec)
 
 
-def image_fields(image: Image) -> dict[str, Any]:
-    """Those of an `Image` message that describe a BGR or mono image's layout."""
-    encoding = "bgr8" if image.ndim == 3 else "mono8"
-    return {"height": len(image), "width": image.shape[1], "encoding": encoding, "step": image[0].size}
+def image_fields(image: Array) -> dict[str, Any]:
+    """Those of an `Image` message that describe a BGR, mono or depth image's layout."""
+    encoding = "bgr8" if image.ndim == 3 else {1: "mono8", 2: "16UC1", 4: "32FC1"}[image.itemsize]
+    return {"height": len(image), "width": image.shape[1], "encoding": encoding, "step": image[0].nbytes}
 
 
 class Decoder:

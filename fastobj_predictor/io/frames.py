@@ -39,6 +39,7 @@ class Source(abc.ABC):
     info: Any = None  # a bag's CameraInfo as it was recorded, usable or not
     frame_id: str = "camera"
     topic: str = ""  # of a bag
+    further_topics: Sequence[str] = ()  # of a bag: the names of the frames' `others`
     live: bool = False  # whether it goes on until it is stopped
     skipped: int = 0  # images of a live source that gave way to newer ones
     names: Sequence[str] = ()  # of the images, where they are files

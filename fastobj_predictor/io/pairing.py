@@ -81,6 +81,10 @@ class Feed(abc.ABC):
         since_ns = stamp_ns - self._stamps[-1]
         return 0 < since_ns < SILENCE_NS and _DUE[0] < since_ns / frame_period(self._stamps, since_ns) < _DUE[1]
 
+    def newest(self, until_ns: int) -> Header | None:
+        """Of the waiting images up to a stamp."""
+        return next((each.header for each in reversed(self._waiting) if each.stamp_ns <= until_ns), None)
+
     def take(self, after_ns: int, until_ns: int) -> list[Arrival]:
         """The images between two stamps, oldest first. Only those of the next frames stay."""
         taken = {each.stamp_ns: each for each in self._waiting if after_ns < each.stamp_ns <= until_ns}

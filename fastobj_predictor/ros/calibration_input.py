@@ -1,4 +1,4 @@
-"""A node's `camera_info` topic, as a camera."""
+"""A `camera_info` topic of a node, as a camera."""
 
 from collections.abc import Collection
 
@@ -18,9 +18,14 @@ _AFTER_STAMP = slice(12, None)  # of the message's bytes
 class CalibrationInput:
     """Drivers repeat the calibration with every image, so it is read only when it changes."""
 
-    def __init__(self, node: Node, diagnostics: Diagnostics) -> None:
-        self._diagnostics, self._calibration, self._data = diagnostics, Calibration(), b""
-        MatchedSubscription(node, [("camera_info", CameraInfo)], self._on_message, depth=1, latching=True)
+    def __init__(self, node: Node, diagnostics: Diagnostics, topic: str, calibration: Calibration) -> None:
+        self._diagnostics, self._calibration, self._data = diagnostics, calibration, b""
+        self._subscription = MatchedSubscription(node, [(topic, CameraInfo)], self._on_message, depth=1, latching=True)
+
+    def take_waiting(self) -> None:
+        """Handle a message that has arrived, ahead of its turn in the executor."""
+        if data := self._subscription.take():
+            self._on_message(data)
 
     def camera_for(self, frame: Frame, rectified: bool, cameras: Collection[str]) -> Camera | None:
         """The camera that took the next frame. None, with a warning where one is due, if it is not known."""

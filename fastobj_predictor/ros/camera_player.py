@@ -3,12 +3,14 @@
 import itertools
 import time
 from collections.abc import Iterator
+from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image
 
+from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.io.calibration import read_calibration
 from fastobj_predictor.io.frames import Source
@@ -16,7 +18,8 @@ from fastobj_predictor.io.source import open_source
 from fastobj_predictor.io.wire import NS_PER_S, Header
 from fastobj_predictor.ros import messages, parameters
 from fastobj_predictor.ros.diagnostics import steady_timer
-from fastobj_predictor.ros.options import PlayerOptions
+from fastobj_predictor.ros.options import PlayerOptions, SensorOptions
+from fastobj_predictor.ros.sensor_output import SensorOutput
 from fastobj_predictor.timing.clock import JUMP_S
 
 NAP_S = 0.05  # the longest that services and Ctrl-C are kept waiting
@@ -43,20 +46,31 @@ class CameraPlayer(Node):
     def __init__(self) -> None:
         super().__init__("camera_player")
         self._options = options = parameters.declare(self, PlayerOptions)
-        self._source = (
-            open_source(options.source, options.topic, world_frame=options.tf_parent)
-            if options.source
-            else _Simulator(options)
-        )
+        sensors = parameters.declare(self, SensorOptions)
+        if options.source:
+            self._source = open_source(
+                options.source,
+                [options.topic, *sensors.further],
+                rectified=options.rectified,
+                world_frame=options.tf_parent,
+                depth_topic=sensors.depth_topic,
+            )
+        elif sensors.further or sensors.depth_topic:
+            raise InputError("further_topics and depth_topic need a bag as the source")
+        else:
+            self._source = _Simulator(options)
         topic = self._source.topic or options.source
         # Calibrations are relayed unread, as a driver's are.
         self._info = read_calibration(options.camera_info, topic=topic)[0] if options.camera_info else None
         self._usual_ns = round(NS_PER_S / self._source.fps)
         reliability = ReliabilityPolicy.RELIABLE if options.reliable else ReliabilityPolicy.BEST_EFFORT
-        self._images = self.create_publisher(Image, "image", QoSProfile(depth=10, reliability=reliability))
+        qos = QoSProfile(depth=10, reliability=reliability)
+        self._images = self.create_publisher(Image, "image", qos)
+        self._sensors = SensorOutput(self, sensors, list(self._source.further_topics), qos)
         self._infos = self.create_publisher(CameraInfo, "camera_info", 10)
         self._ticks = self.create_publisher(Clock, "/clock", 10) if options.recorded_time else None
-        if options.tf_parent:
+        self._poses: Any = None
+        if options.tf_parent or sensors.further:
             from tf2_ros import TransformBroadcaster
 
             self._poses = TransformBroadcaster(self)
@@ -83,6 +97,7 @@ class CameraPlayer(Node):
             sent, played = time.monotonic(), played + 1
             if self._ticks:
                 self._ticks.publish(Clock(clock=image.header.stamp))
+            self._sensors.publish(frame, header, self._poses, options.tf_parent)
             if frame.pose is not None:
                 self._poses.sendTransform(messages.transform_message(header, options.tf_parent, frame.pose))
             if info := self._info or self._source.info:

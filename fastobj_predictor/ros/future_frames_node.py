@@ -16,7 +16,8 @@ from fastobj_predictor.msg import Predictions
 from fastobj_predictor.result import Result
 from fastobj_predictor.ros import messages, parameters
 from fastobj_predictor.ros.diagnostics import Diagnostics
-from fastobj_predictor.ros.image_input import DEPTH_KEEPING, ImageInput
+from fastobj_predictor.ros.image_input import ImageInput
+from fastobj_predictor.ros.image_subscription import DEPTH_KEEPING
 from fastobj_predictor.ros.matched import MatchedSubscription
 
 NICENESS = 10  # where cores are few, perception goes first

@@ -4,24 +4,19 @@ import contextlib
 import time
 import traceback
 from collections.abc import Callable, Collection, Iterator
-from typing import Any
 
 from rclpy.node import Node
-from rclpy.serialization import deserialize_message
-from sensor_msgs.msg import CompressedImage, Image
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
-from fastobj_predictor.io.image_topic import TRANSPORTS, Arrival, ImageTopic, OtherCameraError, header_of, is_image_type
-from fastobj_predictor.io.wire import Header, read_image
+from fastobj_predictor.io.image_topic import Arrival, ImageTopic, OtherCameraError, is_image_type
+from fastobj_predictor.io.wire import Header
 from fastobj_predictor.ros import parameters
 from fastobj_predictor.ros.diagnostics import Diagnostics
-from fastobj_predictor.ros.matched import MatchedSubscription
+from fastobj_predictor.ros.image_subscription import DEPTH_KEEPING, ImageSubscription, transports
 from fastobj_predictor.ros.options import InputOptions
 
 SILENCE_S = 2.0  # longer than discovery takes, and than any useful camera's frame time
-# Late images wait here only to be counted, unless every one is wanted. Each holds its memory until then.
-DEPTH_SKIPPING, DEPTH_KEEPING = 8, 64
 _DRAWN = ("/debug_image", "/future_image")  # this package's own images, which are no camera's
 
 
@@ -29,26 +24,19 @@ class ImageInput:
     """Hands `callback` each image that is the newest, and reports on them all. Nothing that it raises ends the node."""
 
     def __init__(self, node: Node, diagnostics: Diagnostics, callback: Callable[[Header, Frame], None]) -> None:
-        options = parameters.declare(node, InputOptions)
+        self.options = options = parameters.declare(node, InputOptions)
         self._node, self._diagnostics, self._callback = node, diagnostics, callback
-        self._skip_late = options.skip_late
+        self.skipped_ns: int | None = None
+        """The stamp of the last image that gave way to the one that `callback` has."""
         self._arrived_at = self._checked_at = time.monotonic()
-        self._received_then = self._lost_then = self._lost_seen = 0
+        self._received_then = self._lost_then = 0
         diagnostics.counts.update(received=0, skipped=0, rejected=0)
         diagnostics.checks.append(self._check)
 
         topic = node.resolve_topic_name("image")
         self._images = ImageTopic(topic, diagnostics.warn)
-        candidates: list[tuple[str, Any]] = [
-            (name, {"Image": Image, "CompressedImage": CompressedImage}.get(kind, kind))
-            for kind, ending in TRANSPORTS.items()
-            if options.transport in ("auto", ending[1:] or "raw")
-            for name in dict.fromkeys((topic + ending, topic))
-        ]
-        depth = DEPTH_SKIPPING if options.skip_late else DEPTH_KEEPING
-        # No packet of a video may be lost from the queue, and compressed images are small.
-        self._subscription = MatchedSubscription(
-            node, candidates, self._on_message, lambda kind: depth if kind is Image else DEPTH_KEEPING
+        self._subscription = ImageSubscription(
+            node, transports(topic, options.transport), self._on_message, options.skip_late, self._images.interrupt
         )
 
     @property
@@ -65,8 +53,8 @@ class ImageInput:
 
     def _on_message(self, data: bytes) -> None:
         diagnostics, self._arrived_at = self._diagnostics, time.monotonic()
-        arrivals = self._receive(data)
-        for _ in range(DEPTH_KEEPING if self._skip_late else 0):
+        arrivals, self.skipped_ns = self._receive(data), None
+        for _ in range(DEPTH_KEEPING if self.options.skip_late else 0):
             if not (newer := self._subscription.take()):
                 break
             if completed := self._receive(newer):
@@ -74,6 +62,8 @@ class ImageInput:
                 # Another camera's image must not push out ours.
                 if skipped and completed[-1].header.frame_id != self._images.followed:
                     skipped, arrivals = completed, skipped
+                elif skipped:
+                    self.skipped_ns = skipped[-1].stamp_ns
                 diagnostics.counts["skipped"] += len(skipped)
                 diagnostics.warn("skipped", "images arrive faster than they are handled: taking the newest")
         for arrival in arrivals:
@@ -82,18 +72,8 @@ class ImageInput:
 
     def _receive(self, data: bytes) -> list[Arrival]:
         self._diagnostics.counts["received"] += 1
-        kind, lost = self._subscription.choice.message_type, self._subscription.lost
-        if lost > self._lost_seen:
-            self._lost_seen = lost
-            self._images.interrupt()
         with self.surviving():
-            if kind in (Image, CompressedImage):
-                header, message = read_image(data, kind is CompressedImage)
-            else:
-                header = header_of(message := deserialize_message(data, kind))
-            # Only an image without a stamp needs the time, and sim time is 0 until /clock comes.
-            arrived_ns = header.stamp_ns or self._node.get_clock().now().nanoseconds or time.time_ns()
-            return self._images.receive(header, arrived_ns, message)
+            return self._images.receive(*self._subscription.read(data))
         return []
 
     @contextlib.contextmanager
@@ -118,8 +98,8 @@ class ImageInput:
             self._diagnostics.warn("silence", self._silence(now - self._arrived_at))
         else:
             self._diagnostics.clear("silence")
-        if lacking := self._subscription.lacking:
-            self._diagnostics.error("type", f"the images are {lacking}: install the package {lacking.split('/')[0]}")
+        if trouble := self._subscription.uninstalled:
+            self._diagnostics.error("type", trouble)
         if (publishers := self._subscription.publishers) > 1 and rate:
             self._diagnostics.warn("publishers", f"{choice.topic} has {publishers} publishers: is it one camera?")
         if lost > self._lost_then:

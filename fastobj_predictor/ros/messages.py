@@ -17,7 +17,7 @@ from fastobj_predictor.io.encodings import image_fields, stamp_ns
 from fastobj_predictor.io.wire import NS_PER_S, Header, stamp_after
 from fastobj_predictor.msg import PredictedPath, Predictions
 from fastobj_predictor.result import Forecast, Result, Status, TrackedObject
-from fastobj_predictor.support.arrays import Array, Image
+from fastobj_predictor.support.arrays import Array
 
 
 def time_message(stamp_ns: int) -> Time:
@@ -34,8 +34,8 @@ def points(positions: Array) -> list[Point]:
     return [Point(x=x, y=y, z=z) for x, y, z in np.asarray(positions, float).reshape(-1, 3).tolist()]
 
 
-def image_message(header: Header, image: Image) -> ImageMessage:
-    """In bgr8 or mono8."""
+def image_message(header: Header, image: Array) -> ImageMessage:
+    """In bgr8 or mono8, or depth in 16UC1 or 32FC1."""
     data = array.array("B")
     data.frombytes(np.ascontiguousarray(image).data.cast("B"))
     return ImageMessage(header=header_message(header), data=data, **image_fields(image))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import MAX_SIDE_PX, MIN_SIDE_PX
 from fastobj_predictor.settings import Checked, setting
 
@@ -19,6 +20,32 @@ class InputOptions(Checked):
     skip_late: bool = setting(
         True, "When images pile up, take the newest. Off, each is handled in turn, as suits a bag.", fixed=True
     )
+
+
+@dataclass(frozen=True)
+class SensorOptions(Checked):
+    """The topics beside the first camera's."""
+
+    further_topics: str = setting("", "The image topics of further cameras, as a list.", fixed=True)
+    further_info_topics: str = setting(
+        "", "Their calibration topics, in that order; empty for the `camera_info` beside each.", fixed=True
+    )
+    depth_topic: str = setting("", "Depth that is aligned to the first camera: 16UC1 or 32FC1.", fixed=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.further_infos and len(self.further_infos) != len(self.further):
+            raise InputError("further_info_topics must name one topic for each of further_topics, or none")
+
+    @property
+    def further(self) -> list[str]:
+        """The names in `further_topics`."""
+        return self.further_topics.replace(",", " ").split()
+
+    @property
+    def further_infos(self) -> list[str]:
+        """The names in `further_info_topics`."""
+        return self.further_info_topics.replace(",", " ").split()
 
 
 @dataclass(frozen=True)
@@ -43,6 +70,7 @@ class PlayerOptions(Checked):
     tf_parent: str = setting(
         "", "Publish each image's pose in this frame on `/tf`, from a bag or the simulator.", fixed=True
     )
+    rectified: bool = setting(False, "The further cameras' images are already rectified.", fixed=True)
     frames: int = setting(0, "Stop, or loop, after this many frames; 0 for all.", limits=(0, 10**9), fixed=True)
     loop: bool = setting(False, "Start again at the end.", fixed=True)
     speed: float = setting(1.0, "How fast it plays. The stamps keep their intervals.", limits=(0.01, 100.0), fixed=True)

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 from geometry_msgs.msg import PointStamped
@@ -19,6 +20,8 @@ from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.imagery import overlay
 from fastobj_predictor.io import wire
+from fastobj_predictor.io.camera_info import Calibration
+from fastobj_predictor.io.pairing import Rig
 from fastobj_predictor.msg import Intercepts, Predictions, TrackedObjects
 from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.result import Result, Status
@@ -27,7 +30,8 @@ from fastobj_predictor.ros.calibration_input import CalibrationInput
 from fastobj_predictor.ros.diagnostics import Diagnostics
 from fastobj_predictor.ros.image_input import SILENCE_S, ImageInput
 from fastobj_predictor.ros.markers import NO_METRES, markers_message
-from fastobj_predictor.ros.options import OutputOptions
+from fastobj_predictor.ros.options import OutputOptions, SensorOptions
+from fastobj_predictor.ros.sensor_input import SensorInput
 from fastobj_predictor.ros.services import offer_services
 from fastobj_predictor.ros.tf_input import TfInput
 from fastobj_predictor.settings import Settings
@@ -72,9 +76,14 @@ class PerceptionNode(Node):
         }
         with diagnostics.starting():
             self._target_frame = parameters.declare(self, OutputOptions).target_frame
+            sensors = parameters.declare(self, SensorOptions)
+            if sensors.further and find_spec("tf2_ros"):  # a stereo pair needs none
+                self._tf = TfInput(self, diagnostics)
             self._pipeline = pipeline = Pipeline(self._with_tf(parameters.declare(self, Settings)))
-            self._calibration = CalibrationInput(self, diagnostics)
+            self._calibration = Calibration()
+            self._infos = CalibrationInput(self, diagnostics, "camera_info", self._calibration)
             self._input = ImageInput(self, diagnostics, self._on_frame)
+            self._sensors = SensorInput(self, diagnostics, sensors, self._input.options)
         parameters.on_change(
             self, lambda: pipeline.settings, lambda new: pipeline.configure(self._with_tf(new), pipeline.camera)
         )
@@ -90,28 +99,48 @@ class PerceptionNode(Node):
         return settings
 
     def _on_frame(self, header: wire.Header, frame: Frame) -> None:
-        settings = self._pipeline.settings
-        if not (self._tf and settings.world_frame):
-            self._track(header, frame)
+        world_frame, skipped_ns = self._pipeline.settings.world_frame, self._input.skipped_ns
+        further = [self._exposed(each) for each in self._sensors.gather(frame.stamp_ns)]
+        if not self._tf or not (world_frame or self._sensors.pairing.cameras):
+            self._track(header, frame, skipped_ns)
             return
 
         def posed(pose: Array | None) -> None:
-            current = settings.world_frame == self._pipeline.settings.world_frame  # it may be set during the wait
+            current = world_frame and world_frame == self._pipeline.settings.world_frame  # it may be set meanwhile
             with self._input.surviving():
-                self._track(header, replace(frame, pose=pose if current else None))
+                self._track(header, replace(frame, pose=pose if current else None), skipped_ns)
 
-        # An image without a stamp gets the latest transform, as 0 means to tf2.
-        exposed_ns = header.stamp_ns and header.stamp_ns + round(settings.stamp_offset * wire.NS_PER_S)
-        self._tf.request(settings.world_frame, wire.Header(exposed_ns, header.frame_id), posed)
+        self._tf.request(world_frame or header.frame_id, self._exposed(header), posed, further)
 
-    def _track(self, header: wire.Header, frame: Frame) -> None:
+    def _exposed(self, header: wire.Header) -> wire.Header:
+        """At mid-exposure. An image without a stamp gets the latest transform, as 0 means to tf2."""
+        offset_ns = round(self._pipeline.settings.stamp_offset * wire.NS_PER_S)
+        return wire.Header(header.stamp_ns and header.stamp_ns + offset_ns, header.frame_id)
+
+    def _lookup(self, target: str, source: str, stamp_ns: int) -> Array:
+        if not self._tf:
+            raise InputError("tf2_ros is not installed")
+        return self._tf.lookup(target, self._exposed(wire.Header(stamp_ns, source)))
+
+    def _paired(self, frame: Frame, skipped_ns: int | None) -> Frame:
+        pairing, settings = self._sensors.pairing, self._pipeline.settings
+        if skipped_ns is not None:
+            pairing.skip(skipped_ns)
+        rig = Rig(frame.frame_id, self._calibration.info, settings.rectified, settings.world_frame, self._lookup)
+        return pairing.complete(frame, rig)
+
+    def _track(self, header: wire.Header, frame: Frame, skipped_ns: int | None) -> None:
         pipeline = self._pipeline
         if frame.frame_id != self._frame_id:  # another camera's objects are not this one's
             self._frame_id = frame.frame_id
             pipeline.reset()
-        camera = self._calibration.camera_for(frame, pipeline.settings.rectified, self._input.cameras)
+        if not pipeline.camera:  # the first image may have overtaken it
+            self._infos.take_waiting()
+        camera = self._infos.camera_for(frame, pipeline.settings.rectified, self._input.cameras)
         if camera != pipeline.camera:
             pipeline.configure(pipeline.settings, camera)
+        if self._sensors.pairing.feeds:
+            frame = self._paired(frame, skipped_ns)
         try:
             result = pipeline.process(frame, may_keep=True)
         except InputError:
@@ -175,11 +204,12 @@ class PerceptionNode(Node):
     def _check(self) -> dict[str, object]:
         pipeline, answering = self._pipeline, time.monotonic() - self._answered_at < SILENCE_S
         explained = pipeline.camera and pipeline.warnings.keys() & {"pose", "size"}
+        wants_metres = pipeline.settings.radius_m or pipeline.settings.world_frame or self._sensors.pairing.feeds
         # Not with each image, since the first may overtake its camera_info.
         if answering and not pipeline.metric and not explained:
             if pipeline.settings.plane:
                 self._diagnostics.warn("metres", f"plane is set, but there are no intercepts, as there are {NO_METRES}")
-            elif not pipeline.camera and (pipeline.settings.radius_m or pipeline.settings.world_frame):
+            elif not pipeline.camera and wants_metres:
                 self._diagnostics.warn("metres", "metres need a calibrated camera: publish camera_info")
         for kind, text in pipeline.warnings.items():
             self._diagnostics.warn(kind, text)

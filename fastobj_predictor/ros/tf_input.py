@@ -2,15 +2,17 @@
 
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
+import numpy as np
 from rclpy.node import Node
 from rclpy.time import Time
 
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.io.encodings import stamp_ns
 from fastobj_predictor.io.transforms import JUMP_NS, pose_matrix, pose_of
-from fastobj_predictor.io.wire import Header
+from fastobj_predictor.io.wire import NS_PER_S, Header
 from fastobj_predictor.ros.diagnostics import Diagnostics, steady_timer
 from fastobj_predictor.support.arrays import Array
 
@@ -22,6 +24,7 @@ class _Request(NamedTuple):
     source: Header
     callback: Callable[[Array | None], None]
     deadline: float
+    also: Sequence[Header]
 
 
 class TfInput:
@@ -39,17 +42,42 @@ class TfInput:
         self._waiting: dict[str, deque[_Request]] = defaultdict(deque)  # by target
         self._retry = steady_timer(node, RETRY_S, self._flush)
 
-    def request(self, target: str, source: Header, callback: Callable[[Array | None], None]) -> None:
-        """`callback` gets the 4 x 4 transform at the source's stamp once it is known, or None if it does not come."""
+    def request(
+        self, target: str, source: Header, callback: Callable[[Array | None], None], also: Sequence[Header] = ()
+    ) -> None:
+        """`callback` gets the 4 x 4 transform at the source's stamp once it is known, or None if it does not come.
+
+        The transforms of `also` are waited for too, but only while they are seen to be on their way.
+        """
         # After a bag loops, tf2 refuses the new transforms as too old. Humble's buffer never clears itself, and
         # later ones only under /clock. Static transforms stay.
         if source.stamp_ns < self._stamp_ns - JUMP_NS:
             self._buffer.clear()
         self._stamp_ns = source.stamp_ns
-        self._waiting[target].append(_Request(source, callback, time.monotonic() + PATIENCE_S))
+        self._waiting[target].append(_Request(source, callback, time.monotonic() + PATIENCE_S, also))
         self._answer(target)
         if self._waiting[target]:
             self._retry.reset()
+
+    def lookup(self, target: str, source: Header) -> Array:
+        """The 4 x 4 transform at the source's stamp. Raises InputError if it is not known by now."""
+        if target == source.frame_id:
+            return np.eye(4)
+        try:
+            return pose_matrix(pose_of(self._find(target, source).transform))
+        except (self._unknown, InputError) as error:
+            raise InputError(f"no transform from {source.frame_id!r} to {target!r}: {error}") from None
+
+    def _find(self, target: str, source: Header) -> Any:
+        stamp = Time(nanoseconds=max(source.stamp_ns, 0))
+        return self._buffer.lookup_transform_core(target.lstrip("/"), source.frame_id.lstrip("/"), stamp)
+
+    def _is_coming(self, target: str, source: Header) -> bool:
+        try:
+            latest_ns = stamp_ns(self._find(target, Header(0, source.frame_id)).header.stamp)  # 0 if it is static
+        except self._unknown:
+            return False
+        return latest_ns > 0 and 0 < source.stamp_ns - latest_ns < PATIENCE_S * NS_PER_S
 
     def _flush(self) -> None:
         for target in list(self._waiting):
@@ -60,14 +88,15 @@ class TfInput:
     def _answer(self, target: str) -> None:
         waiting = self._waiting[target]
         while waiting:
-            source, transform = waiting[0].source, None
+            request, transform = waiting[0], None
+            patient = time.monotonic() < request.deadline
+            if patient and any(self._is_coming(target, source) for source in request.also):
+                return
             try:
-                stamp = Time(nanoseconds=max(source.stamp_ns, 0))
-                found = self._buffer.lookup_transform_core(target.lstrip("/"), source.frame_id.lstrip("/"), stamp)
-                transform = pose_matrix(pose_of(found.transform))
-            except (self._unknown, InputError) as error:
-                if time.monotonic() < waiting[0].deadline:
+                transform = self.lookup(target, request.source)
+            except InputError as error:
+                if patient:
                     return
                 self._diagnostics.counts["untransformed"] += 1
-                self._diagnostics.error(f"tf {target}", f"no transform from {source.frame_id!r} to {target!r}: {error}")
+                self._diagnostics.error(f"tf {target}", str(error))
             waiting.popleft().callback(transform)

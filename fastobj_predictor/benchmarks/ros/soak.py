@@ -19,7 +19,8 @@ from fastobj_predictor.benchmarks.ros.latency import memory_mb
 from fastobj_predictor.benchmarks.ros.rig import Rig
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.io.wire import NS_PER_S
-from fastobj_predictor.ros.image_input import DEPTH_SKIPPING, SILENCE_S
+from fastobj_predictor.ros.image_input import SILENCE_S
+from fastobj_predictor.ros.image_subscription import DEPTH_SKIPPING
 from fastobj_predictor.simulation.scene import Scene, SceneSpec
 from fastobj_predictor.support.arrays import Image
 
