@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from fastobj_predictor.camera import Camera as Camera
     from fastobj_predictor.errors import InputError as InputError
     from fastobj_predictor.frame import Frame as Frame
+    from fastobj_predictor.frame import SideFrame as SideFrame
     from fastobj_predictor.io.calibration import read_camera as read_camera
     from fastobj_predictor.io.source import open_source as open_source
     from fastobj_predictor.pipeline import Pipeline as Pipeline
@@ -26,6 +27,7 @@ _HOMES = {
     "Pipeline": "pipeline",
     "Result": "result",
     "Settings": "settings",
+    "SideFrame": "frame",
     "open_source": "io.source",
     "read_camera": "io.calibration",
 }

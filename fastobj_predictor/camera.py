@@ -84,6 +84,11 @@ class Camera:
         return self._normalised(ideal), self.distort(ideal)
 
     @functools.cached_property
+    def matrix(self) -> Array:
+        """K."""
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+
+    @functools.cached_property
     def distorted(self) -> bool:
         """Whether the lens differs from a pinhole. A fisheye does even with coefficients of 0."""
         return self.model == "equidistant" or any(self.distortion)

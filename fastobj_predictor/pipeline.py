@@ -15,6 +15,7 @@ from fastobj_predictor.frame import Frame, bgr
 from fastobj_predictor.io.model import Model, load_model
 from fastobj_predictor.io.venue_file import load_venue, save_venue
 from fastobj_predictor.perception.background import Background, KnnBackground, View
+from fastobj_predictor.perception.depth import check_depth, range_of
 from fastobj_predictor.perception.detection import Detection
 from fastobj_predictor.perception.detector import Detector, blob_streaks
 from fastobj_predictor.perception.reduce import read_only
@@ -25,19 +26,22 @@ from fastobj_predictor.stabilization.ego_motion import moves_with_scenery, turns
 from fastobj_predictor.stabilization.mount import MountMonitor
 from fastobj_predictor.stabilization.optics import Drift, Optics
 from fastobj_predictor.stabilization.placement import Placement
-from fastobj_predictor.stabilization.rigid import Rigid
+from fastobj_predictor.stabilization.reprojection import output_frame
+from fastobj_predictor.stabilization.rigid import IDENTITY, Rigid
+from fastobj_predictor.stabilization.side_camera import SideCamera
 from fastobj_predictor.stabilization.stabilizer import Stabilizer
-from fastobj_predictor.support.arrays import Image
+from fastobj_predictor.support.arrays import Array, Image
 from fastobj_predictor.support.log import log
 from fastobj_predictor.timing.clock import MOST_REPEATS, Clock
 from fastobj_predictor.tracking import report
-from fastobj_predictor.tracking.tracker import Memory, Tracker
+from fastobj_predictor.tracking.tracker import Bounds, Memory, Tracker
 from fastobj_predictor.tracking.warm_up import warm_up
 from fastobj_predictor.venue.venue import Venue
 
 STAGES = ("background", "detection", "tracking", "forecast")
 IN_CAMERA_FRAME = ("plane", "gravity", "reach", "surfaces", "venue", "world_frame")  # an untold move outdates these
 WRONG_SIZE = 0.12  # a stated radius that is off by this share is more than a camera's bias
+IDLE_TURN_DEG, MOST_TURN_DEG = 3.0, 45.0  # of a camera from the tracker's frame, with no object and with one
 STILL_RADII = 0.2  # an object that was expected to move less than this shows no repeat
 
 
@@ -48,7 +52,8 @@ class Shot:
     background: Background
     tracker: Tracker
     optics: Optics
-    pose: Rigid | None  # of the camera in the world frame
+    pose: Rigid | None  # of the tracker's frame in the world frame
+    travelling: bool = False  # the camera's pose has changed since the shot began
     stabilizer: Stabilizer = field(default_factory=Stabilizer)
     drift: Drift = field(default_factory=Drift)
     detections: list[Detection] = field(default_factory=list)  # of the last image that was searched
@@ -74,12 +79,17 @@ class Pipeline:
 
         `may_keep` promises that it will not, which saves a copy in a busy scene.
         """
-        marks, image, clock, shot = [time.perf_counter()], self._checked(frame.image), self.clock, self.shot
+        marks, image, clock, shot = [time.perf_counter()], self._checked(frame), self.clock, self.shot
         status = clock.tick(int(frame.stamp_ns))
         if status is Status.DROPPED:
             return self._result(frame, status, marks)
-        pose = self._place(frame)
-        if not shot or status is Status.RESET or image.shape != shot.background.image.shape or pose is not shot.pose:
+        placed = self._place(frame)
+        if (
+            not shot
+            or status is Status.RESET
+            or image.shape != shot.background.image.shape
+            or placed != bool(shot.pose)
+        ):
             self._begin(image)
             return self._result(frame, Status.RESET if shot else Status.PROCESSED, marks)
 
@@ -94,7 +104,8 @@ class Pipeline:
         else:
             overloaded = self._detect(shot, view, may_keep)
             marks.append(time.perf_counter())
-            self._track(shot, view)
+            self._track(shot, view, frame.depth)
+            self._track_from_aside(shot, frame)
             marks.append(time.perf_counter())
             status = Status.OVERLOADED if overloaded or shot.tracker.overfull else status
 
@@ -106,6 +117,7 @@ class Pipeline:
         self.shot: Shot | None = None
         self.clock = Clock()
         self._placement = Placement()
+        self._sides: dict[str, SideCamera] = {}
 
     def forget_venue(self) -> None:
         """Reset, and go back to knowing only what the settings and the model say of the venue."""
@@ -120,7 +132,7 @@ class Pipeline:
     @property
     def metric(self) -> bool:
         """Whether results have metres. Without a stated size that takes a flight, which may have its own sooner."""
-        return self.radius_m > 0 and self.camera is not None and not self._placement.trouble
+        return self.radius_m > 0 and self.camera is not None and "pose" not in self.warnings
 
     @property
     def radius_m(self) -> float:
@@ -133,7 +145,7 @@ class Pipeline:
     @property
     def to_world(self) -> Rigid | None:
         """From the tracker's frame to the `world_frame`, if there is one and the camera has a pose in it."""
-        return self._placement.pose
+        return self.shot.pose if self.shot else None
 
     @property
     def venue(self) -> Venue:
@@ -148,12 +160,29 @@ class Pipeline:
         """The surfaces that forecasts bounce off."""
         return report.patches(self.shot.tracker, self.shot.optics) if self.shot else []
 
-    def _place(self, frame: Frame) -> Rigid | None:
-        """The camera's pose in the world frame, while it rests there."""
+    def _place(self, frame: Frame) -> bool:
+        """Whether the camera has a pose in the world frame."""
         if self.settings.world_frame:
             self._placement.follow(frame.pose, self.clock.now)
-            self._warn("pose", self._placement.trouble)
-        return self._placement.pose
+            lost = "the camera has no pose in the world frame, so there are no metres"
+            self._warn("pose", "" if self._placement.pose else lost)
+        return self._placement.pose is not None
+
+    def _travel(self, shot: Shot, pose: Rigid, camera: Camera) -> None:
+        """The tracker's frame goes with the camera. It turns with it only between flights, or when it must."""
+        assert shot.pose
+        turn = pose.rotation.T @ shot.pose.rotation
+        idle = all(track.evidence <= 0 for track in shot.tracker.tracks)
+        if turn[2, 2] < math.cos(math.radians(IDLE_TURN_DEG if idle else MOST_TURN_DEG)):
+            shot.tracker, shot.pose, turn = self._new_tracker(shot.tracker.size), pose, np.eye(3)
+            shot.drift.rebase()
+        shot.pose, shot.travelling = Rigid(shot.pose.rotation, pose.translation), True
+        shot.optics = shot.optics.turned(turn)
+        corners = shot.optics.to_stabilized(
+            np.array([[0, 0], [1, 0], [0, 1], [1, 1.0]]) * (camera.width, camera.height)
+        )
+        bounds = Bounds(*corners.min(0).tolist(), *corners.max(0).tolist())
+        shot.tracker.travel(shot.pose, self._placement.velocity, bounds)
 
     def _subtract_background(self, shot: Shot, image: Image) -> View | None:
         """The stabilized image beside its background, or None after a cut."""
@@ -161,8 +190,10 @@ class Pipeline:
         if shot.background.cut or shot.stabilizer.lost:
             return None
         shot.optics = Optics(self.camera, shot.stabilizer.anchor, shot.stabilizer.view, shot.drift)
+        if (pose := self._placement.pose) and pose is not shot.pose and self.camera:
+            self._travel(shot, pose, self.camera)
         shot.drift.follow(shot.optics, shot.tracker.lens[2:4], self.clock.step)
-        if self._stated and not self._placement.trouble:
+        if self._stated and not shot.travelling and "pose" not in self.warnings:
             moved = self._mount.moved(view.small[1], self.venue.lens[0])
             self._warn("moved", f"the camera has moved, so {self._stated} may no longer hold: state it again" * moved)
         return view
@@ -187,17 +218,39 @@ class Pipeline:
             self._predict(shot, self.clock.now)
         return overloaded or background.swamped
 
-    def _track(self, shot: Shot, view: View) -> None:
+    def _track(self, shot: Shot, view: View, depth: Array | None) -> None:
         def is_scenery(last: Detection, new: Detection, frames: int) -> bool:
             last, new = shot.optics.carry([last, new], stabilized=False)
             step = np.array([new.x - last.x, new.y - last.y]) / frames
             return turns_with_camera(step, shot.drift.velocity * self.clock.step) or moves_with_scenery(view, new, step)
 
         now, drift = self.clock.now + self.settings.stamp_offset, shot.drift.velocity.tolist()
-        detections = shot.optics.carry(shot.detections, stabilized=True)
+        detections = shot.optics.carry([self._ranged(shot, one, depth) for one in shot.detections], stabilized=True)
         shot.tracker.update(detections, now, (drift[0], drift[1]) if shot.drift.moving else None, is_scenery)
         if self.camera and self.settings.radius_m:
             self._warn("size", self._size_warning())
+
+    def _ranged(self, shot: Shot, streak: Detection, depth: Array | None) -> Detection:
+        if depth is None or self.camera is None:
+            return streak._replace(distance=0.0) if streak.distance else streak
+        x, y = Optics(view=shot.optics.view).to_frame(np.array([streak.centre_x, streak.centre_y])).tolist()
+        distance, std = range_of(depth, self.camera, x, y, streak.radius)
+        return streak._replace(distance=distance, distance_std=std)
+
+    def _track_from_aside(self, shot: Shot, frame: Frame) -> None:
+        """Take in what the further cameras have seen."""
+        for other in frame.others:
+            image, side = read_only(np.ascontiguousarray(bgr(other.image))), self._sides.get(other.name)
+            if side is None or not other.camera.agrees_with(side.camera):
+                self._sides[other.name] = SideCamera(other.camera, self._new_detector(other.camera), image)
+                continue
+            now = self.clock.now + self.settings.stamp_offset + (other.stamp_ns - frame.stamp_ns) / 1e9
+            back = (output_frame(shot.optics, shot.pose) or IDENTITY).inverse()
+            paired = shot.tracker.see_from_aside(
+                side.detect(image), now, side.camera, back.after(Rigid.from_matrix(other.pose))
+            )
+            apart = f"{other.name} sees objects, but never where the first camera does: check its pose and its clock"
+            self._warn(other.name, apart * side.disagrees(paired))
 
     def _size_warning(self) -> str:
         stated, used = self.settings.radius_m, self.radius_m
@@ -219,16 +272,23 @@ class Pipeline:
 
     def _begin(self, image: Image) -> None:
         """Start afresh from this image."""
-        settings, size, pose = self.settings, (image.shape[1], image.shape[0]), self._placement.pose
-        memory, camera = self._memory, self.camera
+        background = (KnnBackground if self.settings.background == "knn" else Background)(image)
+        if self.shot and self._placement.pose is not self.shot.pose:
+            self._mount = MountMonitor()
+        tracker = self._new_tracker((image.shape[1], image.shape[0]))
+        self.shot = Shot(background, tracker, Optics(self.camera), self._placement.pose)
+
+    def _new_tracker(self, size: tuple[int, int]) -> Tracker:
+        settings, memory, camera, pose = self.settings, self._memory, self.camera, self._placement.pose
         if settings.world_frame and not (camera and pose):  # the venue cannot be placed, so it is set aside
             memory, camera = Memory(Venue(), memory.calibration, memory.ids), None
-        if settings.world_frame and self.shot and pose is not self.shot.pose:
-            self._mount = MountMonitor()
         memory.venue.adopt(settings, camera, size, pose if camera else None)
-        tracker = Tracker(settings, size, memory, self._model.correction_for(memory.venue.lens))
-        background = (KnnBackground if settings.background == "knn" else Background)(image)
-        self.shot = Shot(background, tracker, Optics(self.camera), pose)
+        return Tracker(settings, size, memory, self._model.correction_for(memory.venue.lens))
+
+    def _new_detector(self, camera: Camera | None) -> Detector:
+        settings, model = self.settings, self._model
+        encode, preclassifier = (model.encoder, model.preclassifier) if settings.encoder else (blob_streaks, None)
+        return Detector(encode, settings.refine, settings.max_objects, preclassifier, camera)
 
     def _adopt(self, settings: Settings, camera: Camera | None, reload: bool) -> None:
         """Load first, because that can fail."""
@@ -249,10 +309,7 @@ class Pipeline:
         self.settings, self.camera = settings, camera
         if self.shot:
             self.shot.tracker.settings = settings
-        encode, preclassifier = (
-            (self._model.encoder, self._model.preclassifier) if settings.encoder else (blob_streaks, None)
-        )
-        self.detector = Detector(encode, settings.refine, settings.max_objects, preclassifier, camera)
+        self.detector = self._new_detector(camera)
 
     def _warn(self, kind: str, text: str) -> None:
         """An empty text ends the warning."""
@@ -261,11 +318,14 @@ class Pipeline:
         self.warnings.pop(kind, None)
         self.warnings |= {kind: text} if text else {}
 
-    def _checked(self, image: Image) -> Image:
+    def _checked(self, frame: Frame) -> Image:
         """The image as contiguous, read-only BGR: the one layout that the stages are compiled for."""
-        image, camera = bgr(image), self.camera
-        if camera and (size := image.shape[1::-1]) != (camera.width, camera.height):
-            raise InputError(f"the calibration is for {camera.width}x{camera.height}, not {size[0]}x{size[1]}")
+        image = bgr(frame.image)
+        for pixels, camera in [(image, self.camera), *((bgr(other.image), other.camera) for other in frame.others)]:
+            if camera and (size := pixels.shape[1::-1]) != (camera.width, camera.height):
+                raise InputError(f"the calibration is for {camera.width}x{camera.height}, not {size[0]}x{size[1]}")
+        if frame.depth is not None:
+            check_depth(frame.depth, image.shape)
         return read_only(np.ascontiguousarray(image))
 
     def _result(

@@ -139,11 +139,11 @@ class Updates:
         self._tracker: Tracker | None = None
 
     def take(self, result: Result) -> Update | None:
-        """That of the pipeline's latest result, if its image was searched and had any pose that it needs."""
+        """That of the pipeline's latest result, if its image was searched and, in a world frame, taken at rest."""
         shot = self._pipeline.shot
         if shot is None or shot.tracker.input is None or result.status in (Status.DROPPED, Status.REPEATED):
             return None
-        if self._pipeline.settings.world_frame and not (shot.pose and self._pipeline.camera):
+        if self._pipeline.settings.world_frame and (shot.travelling or not (shot.pose and self._pipeline.camera)):
             return None
         self._shots, self._tracker = self._shots + (shot.tracker is not self._tracker), shot.tracker
         camera = self._pipeline.camera and dataclasses.replace(self._pipeline.camera)  # less its caches

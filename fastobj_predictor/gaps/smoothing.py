@@ -79,7 +79,7 @@ def _with_lost(lines: Iterable[_Line[Extra]]) -> Iterator[_Line[Extra]]:
 def _bridge(last: TrackedObject, past: Sequence[Moment], ahead: Sequence[_Line[Extra]]) -> None:
     """Put an object that was last seen in `past[-1]` into the lines before it is next seen, if it is.
 
-    It has metres there if it has at both ends, and is free if it is at both.
+    It has metres there if it has at both ends and the camera stood still, and is free if it is at both.
     """
     ident = last.id
     hidden = list(itertools.takewhile(lambda line: ident not in line.seen(), ahead))
@@ -88,7 +88,8 @@ def _bridge(last: TrackedObject, past: Sequence[Moment], ahead: Sequence[_Line[E
     back, moments = ahead[len(hidden)], [line.moment for line in ahead[: len(hidden) + AFTER]]
     span, period = (past[-1].time, back.moment.time), frame_period(moment.time for moment in (*past, *moments))
     like = replace(again := back.seen()[ident], free=last.free and again.free)
-    metric = last.position is not None and again.position is not None
+    still = past[-1].to_world is back.moment.to_world
+    metric = still and last.position is not None and again.position is not None
     link = Link(by_object(past)[ident][-BEFORE:], by_object(moments)[ident])
     samples = sample_paths(link, span, period, SPREAD_SAMPLES if metric else 1, np.random.default_rng(0))
     for line in hidden:

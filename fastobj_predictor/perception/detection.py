@@ -60,6 +60,8 @@ class Detection(NamedTuple):
     background_blue: float = 0.0  # the mean of what it covers
     background_green: float = 0.0
     background_red: float = 0.0
+    distance: float = 0.0  # m from the camera to its centre, by a depth image; 0 if that does not show it
+    distance_std: float = 0.0
     logit: float = 0.0  # the log odds that this is an object
     forward: float = 0.0  # the log odds that time runs along the slope, not against it
     shutter: float = 0.0  # exposure over frame time, as the encoder reads it

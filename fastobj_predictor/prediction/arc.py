@@ -15,6 +15,8 @@ import numpy as np
 
 from fastobj_predictor.perception.detection import axis_of
 from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction.covariance import measure
+from fastobj_predictor.prediction.fusion import ray_of
 from fastobj_predictor.prediction.measurement import LOG_RADIUS, edge_of, noise_of
 from fastobj_predictor.prediction.motion import acceleration, dot, learned_for
 from fastobj_predictor.prediction.physics import LONGEST_STEP_S
@@ -36,6 +38,9 @@ BEARINGS = np.dtype(
         ("radius", float),  # px
         ("log_angle", float),  # the log of the radius over the focal length
         ("log_variance", float),
+        ("distance", float),  # m from the origin, by a depth image; 0 without
+        ("distance_std", float),
+        ("ranging", bool),  # it has a distance, or is a further camera's
     ],
     align=True,
 )
@@ -45,6 +50,7 @@ EDGE = x.SPRING  # px that blur and sharpening add to every radius
 RESIZE = EDGE + 1  # the log of how much larger this object is than the usual one
 UNKNOWNS = RESIZE + 1
 MEAN = UNKNOWNS  # the row after a covariance
+FIRST_CAMERA = np.eye(4, 3)  # as a pose
 
 LEAST_DETECTIONS = 4
 MOST_ITERATIONS = 4
@@ -55,6 +61,7 @@ RESIZED_STD, RESIZED_S, LARGEST_RESIZE = 0.1, 0.25, 2.0  # a hand can mimic anot
 LEAST_DRAG = 0.004  # 1/m, about a golf ball's; without drag the model has no lift
 GRAVITY_STD = 0.03  # m/s², of its strength in metres
 FALLING_STD = 0.33  # a fall that gives the size this well is three standard deviations from none
+FALLING_S = 0.07  # a range gives the size at once, but a fall takes time to show
 CUSUM_ALLOWANCE, CUSUM_CAP = 3.0, 12.0  # a bearing speaks for the arc with an NIS below the first; the most against it
 WOBBLE = (0.02, 0.006)  # m/s and share of the speed: how far what the model leaves out moves the velocity in a second
 RADIUS_INFLATION, RADIUS_STD = 1.5, 0.02  # errors of successive radii are alike, so each counts for less
@@ -71,24 +78,22 @@ class Fit(NamedTuple):
 
 
 @kernel
-def add(bearings: Array, count: int, streaks: Array, which: int, time: float, world: World) -> int:
-    """Append one of the streaks, and return the new count. When full, the older half is thinned."""
-    if count == len(bearings):
-        for i in range(1, count - count // 4):
-            bearings[i] = bearings[min(2 * i, i + count // 4)]
-        count -= count // 4
-    streak, new, lens = streaks[which], bearings[count], world.lens
+def describe(bearings: Array, index: int, streaks: Array, which: int, time: float, world: World, pose: Array) -> None:
+    """Fill in a row from one of the streaks. `pose` is its camera's rotation, with that camera's place as a last row."""
+    streak, new, lens = streaks[which], bearings[index], world.lens
     noise, (u, v, _) = noise_of(streak, world), axis_of(streak)
     for k in range(2):  # along the streak, and across it
         std = np.sqrt(u * u * noise[0, 0] + 2 * u * v * noise[0, 1] + v * v * noise[1, 1]) / world.jitter
-        new.normals[k, 0], new.normals[k, 1] = u * lens[0] / std, v * lens[1] / std
-        new.normals[k, 2] = (u * (lens[2] - streak.x) + v * (lens[3] - streak.y)) / std
+        a, b, c = u * lens[0], v * lens[1], u * (lens[2] - streak.x) + v * (lens[3] - streak.y)
+        for i in range(3):
+            new.normals[k, i] = (pose[i, 0] * a + pose[i, 1] * b + pose[i, 2] * c) / std
         u, v = -v, u
     new.time, new.radius, new.log_variance = time, streak.radius, noise[LOG_RADIUS, LOG_RADIUS]
     new.log_angle = np.log((streak.radius - edge_of(streak, world)) / lens[0])
-    for c in range(3):
-        new.origin[c], new.axis[c] = 0.0, 1.0 if c == 2 else 0.0
-    return count + 1
+    new.distance, new.distance_std = streak.distance, streak.distance_std
+    new.ranging = streak.distance > 0 or dot(pose[3], pose[3]) > 0
+    for i in range(3):
+        new.origin[i], new.axis[i] = pose[3, i], pose[i, 2]
 
 
 @kernel
@@ -105,7 +110,7 @@ def refit(bearings: Array, estimate: Array, prior: Array, edge: float, warm: boo
     else:
         _guess(bearings, estimate[x.METADATA, x.CLOCK], world.lens[4], point)
     point[EDGE], learned, used, size, size_std = edge * warm, learned_for(estimate, world.correction), 0, 0.0, np.inf
-    usual = resized = False
+    usual, resized, span = False, False, 0.0
     for iteration in range(MOST_ITERATIONS):
         _begin(prior, point, world.metric, posterior)
         used = _sweep(bearings, point, estimate[x.METADATA], learned, world, warm or iteration > 0, posterior)
@@ -116,7 +121,9 @@ def refit(bearings: Array, estimate: Array, prior: Array, edge: float, warm: boo
         variance = posterior[x.SIZE, x.SIZE] + 2 * posterior[x.SIZE, RESIZE] + posterior[RESIZE, RESIZE]
         size, size_std = point[x.SIZE] - np.log(fall), np.sqrt(variance) / fall
         usual = posterior[MEAN, RESIZE] ** 2 < RESIZE_NIS * posterior[RESIZE, RESIZE]
-        lasting = newest.time - bearings[len(bearings) - used].time > RESIZED_S
+        span, lasting = newest.time - bearings[len(bearings) - used].time, False
+        for i in range(len(bearings) - used, len(bearings)):
+            lasting |= span > RESIZED_S or bearings[i].ranging
         resized = lasting and size_std < RESIZED_STD and abs(size - prior[x.MEAN, x.SIZE]) < LARGEST_RESIZE
         if usual or not resized:
             _pin(posterior, RESIZE, 0.0, 1e-8)
@@ -133,25 +140,23 @@ def refit(bearings: Array, estimate: Array, prior: Array, edge: float, warm: boo
         spread += gravity[i] * dot(posterior[x.GRAVITY + i, x.GRAVITY :], gravity)
     # Either its strength was known, and the fall gave the size; or the size was assumed, and the fall its strength.
     falling = dot(gravity, gravity) ** 2 > 9 * spread and (size_std < FALLING_STD or not world.metric)
-    return Fit(used, falling, point[EDGE])
+    return Fit(used, falling and span > FALLING_S, point[EDGE])
 
 
 @kernel
 def _guess(bearings: Array, now: float, radius: float, point: Array) -> None:
     """Straight through two recent detections, both at the depth that the last ones' radii give."""
     last, log_angle, places = len(bearings) - 1, 0.0, np.empty((2, 3))
+    first = last - 2
     for i in range(3):
         log_angle += bearings[last - i].log_angle / 3
-    for k in range(2):
-        one = bearings[last - 2 * k]
+    for k, one in enumerate((bearings[last], bearings[first])):
+        ray_of(one, places[k])
+        depth = radius * np.exp(point[x.SIZE] - log_angle)
         for i in range(3):
-            a, b = (i + 1) % 3, (i + 2) % 3
-            places[k, i] = one.normals[0, a] * one.normals[1, b] - one.normals[0, b] * one.normals[1, a]
-        scale = radius * np.exp(point[x.SIZE] - log_angle) / dot(places[k], one.axis)
-        for i in range(3):
-            places[k, i] = one.origin[i] + scale * places[k, i]
+            places[k, i] = one.origin[i] + depth * places[k, i]
     for i in range(3):
-        point[x.VELOCITY + i] = (places[0, i] - places[1, i]) / (bearings[last].time - bearings[last - 2].time)
+        point[x.VELOCITY + i] = (places[0, i] - places[1, i]) / (bearings[last].time - bearings[first].time)
         point[x.POSITION + i] = places[0, i] + point[x.VELOCITY + i] * (now - bearings[last].time)
 
 
@@ -220,6 +225,11 @@ def _sweep(
         miss = one.log_angle - np.log(world.lens[4] / depth) - point[x.SIZE] - point[EDGE] / one.radius
         variance = RADIUS_INFLATION * one.log_variance + RADIUS_STD**2 + miss * miss / OUTLIER_NIS * near
         _measure(posterior, row, miss, variance, OUTLIER_NIS, scratch)
+        if one.distance:
+            distance = np.sqrt(dot(offset, offset))
+            _row(by_unknowns, offset, offset, 0.0, 1 / distance, row)
+            miss = one.distance - distance
+            _measure(posterior, row, miss, one.distance_std**2 + miss * miss / OUTLIER_NIS * near, OUTLIER_NIS, scratch)
         if total > best:
             best, used = total, n
             assign(result, posterior)
@@ -259,21 +269,7 @@ def _row(by_unknowns: Array, a: Array, b: Array, share: float, scale: float, row
 
 @kernel
 def _measure(posterior: Array, row: Array, value: float, variance: float, most_nis: float, shared: Array) -> float:
-    """The Kalman update by row . step = value. Returns its NIS."""
-    for i in range(UNKNOWNS):
-        total = 0.0
-        for j in range(UNKNOWNS):
-            total += posterior[i, j] * row[j]
-        shared[i] = total
-    for j in range(UNKNOWNS):
-        value, variance = value - row[j] * posterior[MEAN, j], variance + row[j] * shared[j]
-    nis = value * value / variance
-    weight = 1 / (variance * max(nis / most_nis, 1.0))
-    for i in range(UNKNOWNS + 1):
-        gain = weight * (shared[i] if i < MEAN else -value)
-        for j in range(UNKNOWNS):
-            posterior[i, j] -= gain * shared[j]
-    return nis
+    return measure(posterior, UNKNOWNS, row, value, variance, most_nis, shared)
 
 
 @inlined

@@ -47,3 +47,28 @@ def scatter(estimate: Array, direction: Array, variance: float) -> None:
         if direction[i] != 0:
             for j in range(x.STATES):
                 estimate[i, j] += variance * direction[i] * direction[j]
+
+
+@inlined
+def measure(
+    gaussian: Array, size: int, row: Array, value: float, variance: float, most_nis: float, shared: Array
+) -> float:
+    """The Kalman update by row . mean = value, of `size` rows of covariance and then the mean. Returns its NIS.
+
+    An innovation's pull stops growing at `most_nis`. `shared` is a row to work in.
+    """
+    for i in range(size):
+        total = 0.0
+        for j in range(size):
+            total += gaussian[i, j] * row[j]
+        shared[i] = total
+    innovation, spread = value, variance
+    for j in range(size):
+        innovation, spread = innovation - row[j] * gaussian[size, j], spread + row[j] * shared[j]
+    nis = innovation * innovation / spread
+    weight = 1 / (spread * max(nis / most_nis, 1.0))
+    for i in range(size + 1):
+        gain = weight * (shared[i] if i < size else -innovation)
+        for j in range(size):
+            gaussian[i, j] -= gain * shared[j]
+    return nis

@@ -63,6 +63,8 @@ def expect(estimate: Array, world: World) -> tuple[Array, Array]:
             ):
                 row[part + i] += factor
                 terms[3 * k + i] += factor * state[part + i]
+    for i in range(3):
+        terms[3 + i] -= h * world.velocity[i]
     depth = max(terms[2], NEAREST_M)
     values, by_terms = np.empty(MEASURED), np.zeros((MEASURED, 9))
     for i in range(2):

@@ -66,3 +66,4 @@ class World(NamedTuple):
     correction: Array  # the prediction network's weights
     metric: bool = False  # lengths are true metres, so the strength of gravity is known
     edge: float = 0.0  # px by which this camera's sharpening has been found to widen every radius
+    velocity: tuple[float, float, float] = (0.0, 0.0, 0.0)  # of the camera, which lengthens or shortens a streak

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -31,11 +31,15 @@ class Drift:
             self._place = optics.to_frame(middle) if self._place is None else self._place
             return
         place = optics.to_frame(middle)
-        velocity = np.zeros(2) if self._place is None else (place - self._place) / seconds
+        velocity = self.velocity if self._place is None else (place - self._place) / seconds
         rate = min(seconds / DRIFT_MEMORY_S, 0.5)
         self._power += rate * (float(velocity @ velocity + self.velocity @ self.velocity) / 2 - self._power)
         self._kept += rate * (float(velocity @ self.velocity) - self._kept)
         self._place, self.velocity, self._seconds, self.moving = place, velocity, seconds, self._power > 1
+
+    def rebase(self) -> None:
+        """The stabilized image is now the present one."""
+        self._place = None
 
     def ahead(self, times: Array) -> tuple[Array, Array]:
         """The image's shifts (N, 2) at these times from now, and their variance on each axis."""
@@ -86,10 +90,15 @@ class Optics:
         """From the stabilized optical frame to this frame's, if the camera has turned."""
         if self.camera is None or (self.anchor is None and self.view is None):
             return None
-        camera, (view, anchor) = self.camera, (np.eye(3) if h is None else h for h in (self.view, self.anchor))
-        matrix = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
+        matrix, (view, anchor) = self.camera.matrix, (np.eye(3) if h is None else h for h in (self.view, self.anchor))
         u, _, vt = np.linalg.svd(np.linalg.solve(matrix, view @ anchor @ matrix))
         return np.asarray(u @ vt)
+
+    def turned(self, rotation: Array) -> "Optics":
+        """With that `rotation`, as a pose tells it. The images alone take the parallax of a far wall for a turn."""
+        assert self.camera
+        anchor = self.camera.matrix @ rotation @ np.linalg.inv(self.camera.matrix)
+        return replace(self, anchor=anchor if self.view is None else np.linalg.solve(self.view, anchor))
 
     def carry(self, detections: list[Detection], stabilized: bool) -> list[Detection]:
         """Detections taken into the stabilized image, or out of it into the background's."""

@@ -20,15 +20,21 @@ class Rigid:
     @classmethod
     def from_matrix(cls, matrix: Array) -> "Rigid":
         """From a homogeneous 4 x 4 one."""
+        if np.shape(matrix) != (4, 4):
+            raise InputError(f"a pose must be a 4 x 4 matrix, not of shape {np.shape(matrix)}")
         rows = np.array(matrix, float)[:3]
         rotation = rows[:, :3]
-        turns = np.allclose(rotation @ rotation.T, np.eye(3), atol=1e-4) and np.linalg.det(rotation) > 0
+        turns = np.abs(rotation @ rotation.T - np.eye(3)).max() < 1e-4 and np.linalg.det(rotation) > 0
         if not (turns and np.isfinite(rows).all()):
             raise InputError(f"a pose must be a rotation and a finite translation, not {rows.round(4).tolist()}")
         return cls(rotation, rows[:, 3])
 
     def inverse(self) -> "Rigid":
         return Rigid(self.rotation.T, -self.translation @ self.rotation)
+
+    def after(self, first: "Rigid") -> "Rigid":
+        """Both in turn."""
+        return Rigid(self.rotation @ first.rotation, self.points(first.translation))
 
     def plane(self, plane: Array) -> Array:
         """The image of n . p = D, given as those four numbers."""

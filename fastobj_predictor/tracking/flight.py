@@ -7,7 +7,7 @@ import numpy as np
 from fastobj_predictor.prediction import arc, update
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.state import World
-from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.arrays import Array, Row
 from fastobj_predictor.venue.size import ANY_SIZE_STD, Size
 
 MOST_BEARINGS = 64
@@ -16,6 +16,8 @@ SETTLED_ARC = 8  # detections; what came before so long an arc is dropped, or th
 RELEASE_LOG_CHANCE = -3.0  # of an object that was not flying being let go now
 SELDOM = 4  # detections between two fits that are not needed at once
 LIFT_STD = 0.6  # as a share of the drag: no spin lifts a ball much more than the air slows it
+# In pairs, since the rows of two cameras alternate.
+_KEPT = np.array([i for i in range(MOST_BEARINGS) if i % 4 < 2 or i >= MOST_BEARINGS // 2])
 _CARRIED = slice(x.GRAVITY, x.SPRING)  # what outlasts a bounce or a hit
 
 
@@ -31,24 +33,45 @@ class FreeFlight:
         self.size = Size(0.0, math.inf)  # by gravity alone, from the arc that showed it best
         self._prior = self._first_prior = prior
         self._bearings, self._count, self._needed = np.empty(MOST_BEARINGS, arc.BEARINGS), 0, arc.LEAST_DETECTIONS
-        self._fit = arc.Fit(0, False, 0.0)
+        self._fit, self._frames = arc.Fit(0, False, 0.0), 0
+        self.ranged = False  # by a further camera or by depth
 
     def add(self, streaks: Array, which: int, time: float, world: World) -> None:
-        """Note a detection, at a time on the estimates' clock."""
-        self._count = arc.add(self._bearings, self._count, streaks, which, time, world)
+        """Note a detection of the first camera, at a time on the estimates' clock."""
+        arc.describe(self._bearings, self._room(), streaks, which, time, world, arc.FIRST_CAMERA)
+
+    def add_bearing(self, bearing: Row, time: float) -> None:
+        """Note a further camera's."""
+        index = self._room()
+        self._bearings[index] = bearing
+        self._bearings["time"][index] = time
+
+    def _room(self) -> int:
+        """The index of a new row. When all are in use, the older half is thinned."""
+        if self._count == MOST_BEARINGS:
+            self._bearings[: len(_KEPT)], self._count = self._bearings[_KEPT], len(_KEPT)
+        self._count += 1
+        return self._count - 1
+
+    def shift(self, step: Array) -> None:
+        """Move all that it has seen."""
+        self._bearings["origin"][: self._count] += step
 
     def follow(self, estimates: Array, best: int, hypothesis: int, world: World) -> None:
         """Call it when the filters have taken the last detection. It may change the FLIGHT estimate and its score."""
         estimate, leading = estimates[x.FLIGHT], best == x.FLIGHT
-        if world.metric and self._count > arc.LEAST_DETECTIONS and self._count % SELDOM == 0:
-            self._weigh(estimate.item(x.METADATA, x.CLOCK), world)
+        self._frames += 1
+        if world.metric and self._count > arc.LEAST_DETECTIONS and self._frames % SELDOM == 0:
+            self._weigh(estimates[best], world)
         if self.free and leading and hypothesis in (update.BOUNCED, update.HIT):
             self._turn(estimate, hypothesis == update.BOUNCED)
         elif not leading:
             self.free, self._needed = False, arc.LEAST_DETECTIONS
         # What swings is seldom let go, so it is tried less often.
-        if self._count >= self._needed and (best != x.SWING or self._count % SELDOM == 0):
+        if self._count >= self._needed and (best != x.SWING or self._frames % SELDOM == 0):
             warm = leading or self._fit.detections > 0
+            if self.ranged and not warm:  # the best filter knows the depth better than the radii do
+                estimate[x.MEAN], warm = _as_flight(estimates[best], self._prior), True
             fit = self._fit = arc.refit(
                 self._bearings[: self._count], estimate, self._prior, self._fit.edge, warm, world
             )
@@ -71,9 +94,12 @@ class FreeFlight:
         self._count, self._needed = 0, AFTER_BOUNCE if bounced else arc.LEAST_DETECTIONS
         self.free, self._fit = bounced, arc.Fit(0, False, 0.0)
 
-    def _weigh(self, now: float, world: World) -> None:
+    def _weigh(self, best: Array, world: World) -> None:
         """Fit the arc with any size and no spin, since backspin would explain away a size that is too small."""
-        plain = self._first_prior.copy()
+        if self.ranged:
+            self.size = Size(best.item(x.MEAN, x.SIZE), best.item(x.SIZE, x.SIZE))
+            return
+        plain, now = self._first_prior.copy(), best.item(x.METADATA, x.CLOCK)
         plain[x.SIZE, x.SIZE] += ANY_SIZE_STD**2
         plain[x.SPIN : x.SPRING], plain[x.METADATA, x.SPIN_SHARE], plain[x.METADATA, x.CLOCK] = 0, 0, now
         bearings = self._bearings[: self._count]
@@ -83,3 +109,10 @@ class FreeFlight:
             lift = LIFT_STD * drag * math.hypot(*velocity) ** 2 / x.STANDARD_GRAVITY
             if (variance := plain.item(x.SIZE, x.SIZE) + lift**2) < self.size.variance:
                 self.size = Size(size, variance)
+
+
+def _as_flight(estimate: Array, prior: Array) -> Array:
+    """The prior's state, with another estimate's place, velocity and size."""
+    state: Array = prior[x.MEAN].copy()
+    state[: x.GRAVITY], state[x.SIZE] = estimate[x.MEAN, : x.GRAVITY], estimate[x.MEAN, x.SIZE]
+    return state

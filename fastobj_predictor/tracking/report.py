@@ -64,9 +64,9 @@ def _describe(
     tracker: Tracker, track: Track, exposed: float, stamp: float, times: Array, plane: Array
 ) -> TrackedObject | None:
     world, estimate, venue = tracker.world, track.estimate, tracker.venue
-    # Until the venue knows the size, only an object's own fall gives it metres.
+    # Until the venue knows the size, only an object's own fall or range gives it metres.
     fallen = track.flight.free and estimate.item(x.SIZE, x.SIZE) < KNOWN_SIZE_STD**2
-    metric = venue.metric and (fallen or (track.sized and venue.sized))
+    metric = venue.metric and (fallen or track.flight.ranged or (track.sized and venue.sized))
     middle = tracker.row_time(
         track.streak.y if tracker.settings.readout else 0.0, exposed + tracker.settings.stamp_offset
     )
@@ -97,7 +97,10 @@ def _describe(
         colour=_levels(track.rows),
         position=now[x.MEAN, :3] if metric else None,
         velocity=now[x.MEAN, 3:6] if metric else None,
-        covariance=now[:6, :6] + _POSITION * (venue.radius * _centre_bias(track)) ** 2 if metric else None,
+        covariance=now[:6, :6]
+        + _POSITION * (radius * now.item(x.MEAN, 2) / world.lens.item(0) * _centre_bias(track)) ** 2
+        if metric
+        else None,
         future=Forecast(
             times.copy(), path[:, : f.RADIUS], path[:, f.PIXEL_COV : f.PLACE], path[:, f.RADIUS], positions, spreads
         ),

@@ -6,8 +6,8 @@ from collections import deque
 import numpy as np
 
 from fastobj_predictor.perception.detection import Detection, packed, unpacked
+from fastobj_predictor.prediction import fusion, update
 from fastobj_predictor.prediction import state as x
-from fastobj_predictor.prediction import update
 from fastobj_predictor.prediction.motion import UNSUPPORTED, learned_for, propagate
 from fastobj_predictor.prediction.physics import THROUGH, advance
 from fastobj_predictor.prediction.state import World
@@ -16,7 +16,7 @@ from fastobj_predictor.tracking import confirmation, streaks
 from fastobj_predictor.tracking.flight import FreeFlight
 from fastobj_predictor.venue.size import KNOWN_SIZE_STD
 from fastobj_predictor.venue.surface import Contact, Surface
-from fastobj_predictor.venue.venue import Flight
+from fastobj_predictor.venue.venue import SIZED_NOISE, Flight
 
 RESTING_RADII_PER_S = 2.0
 RESTING_S = 0.4  # after this long at rest, it has stopped being an object
@@ -48,6 +48,7 @@ class Track:
         self._probation: tuple[Array, int, float] | None = None
         self._smooth_run = 0
         self._before_bounce: Array | None = None
+        self._first_shift: Array | None = None  # since its first detection, until it has estimates
 
     @property
     def streak(self) -> Detection:
@@ -82,9 +83,11 @@ class Track:
         if self.length == 1:
             self.estimates = streaks.begin(self.rows, self.priors, seconds, world)
             self.flight.add(self.rows, streaks.LAST, 0.0, world)
-        earlier, hypothesis, nis = self._update(
-            self.detection(streaks.NEW), time + world.half_exposure - self.born, world
-        )
+            self._take_range(self.streak, 0.0)
+            self._shift(self._first_shift)
+        streak = self.detection(streaks.NEW)
+        earlier, hypothesis, nis = self._update(streak, time + world.half_exposure - self.born, world)
+        self._take_range(streak, time - self.born)
         was_free = self.flight.free
         self.flight.add(self.rows, streaks.NEW, time - self.born, world)
         self.flight.follow(self.estimates, self.best, hypothesis, world)
@@ -94,6 +97,38 @@ class Track:
         streaks.keep(self.rows, partial)
         self.seen_at, self.length, self.misses = time, self.length + 1, 0
         return nis, self._follow_bounce(hypothesis in (update.BOUNCED, update.HIT), was_free, earlier, world)
+
+    def see_from_aside(self, bearings: Array, which: int, world: World) -> None:
+        """Take a further camera's bearing, whose time is on the pipeline's clock."""
+        fusion.fuse_bearing(self.estimates, self.born, bearings, which, world)
+        self.flight.add_bearing(bearings[which], bearings["time"][which] - self.born)
+        self._trust_depth()
+
+    def _take_range(self, streak: Detection, time: float) -> None:
+        if streak.distance:
+            fusion.fuse_range(self.estimates, time, streak.distance, streak.distance_std)
+            self._trust_depth()
+
+    def _trust_depth(self) -> None:
+        if not self.flight.ranged:
+            self.flight.ranged = True
+            self.estimates[x.LOOSE, x.METADATA, x.DEPTH_NOISE : x.SIZE_NOISE + 1] = SIZED_NOISE
+
+    def shift(self, step: Array) -> None:
+        """Move it, because the frame's origin has moved the other way."""
+        if self.length == 1:
+            self._first_shift = step if self._first_shift is None else self._first_shift + step
+        else:
+            self._shift(step)
+
+    def _shift(self, step: Array | None) -> None:
+        if step is not None:
+            self.flight.shift(step)
+            self.pending_forecasts.clear()  # their pixels were for the camera as it stood
+            kept = self.estimates, self._before_bounce, self._probation and self._probation[0]
+            for estimates in {id(one): one for one in kept if one is not None}.values():
+                estimates[:, x.MEAN, : x.VELOCITY] += step
+                estimates[:, x.METADATA, x.ANCHOR : x.WIND] += step
 
     def _update(self, streak: Detection, until: float, world: World) -> tuple[Array, int, float]:
         """Returns the estimates that it started from, the hypothesis and the NIS.

@@ -8,10 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastobj_predictor.camera import Camera
 from fastobj_predictor.perception.detection import Detection, packed
+from fastobj_predictor.prediction import arc, fusion
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.settings import Settings
+from fastobj_predictor.stabilization.rigid import Rigid
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.timing.period import DEFAULT_PERIOD_S
 from fastobj_predictor.tracking import association, streaks
@@ -42,6 +45,19 @@ class Input(NamedTuple):
     scenery: list[tuple[float, float]]  # the places of detections that moved only because the camera did
 
 
+class Bounds(NamedTuple):
+    """What the camera sees of the tracker's image."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    def margin(self, streak: Detection) -> float:
+        """How far inside it is."""
+        return min(streak.x - self.left, streak.y - self.top, self.right - streak.x, self.bottom - streak.y)
+
+
 @dataclass
 class Memory:
     """What outlasts a tracker, when a cut or a jump of the clock ends it."""
@@ -59,6 +75,7 @@ class Tracker:
         self.venue, self.calibration, self._ids = memory.venue, memory.calibration, memory.ids
         self.lens, self._log_area = self.venue.lens_in_pixels(size), math.log(size[0] * size[1])
         self.tracks: list[Track] = []
+        self._velocity, self._bounds = (0.0, 0.0, 0.0), Bounds(0.0, 0.0, *size)
         self.input: Input | None = None
         """Of the last update, so that it can be run again offline."""
         self._take_stock()
@@ -76,10 +93,38 @@ class Tracker:
     def _world(self) -> World:
         calibration = self.calibration
         half = max(calibration.exposure or calibration.shutter_guess * self._period, 0.02 * self._period) / 2
-        errors = calibration.exposure_std, calibration.jitter
-        return World(
-            self.lens, half, *errors, self._lowest, self._rows, self.correction, self.venue.metric, calibration.edge
-        )
+        known = calibration.exposure_std, calibration.jitter, self._lowest, self._rows, self.correction
+        return World(self.lens, half, *known, self.venue.metric, calibration.edge, self._velocity)
+
+    def travel(self, pose: Rigid, velocity: Array, bounds: Bounds) -> None:
+        """Keep the frame's origin at a camera that moves. `pose` is the frame's new one, which has not turned."""
+        assert self.venue.pose
+        step = (self.venue.pose.translation - pose.translation) @ pose.rotation
+        for track in self.tracks:
+            track.shift(step)
+        self.venue.place(self.venue.world_frame, pose)
+        self._velocity, self._bounds = tuple((velocity @ pose.rotation).tolist()), bounds
+        self._take_stock()
+
+    def see_from_aside(self, detections: Sequence[Detection], now: float, camera: Camera, pose: Rigid) -> bool | None:
+        """Take a further camera's detections. `pose` is from its frame to the tracker's.
+
+        Returns whether any paired with a track, or None if there was nothing to pair.
+        """
+        tracks = [track for track in self.tracks if track.length > 1 and track.evidence > 0]
+        if not (tracks and detections and self.venue.metric):
+            return None
+        world = self.world._replace(lens=np.array([camera.fx, camera.fy, camera.cx, camera.cy, self.lens[4]]))
+        rows, bearings = packed(detections), np.empty(len(detections), arc.BEARINGS)
+        place = np.vstack([pose.rotation, pose.translation])
+        for i, streak in enumerate(detections):
+            arc.describe(bearings, i, rows, i, self.row_time(streak.y, now), world, place)
+        scores = [fusion.pair_scores(one.estimate, one.born, bearings, one.flight.ranged, self.world) for one in tracks]
+        chosen = association.match(np.array(scores)).tolist()
+        for track, index in zip(tracks, chosen):
+            if index >= 0:
+                track.see_from_aside(bearings, index, self.world)
+        return max(chosen) >= 0
 
     @property
     def overfull(self) -> bool:
@@ -94,7 +139,7 @@ class Tracker:
 
     def look_ahead(self, now: float, period: float) -> list[Detection]:
         """Begin a frame. Returns the detections that are predicted well enough to be looked for directly."""
-        self._period, (width, height) = period, self.size
+        self._period = period
         self._expected: dict[Track, tuple[Detection, Array]] = {}  # and the covariance of its geometry
         world = self.world = self._world()
         predicted = []
@@ -107,7 +152,7 @@ class Tracker:
                     row = (streak := track.detection(streaks.PREDICTED)).y
                 self._expected[track] = streak, covariance
                 sure = covariance.item(0, 0) + covariance.item(1, 1) < (1.5 * streak.radius + 3) ** 2
-                if sure and track.evidence > 0 and 0 < streak.x < width and 0 < streak.y < height:
+                if sure and track.evidence > 0 and self._bounds.margin(streak) > 0:
                     predicted.append(streak)
         return predicted
 
@@ -130,7 +175,7 @@ class Tracker:
             track.misses += 1
             if track.misses == 1 and track.length > 1:
                 due = self._expected[track][0]
-                track.left = min(due.x, due.y, self.size[0] - due.x, self.size[1] - due.y) <= due.radius
+                track.left = self._bounds.margin(due) <= due.radius
         self.tracks = [track for track in self.tracks if self._keep(track, now)]
         for index, streak in enumerate(detections):
             if index not in chosen and streak.logit > 0 and len(self.tracks) < 3 * self.settings.max_objects:
@@ -227,12 +272,12 @@ class Tracker:
             track.learned_from = self._stale = True
 
     def _learn_from(self, track: Track) -> None:
-        if math.isfinite(track.flight.size.variance) and self.venue.learn_size(track.flight.size):
+        if math.isfinite(track.flight.size.variance) and self.venue.learn_size(track.flight.size, track.flight.ranged):
             return
         if track.flight.detections < LEAST_FREE_SHARE * track.length and track.best == x.LOOSE:
             self.venue.learn_misfit(track.estimates[x.LOOSE])
         elif flight := track.flown():
-            self.venue.learn_flight(flight)
+            self.venue.learn_flight(flight, track.flight.ranged)
             self.calibration.learn_edge(track.flight.edge)
 
     def _keep(self, track: Track, now: float) -> bool:
@@ -247,6 +292,6 @@ class Tracker:
             self._learn_venue(track, track.measure_bounce(track.estimates, self.world), True)
         due = self._expected[track][0]
         passed = due.radius > 0.5 * self.size[1]  # it has reached the camera
-        if due.y < 0 and -0.25 < due.x / self.size[0] < 1.25:
+        if due.y < self._bounds.top and -0.25 < (due.x - self._bounds.left) / self.size[0] < 1.25:
             track.overhead_at = min(now, track.seen_at + LOB_S)
         return not passed and now - max(track.seen_at, track.overhead_at) < HIDDEN_S

@@ -24,6 +24,8 @@ AIR_ERROR = 0.25  # the share of the air's force that may be misjudged
 DRIFT = np.array([0.02, 0.02, 0.02, 0.001, 0.001])  # how far the venue's own may move between two flights
 STRIKES = 3  # this many flights in a row that fit another venue far better replace it
 SPIN_SHARE = 0.2  # of the speed, at the rim: a pitch's or a serve's, allowed for until flights have shown less
+# The loose filter's noise in depth and size. Unless the depth can be told, it holds that and lets the size change.
+SIZED_NOISE, UNSIZED_NOISE = (1.0, 0.03), (0.15, 0.3)
 # Drag, in 1/m, and its spread. Only a small ball can be as light for its size as a table-tennis ball.
 ANY_DRAG, LARGE_BALL_DRAG, LARGE_BALL_M = (0.05, 0.07), (0.025, 0.025), 0.025
 
@@ -93,8 +95,8 @@ class Venue:
     def place(self, world_frame: str, pose: Rigid | None) -> None:
         """Be in the frame that has this pose. What was learned in the same world frame stays where it is in that."""
         if pose and self.pose and world_frame == self.world_frame:
-            back = pose.inverse()
-            self._map(back.rotation @ self.pose.rotation, back.points(self.pose.translation), 1.0)
+            move = pose.inverse().after(self.pose)
+            self._map(move.rotation, move.translation, 1.0)
         self.world_frame, self.pose = world_frame if pose else "", pose
 
     def lens_in_pixels(self, size: tuple[int, int]) -> Array:
@@ -171,9 +173,8 @@ class Venue:
         estimates[x.FLIGHT, x.SIZE, x.SIZE] += self._size_variance() - self.covariance[4, 4]
         estimates[x.LOOSE :, x.SIZE, x.SIZE] += self.covariance[4, 4] * self.sized
         estimates[x.FLIGHT, x.METADATA, x.SPIN_SHARE] = SPIN_SHARE / (1 + self.flights)
-        # Where a known size does not tell the depth, what is not flying is held at its depth and may change in size.
-        estimates[:, x.METADATA, x.DEPTH_NOISE] = 1.0, 1.0 if self.sized else 0.15, 0.1
-        estimates[:, x.METADATA, x.SIZE_NOISE] = 0.0, 0.03 if self.sized else 0.3, 0.2
+        noises = (1.0, 0.0), SIZED_NOISE if self.sized else UNSIZED_NOISE, (0.1, 0.2)
+        estimates[:, x.METADATA, x.DEPTH_NOISE : x.SIZE_NOISE + 1] = noises
         estimates[:, x.MEAN, x.SHARED] = self.mean * np.array([[1] * 5, [1] * 5, [0, 0, 0, 0, 1]])
         estimates[x.SWING, x.MEAN, x.SPRING] = 250
         estimates[x.FLIGHT, x.METADATA, x.WIND : x.WIND + 3] = self.wind
@@ -190,15 +191,16 @@ class Venue:
                 self.mean[:3], self.strikes, self.flights, self.wind = gravity, 0, 0, np.zeros(3)
                 self.covariance += np.diag([*[0.3 * np.linalg.norm(gravity)] * 3, 0.06, 0]) ** 2
 
-    def learn_size(self, shown: Size) -> bool:
+    def learn_size(self, shown: Size, ranged: bool = False) -> bool:
         """Hold the size against one track's fall. Returns whether they disagree, so that the track can teach no more.
 
         After one such track, the size gives no metres. If the next agrees with that one, they are right.
+        A track that is `ranged` has placed its bounces by other sensors, and not by the size.
         """
         ours, rival = Size(self.mean.item(4), self.covariance.item(4, 4) + FLIGHT_ERROR[4] ** 2), self.rival_size
         both = shown.fused(rival) if rival and shown.nis(rival) < min(shown.nis(ours), DIFFERENT_NIS) else None
         if both and both.nis(ours) > DIFFERENT_NIS:
-            self._move_surfaces(both.mean - ours.mean)
+            self._move_surfaces(0.0 if ranged else both.mean - ours.mean)
             self._resize(both)
             self.flights = max(self.flights, 1)  # so that it is kept as learned
             return True
@@ -210,7 +212,7 @@ class Venue:
         for surface in self.surfaces:
             surface.move(np.eye(3) * (1.0 if surface.stated else math.exp(growth)))
 
-    def learn_flight(self, flight: Flight) -> None:
+    def learn_flight(self, flight: Flight, ranged: bool = False) -> None:
         """Take in what one track has shown: its posterior, less the prior that it started from."""
         estimate, prior, launch = flight.last, flight.prior, flight.launch
         # Size is judged by how fast the ball seems to fall, which air pushing on a spinning ball falsifies.
@@ -228,7 +230,7 @@ class Venue:
         self.mean[3] = max(self.mean[3], 0.0)
         if self.metric:
             self._hold_gravity()
-            self._move_surfaces(self.mean[4] - (size if sized else estimate[x.MEAN, x.SIZE]))
+            self._move_surfaces(0.0 if ranged else self.mean[4] - (size if sized else estimate[x.MEAN, x.SIZE]))
         self.flights, self.strikes, rate = self.flights + 1, 0, max(1 / (self.flights + 2), 0.15)
         squares = launch[x.MEAN] ** 2 + launch.diagonal()
         self.depth_speed_std = _blend(self.depth_speed_std, squares[x.VELOCITY + 2], rate, 0.3)
