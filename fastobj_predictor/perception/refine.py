@@ -27,7 +27,8 @@ SETTLED_SQUARE = 3.0  # and so does one that is well within the error bars of it
 ENCODER_INFLATION = 2.0  # the encoder saw the same pixels, so as a prior its error bars are widened
 NOISE_CELL = 4.0  # compression makes about this many samples share their noise
 RESIDUAL_PATCHES = 30.0  # what the model leaves unexplained varies in about this many independent patches
-SHADING_STDS = (0.11, 0.27, 0.27, 0.11, 0.11)  # of the shading's terms, about those of a light overhead
+SHADING_STDS = (0.15, 0.5, 0.28, 0.15, 0.15)  # of the shading's terms, about those of a light overhead, to either side
+SHADING_TAIL = 0.3  # their prior is Student's t, so that a low sun is not read as a smaller ball
 RESOLVED_PX = 6.0  # below this radius, shading is ever harder to tell from size and place
 BENT = 0.12  # of the radius: with more bend than this, other shapes are tried
 
@@ -159,9 +160,10 @@ def _fit(
         variance = (NOISE_CELL * even + (cost - even * count) / RESIDUAL_PATCHES) / 2 + 0.1
         for i in range(PARAMETERS):
             vector[i] /= variance
+            held = 1 / (1 + SHADING_TAIL * (i >= SHADING) * precision[i, i] * (usual[i] - numbers[i]) ** 2)
             for j in range(PARAMETERS):
-                matrix[i, j] = matrix[i, j] / variance + precision[i, j]
-                vector[i] += precision[i, j] * (usual[j] - numbers[j])
+                matrix[i, j] = matrix[i, j] / variance + held * precision[i, j]
+                vector[i] += held * precision[i, j] * (usual[j] - numbers[j])
         if invert(matrix) == np.inf:
             return np.inf, matrix, (1.0, 0.0)
         change, largest = product(matrix, vector.reshape(-1, 1)), 0.0
