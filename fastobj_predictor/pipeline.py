@@ -93,7 +93,7 @@ class Pipeline:
             self._begin(image)
             return self._result(frame, Status.RESET if shot else Status.PROCESSED, marks)
 
-        view = self._subtract_background(shot, image)
+        view = self._subtract_background(shot, image, may_keep)
         if view is None:  # one cut is a new scene; one after another is noise, or a whirl
             self._begin(image)
             return self._result(frame, Status.OVERLOADED if self._troubled else Status.RESET, marks)
@@ -184,11 +184,12 @@ class Pipeline:
         bounds = Bounds(*corners.min(0).tolist(), *corners.max(0).tolist())
         shot.tracker.travel(shot.pose, self._placement.velocity, bounds)
 
-    def _subtract_background(self, shot: Shot, image: Image) -> View | None:
+    def _subtract_background(self, shot: Shot, image: Image, may_keep: bool) -> View | None:
         """The stabilized image beside its background, or None after a cut."""
         view = shot.background.subtract(shot.stabilizer.stabilize(image, shot.background))
         if shot.background.cut or shot.stabilizer.lost:
-            return None
+            return self._subtract_background(shot, image, may_keep) if shot.stabilizer.fall_back(shot.background) else None
+        shot.stabilizer.remember(image, may_keep)
         shot.optics = Optics(self.camera, shot.stabilizer.anchor, shot.stabilizer.view, shot.drift)
         if (pose := self._placement.pose) and pose is not shot.pose and self.camera:
             self._travel(shot, pose, self.camera)

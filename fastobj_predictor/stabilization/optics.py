@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -102,11 +103,17 @@ class Optics:
 
     def carry(self, detections: list[Detection], stabilized: bool) -> list[Detection]:
         """Detections taken into the stabilized image, or out of it into the background's."""
-        if self.plain or not detections:
-            return detections
-        places = np.array([detection[:2] for detection in detections])
-        parts = linearised(self.to_stabilized if stabilized else self.to_background, places)
-        return list(map(_carried, detections, parts[0].tolist(), parts[1].tolist()))
+        steps: list[tuple[Callable[[Array], Array], float]] = []
+        if self.camera and self.camera.distorted:
+            steps.append((self.camera.undistort if stabilized else self.camera.distort, 0.0))
+        if self.anchor is not None:
+            # A turn changes the area of a sphere's ellipse by the cube of what it does to its radius.
+            homography = cv2.invert(self.anchor)[1] if stabilized else self.anchor
+            steps.append((partial(_mapped, homography=homography), 1 / 3 if self.camera else 1 / 2))
+        for mapping, power in steps[:: 1 if stabilized else -1] if detections else ():
+            pixels, jacobians, _ = linearised(mapping, np.array([detection[:2] for detection in detections]))
+            detections = [_carried(*each, power) for each in zip(detections, pixels.tolist(), jacobians.tolist())]
+        return detections
 
 
 def linearised(mapping: Callable[[Array], Array], pixels: Array) -> tuple[Array, Array, Array]:
@@ -125,13 +132,13 @@ def _differences(probes: Array) -> tuple[Array, Array, Array]:
     return pixels, jacobian, scales
 
 
-def _carried(old: Detection, place: list[float], jacobian: list[list[float]]) -> Detection:
+def _carried(old: Detection, place: list[float], jacobian: list[list[float]], power: float) -> Detection:
+    """Its radius grows by that power of its area; with 0, as its width across the radial direction does."""
     (x, y), ((a, b), (c, d)), dx, dy = place, jacobian, old.centre_x - old.x, old.centre_y - old.y
     slope = a * old.slope_x + b * old.slope_y, c * old.slope_x + d * old.slope_y
     bend = a * old.bend_x + b * old.bend_y, c * old.bend_x + d * old.bend_y
-    # An ellipse's radius is the one across its radial direction, which a lens scales differently.
     across = math.hypot(b * old.radial_x - a * old.radial_y, d * old.radial_x - c * old.radial_y)
-    scale = across if old.elongation != 1 else math.sqrt(abs(a * d - b * c))
+    scale = abs(a * d - b * c) ** power if power else across
     new = Detection._make((x, y, *slope, *bend, scale * old.radius, *old[GEOMETRY:]))
     return new._replace(centre_x=x + a * dx + b * dy, centre_y=y + c * dx + d * dy)
 

@@ -38,6 +38,23 @@ class Stabilizer:
         self.lost, self._step = False, _STILL  # the homography from the frame before last to the last
         self._age = self._failures = self._rest = 0
         self._reference = np.empty((0, 0), np.uint8)
+        self._last: tuple[Image, Array | None, Array] | None = None  # a moving camera's last image, its anchor and step
+
+    def remember(self, image: Image, may_keep: bool) -> None:
+        """Note an image that has been followed, for `fall_back`."""
+        anchor = self.anchor if self.view is None else self.view if self.anchor is None else self.view @ self.anchor
+        self._last = None if anchor is None else (image if may_keep else read_only(image.copy()), anchor, self._step)
+
+    def fall_back(self, background: Background) -> bool:
+        """Take the last image for the background, if the camera has been moving: parallax soon outdates an older one."""
+        if self._last is None:
+            return False
+        (image, self.anchor, self._step), self._last = self._last, None
+        background.restart(image)
+        self.view, self.lost = None, False
+        self._age = self._failures = self._rest = 0
+        self._reference = np.empty((0, 0), np.uint8)
+        return True
 
     def stabilize(self, image: Image, background: Background) -> Image:
         """The image as it would be from the background's point of view."""
