@@ -3,7 +3,6 @@
 import copy
 import math
 import time
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -15,48 +14,31 @@ from fastobj_predictor.frame import Frame, bgr
 from fastobj_predictor.io.model import Model, load_model
 from fastobj_predictor.io.venue_file import load_venue, save_venue
 from fastobj_predictor.perception.background import Background, KnnBackground, View
-from fastobj_predictor.perception.depth import check_depth, range_of
+from fastobj_predictor.perception.depth import check_depth
 from fastobj_predictor.perception.detection import Detection
 from fastobj_predictor.perception.detector import Detector, blob_streaks
 from fastobj_predictor.perception.reduce import read_only
 from fastobj_predictor.perception.repeats import unchanged
 from fastobj_predictor.result import Result, Status, SurfacePatch, TrackedObject
 from fastobj_predictor.settings import Settings
-from fastobj_predictor.stabilization.ego_motion import moves_with_scenery, turns_with_camera
 from fastobj_predictor.stabilization.mount import MountMonitor
-from fastobj_predictor.stabilization.optics import Drift, Optics
+from fastobj_predictor.stabilization.optics import Optics
 from fastobj_predictor.stabilization.placement import Placement
-from fastobj_predictor.stabilization.reprojection import output_frame
-from fastobj_predictor.stabilization.rigid import IDENTITY, Rigid
+from fastobj_predictor.stabilization.rigid import Rigid
 from fastobj_predictor.stabilization.side_camera import SideCamera
-from fastobj_predictor.stabilization.stabilizer import Stabilizer
-from fastobj_predictor.support.arrays import Array, Image
+from fastobj_predictor.support.arrays import Image
 from fastobj_predictor.support.log import log
 from fastobj_predictor.timing.clock import MOST_REPEATS, Clock
 from fastobj_predictor.tracking import report
-from fastobj_predictor.tracking.tracker import Bounds, Memory, Tracker
+from fastobj_predictor.tracking.shot import Shot
+from fastobj_predictor.tracking.tracker import Memory, Tracker
 from fastobj_predictor.tracking.warm_up import warm_up
 from fastobj_predictor.venue.venue import Venue
 
 STAGES = ("background", "detection", "tracking", "forecast")
 IN_CAMERA_FRAME = ("plane", "gravity", "reach", "surfaces", "venue", "world_frame")  # an untold move outdates these
 WRONG_SIZE = 0.12  # a stated radius that is off by this share is more than a camera's bias
-IDLE_TURN_DEG, MOST_TURN_DEG = 3.0, 45.0  # of a camera from the tracker's frame, with no object and with one
 STILL_RADII = 0.2  # an object that was expected to move less than this shows no repeat
-
-
-@dataclass
-class Shot:
-    """The stages that start afresh at a cut, a jump of the clock or a new image size."""
-
-    background: Background
-    tracker: Tracker
-    optics: Optics
-    pose: Rigid | None  # of the tracker's frame in the world frame
-    travelling: bool = False  # the camera's pose has changed since the shot began
-    stabilizer: Stabilizer = field(default_factory=Stabilizer)
-    drift: Drift = field(default_factory=Drift)
-    detections: list[Detection] = field(default_factory=list)  # of the last image that was searched
 
 
 class Pipeline:
@@ -93,10 +75,11 @@ class Pipeline:
             self._begin(image)
             return self._result(frame, Status.RESET if shot else Status.PROCESSED, marks)
 
-        view = self._subtract_background(shot, image, may_keep)
+        view = shot.subtract_background(image, may_keep)
         if view is None:  # one cut is a new scene; one after another is noise, or a whirl
             self._begin(image)
             return self._result(frame, Status.OVERLOADED if self._troubled else Status.RESET, marks)
+        self._follow_camera(shot, view)
         marks.append(time.perf_counter())
 
         if self._is_repeat(shot, view):
@@ -104,8 +87,7 @@ class Pipeline:
         else:
             overloaded = self._detect(shot, view, may_keep)
             marks.append(time.perf_counter())
-            self._track(shot, view, frame.depth)
-            self._track_from_aside(shot, frame)
+            self._track(shot, view, frame)
             marks.append(time.perf_counter())
             status = Status.OVERLOADED if overloaded or shot.tracker.overfull else status
 
@@ -168,36 +150,11 @@ class Pipeline:
             self._warn("pose", "" if self._placement.pose else lost)
         return self._placement.pose is not None
 
-    def _travel(self, shot: Shot, pose: Rigid, camera: Camera) -> None:
-        """The tracker's frame goes with the camera. It turns with it only between flights, or when it must."""
-        assert shot.pose
-        turn = pose.rotation.T @ shot.pose.rotation
-        idle = all(track.evidence <= 0 for track in shot.tracker.tracks)
-        if turn[2, 2] < math.cos(math.radians(IDLE_TURN_DEG if idle else MOST_TURN_DEG)):
-            shot.tracker, shot.pose, turn = self._new_tracker(shot.tracker.size), pose, np.eye(3)
-            shot.drift.rebase()
-        shot.pose, shot.travelling = Rigid(shot.pose.rotation, pose.translation), True
-        shot.optics = shot.optics.turned(turn)
-        corners = shot.optics.to_stabilized(
-            np.array([[0, 0], [1, 0], [0, 1], [1, 1.0]]) * (camera.width, camera.height)
-        )
-        bounds = Bounds(*corners.min(0).tolist(), *corners.max(0).tolist())
-        shot.tracker.travel(shot.pose, self._placement.velocity, bounds)
-
-    def _subtract_background(self, shot: Shot, image: Image, may_keep: bool) -> View | None:
-        """The stabilized image beside its background, or None after a cut."""
-        view = shot.background.subtract(shot.stabilizer.stabilize(image, shot.background))
-        if shot.background.cut or shot.stabilizer.lost:
-            return self._subtract_background(shot, image, may_keep) if shot.stabilizer.fall_back(shot.background) else None
-        shot.stabilizer.remember(image, may_keep)
-        shot.optics = Optics(self.camera, shot.stabilizer.anchor, shot.stabilizer.view, shot.drift)
-        if (pose := self._placement.pose) and pose is not shot.pose and self.camera:
-            self._travel(shot, pose, self.camera)
-        shot.drift.follow(shot.optics, shot.tracker.lens[2:4], self.clock.step)
+    def _follow_camera(self, shot: Shot, view: View) -> None:
+        shot.follow_camera(self._placement, self.clock.step, lambda: self._new_tracker(shot.tracker.size))
         if self._stated and not shot.travelling and "pose" not in self.warnings:
             moved = self._mount.moved(view.small[1], self.venue.lens[0])
             self._warn("moved", f"the camera has moved, so {self._stated} may no longer hold: state it again" * moved)
-        return view
 
     def _is_repeat(self, shot: Shot, view: View) -> bool:
         """Whether this is the last image again: nothing has changed, though an object should have moved."""
@@ -219,39 +176,20 @@ class Pipeline:
             self._predict(shot, self.clock.now)
         return overloaded or background.swamped
 
-    def _track(self, shot: Shot, view: View, depth: Array | None) -> None:
-        def is_scenery(last: Detection, new: Detection, frames: int) -> bool:
-            last, new = shot.optics.carry([last, new], stabilized=False)
-            step = np.array([new.x - last.x, new.y - last.y]) / frames
-            return turns_with_camera(step, shot.drift.velocity * self.clock.step) or moves_with_scenery(view, new, step)
-
-        now, drift = self.clock.now + self.settings.stamp_offset, shot.drift.velocity.tolist()
-        detections = shot.optics.carry([self._ranged(shot, one, depth) for one in shot.detections], stabilized=True)
-        shot.tracker.update(detections, now, (drift[0], drift[1]) if shot.drift.moving else None, is_scenery)
-        if self.camera and self.settings.radius_m:
-            self._warn("size", self._size_warning())
-
-    def _ranged(self, shot: Shot, streak: Detection, depth: Array | None) -> Detection:
-        if depth is None or self.camera is None:
-            return streak._replace(distance=0.0) if streak.distance else streak
-        x, y = Optics(view=shot.optics.view).to_frame(np.array([streak.centre_x, streak.centre_y])).tolist()
-        distance, std = range_of(depth, self.camera, x, y, streak.radius)
-        return streak._replace(distance=distance, distance_std=std)
-
-    def _track_from_aside(self, shot: Shot, frame: Frame) -> None:
-        """Take in what the further cameras have seen."""
+    def _track(self, shot: Shot, view: View, frame: Frame) -> None:
+        """Take in what this camera has seen, and then the further ones."""
+        now = self.clock.now + self.settings.stamp_offset
+        shot.track(view, frame.depth, now, self.clock.step)
         for other in frame.others:
             image, side = read_only(np.ascontiguousarray(bgr(other.image))), self._sides.get(other.name)
             if side is None or not other.camera.agrees_with(side.camera):
                 self._sides[other.name] = SideCamera(other.camera, self._new_detector(other.camera), image)
                 continue
-            now = self.clock.now + self.settings.stamp_offset + (other.stamp_ns - frame.stamp_ns) / 1e9
-            back = (output_frame(shot.optics, shot.pose) or IDENTITY).inverse()
-            paired = shot.tracker.see_from_aside(
-                side.detect(image), now, side.camera, back.after(Rigid.from_matrix(other.pose))
-            )
+            paired = shot.track_from_aside(other, side.detect(image), now + (other.stamp_ns - frame.stamp_ns) / 1e9)
             apart = f"{other.name} sees objects, but never where the first camera does: check its pose and its clock"
             self._warn(other.name, apart * side.disagrees(paired))
+        if self.camera and self.settings.radius_m:
+            self._warn("size", self._size_warning())
 
     def _size_warning(self) -> str:
         stated, used = self.settings.radius_m, self.radius_m
@@ -262,12 +200,10 @@ class Pipeline:
         )
 
     def _predict(self, shot: Shot, exposed: float) -> list[Detection]:
-        """Bring the tracks to this frame, if that was its time. Returns the detections that they expect."""
-        predicted = shot.tracker.look_ahead(exposed + self.settings.stamp_offset, self.clock.period)
-        return shot.optics.carry(predicted, stabilized=False)
+        return shot.predict(exposed + self.settings.stamp_offset, self.clock.period)
 
     def _miss(self, shot: Shot, exposed: float) -> float:
-        """How far those would be from the detections."""
+        """How far the detections are from what the tracks expect, if that was the image's time."""
         gaps = [min(math.dist(due[:2], seen[:2]) for seen in shot.detections) for due in self._predict(shot, exposed)]
         return sum(gaps) / len(gaps) if gaps else math.inf
 

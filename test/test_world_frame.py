@@ -68,16 +68,6 @@ def test_without_a_pose_there_are_pixels_and_a_warning():
     assert "no pose" in pipeline.warnings["pose"] and not pipeline.metric
 
 
-def test_a_camera_that_travels_gives_no_metres_until_it_rests():
-    def pose(index):
-        return SCENE.pose + np.pad([[0.02 * min(index, 50)]], ((0, 3), (3, 0)))
-
-    pipeline = Pipeline(SETTINGS, SCENE.camera)
-    results = watch(pipeline, pose)
-    assert any(result.objects for result in results[:60]) and not any(map(has_metres, results[1:60]))
-    assert any(map(has_metres, results[60:])) and not pipeline.warnings
-
-
 @pytest.mark.parametrize("pose", [np.eye(3), 2 * np.eye(4), np.full((4, 4), np.nan), np.diag([1.0, 1, -1, 1])])
 def test_a_pose_that_is_no_rigid_motion_is_refused(pose):
     with pytest.raises(InputError, match="a pose must be"):

@@ -23,7 +23,7 @@ def check_depth(depth: Array, shape: tuple[int, ...]) -> None:
 
 
 def range_of(depth: Array, camera: Camera, x: float, y: float, radius: float) -> tuple[float, float]:
-    """The distance to the centre of a ball at this pixel, and its standard deviation. Both are 0 if it does not show."""
+    """The distance to the centre of a ball at this pixel, and its standard deviation; 0 if it does not show."""
     columns, rows = np.clip(np.rint((x, y) + radius * _SAMPLES), 0, np.subtract(depth.shape[::-1], 1)).astype(int).T
     metres = (depth[rows, columns] * (1e-3 if depth.dtype == np.uint16 else 1.0)).tolist()
     inside, around = (

@@ -79,7 +79,7 @@ class Fit(NamedTuple):
 
 @kernel
 def describe(bearings: Array, index: int, streaks: Array, which: int, time: float, world: World, pose: Array) -> None:
-    """Fill in a row from one of the streaks. `pose` is its camera's rotation, with that camera's place as a last row."""
+    """Fill in a row from one of the streaks. `pose` is its camera's rotation, with its place as a last row."""
     streak, new, lens = streaks[which], bearings[index], world.lens
     noise, (u, v, _) = noise_of(streak, world), axis_of(streak)
     for k in range(2):  # along the streak, and across it

@@ -46,7 +46,7 @@ class Stabilizer:
         self._last = None if anchor is None else (image if may_keep else read_only(image.copy()), anchor, self._step)
 
     def fall_back(self, background: Background) -> bool:
-        """Take the last image for the background, if the camera has been moving: parallax soon outdates an older one."""
+        """If the camera has been moving, take the last image for the background: parallax outdates older ones."""
         if self._last is None:
             return False
         (image, self.anchor, self._step), self._last = self._last, None

@@ -8,7 +8,7 @@ from fastobj_predictor.prediction import arc, update
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.support.arrays import Array, Row
-from fastobj_predictor.venue.size import ANY_SIZE_STD, Size
+from fastobj_predictor.venue.size import ANY_SIZE_STD, DIFFERENT_NIS, STATED_SIZE_STD, Size, usual_drag
 
 MOST_BEARINGS = 64
 AFTER_BOUNCE = 10  # detections for which the filter, which knows the surface, does better than a new arc
@@ -94,10 +94,23 @@ class FreeFlight:
         self._count, self._needed = 0, AFTER_BOUNCE if bounced else arc.LEAST_DETECTIONS
         self.free, self._fit = bounced, arc.Fit(0, False, 0.0)
 
+    def _expect_drag(self, radius: float) -> None:
+        """A ball's measured size says more of its drag than a venue does that knows none, or another ball's."""
+        prior, (drag, std) = self._prior, usual_drag(radius)
+        other = self.size.nis(Size(prior.item(x.MEAN, x.SIZE), STATED_SIZE_STD**2)) > DIFFERENT_NIS
+        if prior[x.DRAG, x.DRAG] > std**2 or (other and prior[x.DRAG, x.DRAG] < (std / 2) ** 2):
+            prior[x.DRAG] = prior[: x.STATES, x.DRAG] = 0
+            prior[x.MEAN, x.DRAG], prior[x.DRAG, x.DRAG] = drag, std**2
+
     def _weigh(self, best: Array, world: World) -> None:
         """Fit the arc with any size and no spin, since backspin would explain away a size that is too small."""
         if self.ranged:
-            self.size = Size(best.item(x.MEAN, x.SIZE), best.item(x.SIZE, x.SIZE))
+            first, self.size = (
+                self.size.variance == math.inf,
+                Size(best.item(x.MEAN, x.SIZE), best.item(x.SIZE, x.SIZE)),
+            )
+            if first:
+                self._expect_drag(world.lens.item(4) * math.exp(self.size.mean))
             return
         plain, now = self._first_prior.copy(), best.item(x.METADATA, x.CLOCK)
         plain[x.SIZE, x.SIZE] += ANY_SIZE_STD**2

@@ -75,6 +75,7 @@ class Tracker:
         self.venue, self.calibration, self._ids = memory.venue, memory.calibration, memory.ids
         self.lens, self._log_area = self.venue.lens_in_pixels(size), math.log(size[0] * size[1])
         self.tracks: list[Track] = []
+        self.travelled = False
         self._velocity, self._bounds = (0.0, 0.0, 0.0), Bounds(0.0, 0.0, *size)
         self.input: Input | None = None
         """Of the last update, so that it can be run again offline."""
@@ -104,6 +105,7 @@ class Tracker:
             track.shift(step)
         self.venue.place(self.venue.world_frame, pose)
         self._velocity, self._bounds = tuple((velocity @ pose.rotation).tolist()), bounds
+        self.travelled = True
         self._take_stock()
 
     def see_from_aside(self, detections: Sequence[Detection], now: float, camera: Camera, pose: Rigid) -> bool | None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.perception.detection import Detection
+from fastobj_predictor.prediction import arc, fusion
 from fastobj_predictor.prediction.projection import pixels_of
 from fastobj_predictor.settings import Settings
 from fastobj_predictor.support.log import log
@@ -42,5 +43,11 @@ def warm_up(make_pipeline: Callable[[Settings], Any], settings: Settings) -> Non
     # These wait for a measured bounce, a predicted one, and a ball in front of a person or out of hiding.
     Venue().learn_contact(Contact(*np.array([[0.0, 1, 3], [1, 4, 0], [1, -3, 0], [0, 0, 0], [0, 1, 0]])))
     streak = Detection(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
+    # And these for depth, and a further camera.
+    tracker = pipeline.shot.tracker
+    estimates, bearings = tracker.venue.priors(), np.zeros(1, arc.BEARINGS)
+    fusion.fuse_range(estimates, 0.0, 1.0, 0.1)
+    fusion.pair_scores(estimates[0], 0.0, bearings, False, tracker.world)
+    fusion.fuse_bearing(estimates, 0.0, bearings, 0, tracker.world)
     pixels_of(np.ones(3), np.ones(5))
     likeness(streak, streak)

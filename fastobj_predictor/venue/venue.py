@@ -13,7 +13,7 @@ from fastobj_predictor.settings import Settings
 from fastobj_predictor.stabilization.rigid import IDENTITY, Rigid
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.venue.lens import GUESSED_LENS, change_of_lens, in_pixels, pinhole_of
-from fastobj_predictor.venue.size import ANY_SIZE_STD, DIFFERENT_NIS, KNOWN_SIZE_STD, STATED_SIZE_STD, Size
+from fastobj_predictor.venue.size import ANY_SIZE_STD, DIFFERENT_NIS, KNOWN_SIZE_STD, STATED_SIZE_STD, Size, usual_drag
 from fastobj_predictor.venue.surface import Contact, Surface
 
 MOST_SURFACES = 16
@@ -26,8 +26,6 @@ STRIKES = 3  # this many flights in a row that fit another venue far better repl
 SPIN_SHARE = 0.2  # of the speed, at the rim: a pitch's or a serve's, allowed for until flights have shown less
 # The loose filter's noise in depth and size. Unless the depth can be told, it holds that and lets the size change.
 SIZED_NOISE, UNSIZED_NOISE = (1.0, 0.03), (0.15, 0.3)
-# Drag, in 1/m, and its spread. Only a small ball can be as light for its size as a table-tennis ball.
-ANY_DRAG, LARGE_BALL_DRAG, LARGE_BALL_M = (0.05, 0.07), (0.025, 0.025), 0.025
 
 
 class Flight(NamedTuple):
@@ -46,8 +44,8 @@ class Venue:
     lens: Array = field(default_factory=lambda: np.array(GUESSED_LENS))
     metric: bool = False
     flights: int = 0
-    mean: Array = field(default_factory=lambda: np.array([0, 9.0, 0, ANY_DRAG[0], 0]))  # state.SHARED
-    covariance: Array = field(default_factory=lambda: np.diag([2, 6, 2.5, ANY_DRAG[1], 1e-4]) ** 2)
+    mean: Array = field(default_factory=lambda: np.array([0, 9.0, 0, usual_drag()[0], 0]))  # state.SHARED
+    covariance: Array = field(default_factory=lambda: np.diag([2, 6, 2.5, usual_drag()[1], 1e-4]) ** 2)
     depth_speed_std: float = 4.0  # m/s
     spin_std: float = 0.5  # m/s at the rim
     wind: Array = field(default_factory=lambda: np.zeros(3))  # m/s; only fine-tuning finds it
@@ -113,7 +111,7 @@ class Venue:
             fresh = Venue()
             self.mean, self.covariance = fresh.mean, fresh.covariance
             if metric:
-                self.mean[3], drag_std = LARGE_BALL_DRAG if stated and lens[4] > LARGE_BALL_M else ANY_DRAG
+                self.mean[3], drag_std = usual_drag(lens[4] * stated)
                 self.mean[1], self.covariance = STANDARD_GRAVITY, np.diag([1.5, 1.0, 3.0, drag_std, 0.0]) ** 2
         if metric and (not self.flights or not true_before or resized):
             shown = np.sqrt(np.trace(self.covariance[:3, :3])) / STANDARD_GRAVITY if self.flights else ANY_SIZE_STD
