@@ -20,17 +20,17 @@ from fastobj_predictor.perception.detector import Detector, blob_streaks
 from fastobj_predictor.perception.reduce import read_only
 from fastobj_predictor.perception.repeats import unchanged
 from fastobj_predictor.result import Result, Status, SurfacePatch, TrackedObject
+from fastobj_predictor.rig.placement import Placement
+from fastobj_predictor.rig.shot import Shot
+from fastobj_predictor.rig.side_camera import SideCamera
 from fastobj_predictor.settings import Settings
 from fastobj_predictor.stabilization.mount import MountMonitor
 from fastobj_predictor.stabilization.optics import Optics
-from fastobj_predictor.stabilization.placement import Placement
 from fastobj_predictor.stabilization.rigid import Rigid
-from fastobj_predictor.stabilization.side_camera import SideCamera
 from fastobj_predictor.support.arrays import Image
 from fastobj_predictor.support.log import log
 from fastobj_predictor.timing.clock import MOST_REPEATS, Clock
 from fastobj_predictor.tracking import report
-from fastobj_predictor.tracking.shot import Shot
 from fastobj_predictor.tracking.tracker import Memory, Tracker
 from fastobj_predictor.tracking.warm_up import warm_up
 from fastobj_predictor.venue.venue import Venue

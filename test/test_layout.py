@@ -7,7 +7,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "fastobj_predictor"
 # Each may import only those before it.
-LAYERS = """errors support camera frame result settings timing perception stabilization prediction venue tracking io
+LAYERS = """errors support camera frame result settings timing perception stabilization prediction venue tracking rig io
 pipeline imagery simulation gaps evaluation training finetune papers ros benchmarks cli""".split()  # noqa: SIM905
 
 

@@ -17,11 +17,11 @@ from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.result import Result, Status
+from fastobj_predictor.rig.shot import Shot
 from fastobj_predictor.settings import Settings
 from fastobj_predictor.stabilization.optics import Optics
 from fastobj_predictor.stabilization.rigid import Rigid
 from fastobj_predictor.support.arrays import Array
-from fastobj_predictor.tracking.shot import Shot
 from fastobj_predictor.tracking.track import Track
 from fastobj_predictor.tracking.tracker import Input, Memory, Tracker
 from fastobj_predictor.venue.venue import Venue

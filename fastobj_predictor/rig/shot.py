@@ -10,9 +10,9 @@ from fastobj_predictor.frame import SideFrame
 from fastobj_predictor.perception.background import Background, View
 from fastobj_predictor.perception.depth import range_of
 from fastobj_predictor.perception.detection import Detection
+from fastobj_predictor.rig.placement import Placement
 from fastobj_predictor.stabilization.ego_motion import moves_with_scenery, turns_with_camera
 from fastobj_predictor.stabilization.optics import Drift, Optics
-from fastobj_predictor.stabilization.placement import Placement
 from fastobj_predictor.stabilization.reprojection import output_frame
 from fastobj_predictor.stabilization.rigid import IDENTITY, Rigid
 from fastobj_predictor.stabilization.stabilizer import Stabilizer
