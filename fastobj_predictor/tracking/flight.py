@@ -99,8 +99,7 @@ class FreeFlight:
         prior, (drag, std) = self._prior, usual_drag(radius)
         other = self.size.nis(Size(prior.item(x.MEAN, x.SIZE), STATED_SIZE_STD**2)) > DIFFERENT_NIS
         if prior[x.DRAG, x.DRAG] > std**2 or (other and prior[x.DRAG, x.DRAG] < (std / 2) ** 2):
-            prior[x.DRAG] = prior[: x.STATES, x.DRAG] = 0
-            prior[x.MEAN, x.DRAG], prior[x.DRAG, x.DRAG] = drag, std**2
+            _set_drag(prior, drag, std)
 
     def _weigh(self, best: Array, world: World) -> None:
         """Fit the arc with any size and no spin, since backspin would explain away a size that is too small."""
@@ -114,14 +113,15 @@ class FreeFlight:
             return
         plain, now = self._first_prior.copy(), best.item(x.METADATA, x.CLOCK)
         plain[x.SIZE, x.SIZE] += ANY_SIZE_STD**2
+        _set_drag(plain, *usual_drag())  # the venue's has been learned with the size that is in question
         plain[x.SPIN : x.SPRING], plain[x.METADATA, x.SPIN_SHARE], plain[x.METADATA, x.CLOCK] = 0, 0, now
         bearings = self._bearings[: self._count]
         fit = arc.refit(bearings, plain, plain.copy(), 0.0, False, world)
         if fit.falling and now - bearings[-fit.detections]["time"] > arc.RESIZED_S:
             *velocity, _, _, _, drag, size = plain[x.MEAN, x.VELOCITY : x.SPIN].tolist()
             lift = LIFT_STD * drag * math.hypot(*velocity) ** 2 / x.STANDARD_GRAVITY
-            if (variance := plain.item(x.SIZE, x.SIZE) + lift**2) < self.size.variance:
-                self.size = Size(size, variance)
+            shown = Size(size, plain.item(x.SIZE, x.SIZE), lift)
+            self.size = min(self.size, shown, key=lambda one: one.whole_variance)
 
 
 def _as_flight(estimate: Array, prior: Array) -> Array:
@@ -129,3 +129,8 @@ def _as_flight(estimate: Array, prior: Array) -> Array:
     state: Array = prior[x.MEAN].copy()
     state[: x.GRAVITY], state[x.SIZE] = estimate[x.MEAN, : x.GRAVITY], estimate[x.MEAN, x.SIZE]
     return state
+
+
+def _set_drag(prior: Array, drag: float, std: float) -> None:
+    prior[x.DRAG] = prior[: x.STATES, x.DRAG] = 0
+    prior[x.MEAN, x.DRAG], prior[x.DRAG, x.DRAG] = drag, std**2

@@ -24,9 +24,9 @@ from fastobj_predictor.venue.size import KNOWN_SIZE_STD
 MOST_POINTS = 1000  # in a forecast; only a horizon of more frames than this has steps longer than a frame
 PATCH_MARGIN_M = 0.3  # a surface is drawn this far beyond the bounces on it
 # A light that is misjudged moves the centre that is read: by so many radii, and so many more while it is unknown.
-CENTRE_BIAS = (0.01, 0.045)
+CENTRE_BIAS = (0.005, 0.05)
 POSE_STD_M, POSE_STD_RAD = 0.003, 0.001  # of a moving camera's pose, as good odometry or an arm's encoders give it
-_POSITION = np.diag([1.0, 1.0, 1.0, 0.0, 0.0, 0.0])
+RANGE_BIAS = 0.002  # of the depth, by a further camera or a depth image
 _NO_PLANE = np.empty(0)
 _CROSSINGS = {"any": 0.0, "along": 1.0, "against": -1.0}
 
@@ -97,7 +97,7 @@ def _describe(
         colour=_levels(track.rows),
         position=now[x.MEAN, :3] if metric else None,
         velocity=now[x.MEAN, 3:6] if metric else None,
-        covariance=now[:6, :6] + _POSITION * _bias_variance(tracker, track, now, radius) if metric else None,
+        covariance=now[:6, :6] + _bias_covariance(tracker, track, now, radius) if metric else None,
         future=Forecast(
             times.copy(), path[:, : f.RADIUS], path[:, f.PIXEL_COV : f.PLACE], path[:, f.RADIUS], positions, spreads
         ),
@@ -107,11 +107,12 @@ def _describe(
     )
 
 
-def _bias_variance(tracker: Tracker, track: Track, now: Array, radius: float) -> float:
+def _bias_covariance(tracker: Tracker, track: Track, now: Array, radius: float) -> Array:
     """Of the errors in its position that no number of images averages out."""
     depth, spread = now.item(x.MEAN, 2), float(track.rows["shading_spread"][LAST])
     centre = (CENTRE_BIAS[0] + CENTRE_BIAS[1] * spread) * radius * depth / tracker.lens.item(0)
-    return centre**2 + (POSE_STD_M**2 + (POSE_STD_RAD * depth) ** 2) * tracker.travelled
+    variance = centre**2 + (POSE_STD_M**2 + (POSE_STD_RAD * depth) ** 2) * tracker.travelled
+    return np.diag([variance, variance, variance + (RANGE_BIAS * depth) ** 2 * track.flight.ranged, 0, 0, 0])
 
 
 @kernel

@@ -13,7 +13,16 @@ from fastobj_predictor.settings import Settings
 from fastobj_predictor.stabilization.rigid import IDENTITY, Rigid
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.venue.lens import GUESSED_LENS, change_of_lens, in_pixels, pinhole_of
-from fastobj_predictor.venue.size import ANY_SIZE_STD, DIFFERENT_NIS, KNOWN_SIZE_STD, STATED_SIZE_STD, Size, usual_drag
+from fastobj_predictor.venue.size import (
+    ANY_SIZE_STD,
+    DIFFERENT_NIS,
+    DOUBTFUL_NIS,
+    KNOWN_SIZE_STD,
+    LEANING_NIS,
+    STATED_SIZE_STD,
+    Size,
+    usual_drag,
+)
 from fastobj_predictor.venue.surface import Contact, Surface
 
 MOST_SURFACES = 16
@@ -52,7 +61,7 @@ class Venue:
     lowest: float = 0.0
     surfaces: list[Surface] = field(default_factory=list)
     strikes: int = 0
-    rival_size: Size | None = None  # that of the last flight, if it contradicts ours
+    rival_size: Size | None = None  # what the last flights have shown, if they all lean to another size
     world_frame: str = ""
     pose: Rigid | None = None  # from the frame that all of this is in to that one
 
@@ -71,10 +80,14 @@ class Venue:
         """Whether the size is known well enough for it to give metres."""
         return self.metric and self._size_variance() < KNOWN_SIZE_STD**2
 
+    def _size(self) -> Size:
+        return Size(self.mean.item(4), self.covariance.item(4, 4) + FLIGHT_ERROR[4] ** 2)
+
     def _size_variance(self) -> float:
-        return self.covariance.item(4, 4) + (
-            (self.rival_size.mean - self.mean.item(4)) ** 2 if self.rival_size else 0.0
-        )
+        """Wide enough for the rival too, once that is likely."""
+        rival = self.rival_size
+        apart = rival.mean - self.mean.item(4) if rival and rival.nis(self._size()) > DOUBTFUL_NIS else 0.0
+        return float(self.covariance.item(4, 4) + apart**2)
 
     def adopt(
         self, settings: Settings, camera: Camera | None, size: tuple[int, int], pose: Rigid | None = None
@@ -108,11 +121,7 @@ class Venue:
             change = change_of_lens(self.lens, np.append(lens[:4], self.lens[4]) if true_before else lens)
             self._map(change, np.zeros(3), change[0, 0])
         if not self.flights:
-            fresh = Venue()
-            self.mean, self.covariance = fresh.mean, fresh.covariance
-            if metric:
-                self.mean[3], drag_std = usual_drag(lens[4] * stated)
-                self.mean[1], self.covariance = STANDARD_GRAVITY, np.diag([1.5, 1.0, 3.0, drag_std, 0.0]) ** 2
+            self._expect_anything(metric, lens[4] * stated)
         if metric and (not self.flights or not true_before or resized):
             shown = np.sqrt(np.trace(self.covariance[:3, :3])) / STANDARD_GRAVITY if self.flights else ANY_SIZE_STD
             self._resize(Size(0.0, STATED_SIZE_STD**2 + (0.0 if stated else shown**2)))
@@ -129,7 +138,7 @@ class Venue:
 
     def _resize(self, size: Size) -> None:
         self.mean[4], self.covariance[4], self.covariance[:, 4] = size.mean, 0, 0
-        self.covariance[4, 4], self.rival_size = size.variance, None
+        self.covariance[4, 4], self.rival_size = size.whole_variance, None
 
     def state(self, settings: Settings) -> None:
         """Take what the user has stated. Lengths count only where there are metres."""
@@ -192,18 +201,27 @@ class Venue:
     def learn_size(self, shown: Size, ranged: bool = False) -> bool:
         """Hold the size against one track's fall. Returns whether they disagree, so that the track can teach no more.
 
-        After one such track, the size gives no metres. If the next agrees with that one, they are right.
-        A track that is `ranged` has placed its bounces by other sensors, and not by the size.
+        Tracks that lean to another size are pooled. When that is likely, ours gives no metres; when two or more make
+        it sure, it is taken. A track that is `ranged` has placed its bounces by other sensors, and not by the size.
         """
-        ours, rival = Size(self.mean.item(4), self.covariance.item(4, 4) + FLIGHT_ERROR[4] ** 2), self.rival_size
-        both = shown.fused(rival) if rival and shown.nis(rival) < min(shown.nis(ours), DIFFERENT_NIS) else None
-        if both and both.nis(ours) > DIFFERENT_NIS:
-            self._move_surfaces(0.0 if ranged else both.mean - ours.mean)
-            self._resize(both)
-            self.flights = max(self.flights, 1)  # so that it is kept as learned
+        ours, rival = self._size(), self.rival_size
+        pooled = shown.fused(rival) if rival and shown.nis(rival) < min(shown.nis(ours), DIFFERENT_NIS) else None
+        if pooled and pooled.nis(ours) > DIFFERENT_NIS:
+            self._move_surfaces(0.0 if ranged else pooled.mean - ours.mean)
+            self._expect_anything(metric=True, radius_m=self.lens[4] * math.exp(pooled.mean))
+            self._resize(pooled)
+            self.flights = 1  # so that it is kept as learned
             return True
-        self.rival_size = shown if shown.nis(ours) > DIFFERENT_NIS else None
-        return self.rival_size is not None
+        self.rival_size = pooled or (shown if shown.nis(ours) > LEANING_NIS else None)
+        return self.rival_size is not None and self.rival_size.nis(ours) > DOUBTFUL_NIS
+
+    def _expect_anything(self, metric: bool, radius_m: float) -> None:
+        """Forget what flights have shown of gravity, drag and spin. A wrong size will have falsified them all."""
+        fresh, down = Venue(), self.down if self.flights else np.array([0.0, 1.0, 0.0])
+        self.mean, self.covariance, self.spin_std = fresh.mean, fresh.covariance, fresh.spin_std
+        if metric:
+            self.mean[:3], (self.mean[3], drag_std) = STANDARD_GRAVITY * down, usual_drag(radius_m)
+            self.covariance = np.diag([1.5, 1.0, 3.0, drag_std, 0.0]) ** 2
 
     def _move_surfaces(self, growth: float) -> None:
         """They were placed by a size that has now grown by this log."""

@@ -86,6 +86,13 @@ def test_a_size_that_gravity_contradicts_is_withheld_and_then_corrected(stated):
     assert np.median(misses(watcher.watch(path := lob(2))[3:], path)) < 0.12
 
 
+def test_flights_that_each_say_little_of_the_size_are_pooled():
+    watcher = Watcher(object_radius=0.02)
+    for seed in range(4):
+        watcher.watch(throw(seed, OPEN_AIR, (7, -1, 0), seconds=0.42))
+    assert watcher.tracker.venue.radius == pytest.approx(ROOM.radius, rel=0.08)
+
+
 def test_backspin_on_every_pitch_does_not_change_a_right_size():
     watcher = Watcher(**LEVEL)
     for _ in range(5):
