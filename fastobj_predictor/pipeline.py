@@ -100,6 +100,7 @@ class Pipeline:
         self.clock = Clock()
         self._placement = Placement()
         self._sides: dict[str, SideCamera] = {}
+        self._ranging = False  # frames have come with depth or further cameras
 
     def forget_venue(self) -> None:
         """Reset, and go back to knowing only what the settings and the model say of the venue."""
@@ -113,8 +114,8 @@ class Pipeline:
 
     @property
     def metric(self) -> bool:
-        """Whether results have metres. Without a stated size that takes a flight, which may have its own sooner."""
-        return self.radius_m > 0 and self.camera is not None and "pose" not in self.warnings
+        """Whether results have metres. From one camera and no stated size that takes a flight."""
+        return (self.radius_m > 0 or self._ranging) and self.camera is not None and "pose" not in self.warnings
 
     @property
     def radius_m(self) -> float:
@@ -179,6 +180,7 @@ class Pipeline:
     def _track(self, shot: Shot, view: View, frame: Frame) -> None:
         """Take in what this camera has seen, and then the further ones."""
         now = self.clock.now + self.settings.stamp_offset
+        self._ranging |= frame.depth is not None or bool(frame.others)
         shot.track(view, frame.depth, now, self.clock.step)
         for other in frame.others:
             image, side = read_only(np.ascontiguousarray(bgr(other.image))), self._sides.get(other.name)

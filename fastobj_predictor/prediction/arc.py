@@ -216,6 +216,7 @@ def _sweep(
             miss = dot(normal, offset) / depth
             _row(by_unknowns, normal, one.axis, -miss, 1 / depth, row)
             variance = world.jitter**2 + drift * (dot(normal, normal) - dot(normal, one.axis) ** 2)
+            variance += (world.time_std * dot(normal, state[x.VELOCITY :]) / depth) ** 2
             variance += miss * miss / OUTLIER_NIS * (near and n < LEAST_DETECTIONS)  # no later ones can judge these
             nis = _measure(posterior, row, -miss, variance, OUTLIER_NIS, scratch)
             total += CUSUM_ALLOWANCE - min(nis, CUSUM_CAP)

@@ -144,6 +144,9 @@ def compare(estimate: Array, streak: Detection, noise: Array, world: World) -> t
             for k in range(x.STATES):
                 total += shared[i, k] * jacobian[j, k]
             inverse[i, j] = inverse[j, i] = total
+    for i in range(2):
+        for j in range(2):
+            inverse[i, j] += values[SLOPE + i] * values[SLOPE + j] * (world.time_std / world.half_exposure) ** 2
     log_determinant = invert(inverse)
     log_radius = np.log(streak.radius - edge_of(streak, world))
     innovations, distances = np.empty((2, MEASURED)), np.zeros(2)

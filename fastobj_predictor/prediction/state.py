@@ -67,3 +67,4 @@ class World(NamedTuple):
     metric: bool = False  # lengths are true metres, so the strength of gravity is known
     edge: float = 0.0  # px by which this camera's sharpening has been found to widen every radius
     velocity: tuple[float, float, float] = (0.0, 0.0, 0.0)  # of the camera, which lengthens or shortens a streak
+    time_std: float = 0.0  # s, of the images' times, where an object's steps have shown them to be wrong

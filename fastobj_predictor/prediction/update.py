@@ -5,7 +5,7 @@ import numpy as np
 from fastobj_predictor.perception.detection import Detection, axis_of, geometry_of
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.contact import bounce, hit, plane_variance, variance_along
-from fastobj_predictor.prediction.covariance import shear
+from fastobj_predictor.prediction.covariance import scatter, shear
 from fastobj_predictor.prediction.measurement import BEND, LOG_RADIUS, MEAN, MEASURED, SLOPE, compare, correct, noise_of
 from fastobj_predictor.prediction.motion import dot
 from fastobj_predictor.prediction.physics import BOUNCING, THROUGH, advance
@@ -14,7 +14,7 @@ from fastobj_predictor.support.algebra import assign
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import i64, kernel
 
-SMOOTH, BOUNCED, HIT, MISREAD = range(4)
+SMOOTH, BOUNCED, HIT, MISREAD, MISTIMED = range(5)
 NIS_GATE = 20.0  # a squared distance that seven Gaussian numbers pass once in 200 times
 ODD_SIZE = 6.0  # and one that the radius alone passes once in 70 times
 MOMENTS = 6  # the times between two detections at which a bounce or a hit is tried
@@ -24,6 +24,8 @@ HOPELESS = 40.0  # an estimate whose score is this far behind the best is given 
 
 # The log of each hypothesis's chance beforehand.
 THROUGH_LOG_CHANCE, _ON_SURFACE, _ON_NEW_FLOOR, _HIT, _MISREAD = -2.5, -2.5, -5.0, -6.5, -3.0
+# A recorder that writes at a constant rate leaves no gap in the stamps where an image was lost.
+_MISTIMED, MISTIMED_STEPS = -3.5, 0.8  # and the standard deviation of that error of time
 MISREADINGS = ((3.0, _MISREAD), (12.0, -6.5))  # how much more a badly read streak errs, and the log chance of that
 _USUAL_SURFACE = np.zeros(x.SURFACE_COLUMNS)
 _USUAL_SURFACE[x.RESTITUTION : x.TRUST] = 0.75, 0.15, 0.05, 0.15, 0.15
@@ -82,6 +84,13 @@ def _update(
             if outcome[0] + chance > score:
                 best, score, hypothesis = outcome, outcome[0] + chance, MISREAD if expected == SMOOTH else expected
         span, kinked = until - before[x.METADATA, x.CLOCK], loosened(noise, streak, 1.5)
+        if expected == SMOOTH and moments == MOMENTS:
+            assign(trial, estimate)
+            _slip_in_time(trial, MISTIMED_STEPS * span)
+            outcome = compare(trial, streak, noise, world)
+            if outcome[0] + _MISTIMED > score:
+                best, score, hypothesis = outcome, outcome[0] + _MISTIMED, MISTIMED
+                assign(estimate, trial)
         for moment in range(moments):
             # A kink late in the last exposure can have gone unnoticed, so the first moment is the very start.
             advance(before, until - span * (1 - moment / moments), world, i64(THROUGH), event)
@@ -97,6 +106,15 @@ def _update(
     if score > -np.inf:
         correct(estimate, best[2], best[3], best[4])
     return max(score, -1e3), hypothesis, nis
+
+
+@kernel
+def _slip_in_time(estimate: Array, std: float) -> None:
+    """Let the object be further along its path, or less far."""
+    direction = np.zeros(x.STATES)
+    for i in range(x.GRAVITY):
+        direction[i] = estimate[x.MEAN, x.VELOCITY + i]
+    scatter(estimate, direction, std**2)
 
 
 @kernel

@@ -22,6 +22,8 @@ RESTING_RADII_PER_S = 2.0
 RESTING_S = 0.4  # after this long at rest, it has stopped being an object
 VAGUE_RADII = 0.4
 LONGEST_PROBATION_S = 0.12
+# Once an image was mistimed, the others are taken to be off by this share of a step, which fades by the detection.
+UNEVEN_STEPS, UNEVEN_MEMORY = 0.3, 0.97
 SETTLING_DETECTIONS = 4  # after a bounce, before its outcome is measured
 
 
@@ -46,7 +48,7 @@ class Track:
         self.above: set[Surface] = set()
         self.flight = FreeFlight(self.priors[x.FLIGHT])
         self._probation: tuple[Array, int, float] | None = None
-        self._smooth_run = 0
+        self._smooth_run, self._time_std = 0, 0.0
         self._before_bounce: Array | None = None
         self._first_shift: Array | None = None  # since its first detection, until it has estimates
 
@@ -80,6 +82,9 @@ class Track:
     def see(self, time: float, partial: bool, world: World) -> tuple[float, Contact | None]:
         """Take the NEW detection, whose mid-exposure is at `time`. Returns its NIS, and a bounce now measured."""
         seconds = time - self.seen_at
+        if self._time_std:
+            self._time_std *= UNEVEN_MEMORY
+            world = world._replace(time_std=self._time_std)
         if self.length == 1:
             self.estimates = streaks.begin(self.rows, self.priors, seconds, world)
             self.flight.add(self.rows, streaks.LAST, 0.0, world)
@@ -88,6 +93,9 @@ class Track:
         streak = self.detection(streaks.NEW)
         earlier, hypothesis, nis = self._update(streak, time + world.half_exposure - self.born, world)
         self._take_range(streak, time - self.born)
+        if hypothesis == update.MISTIMED:
+            self._time_std = UNEVEN_STEPS * seconds
+            world = world._replace(time_std=self._time_std)
         was_free = self.flight.free
         self.flight.add(self.rows, streaks.NEW, time - self.born, world)
         self.flight.follow(self.estimates, self.best, hypothesis, world)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from flights import PERIOD, ROOM, Watcher, at, throw
+from flights import PERIOD, ROOM, Watcher, at, pixel, throw
 
 from fastobj_predictor.simulation import flight
 
@@ -84,6 +84,16 @@ def test_a_size_that_gravity_contradicts_is_withheld_and_then_corrected(stated):
     assert all(found.position is None for _, found in watcher.watch(lob(1))[1:4])
     assert watcher.tracker.venue.radius == pytest.approx(ROOM.radius, rel=0.06)
     assert np.median(misses(watcher.watch(path := lob(2))[3:], path)) < 0.12
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_images_that_were_lost_without_a_gap_in_the_stamps_do_not_break_the_arc(seed):
+    watcher, path = Watcher(camera=None), throw(seed, OPEN_AIR, (3.5, -3, 0), (-1.3, 0.3, 2.8))
+    times = [0.75 * PERIOD * taken for taken in range(1, 30) if taken % 4]  # every fourth is lost
+    found = [watcher.step([watcher.streak(path, t)]) for t in times]
+    errors = [np.linalg.norm(found[i][0].future.pixels[5] - pixel(path, times[i + 6])) for i in range(6, 12)]
+    still = [np.linalg.norm(pixel(path, times[i]) - pixel(path, times[i + 6])) for i in range(6, 12)]
+    assert found[12][0].free and np.median(errors) < 0.15 * np.median(still)
 
 
 def test_flights_that_each_say_little_of_the_size_are_pooled():
