@@ -8,7 +8,8 @@ import numpy as np
 from fastobj_predictor.perception.detection import GAMMA, colour_of
 from fastobj_predictor.prediction import forecast as f
 from fastobj_predictor.prediction import state as x
-from fastobj_predictor.prediction.projection import pixels_of
+from fastobj_predictor.prediction.projection import NEAREST_M, pixels_of
+from fastobj_predictor.prediction.state import World
 from fastobj_predictor.result import Event, Forecast, SurfacePatch, TrackedObject
 from fastobj_predictor.settings import Settings
 from fastobj_predictor.stabilization.optics import Optics
@@ -24,8 +25,9 @@ from fastobj_predictor.venue.size import KNOWN_SIZE_STD
 MOST_POINTS = 1000  # in a forecast; only a horizon of more frames than this has steps longer than a frame
 PATCH_MARGIN_M = 0.3  # a surface is drawn this far beyond the bounces on it
 # A light that is misjudged moves the centre that is read: by so many radii, and so many more while it is unknown.
-CENTRE_BIAS = (0.005, 0.05)
+CENTRE_BIAS = (0.003, 0.05)
 POSE_STD_M, POSE_STD_RAD = 0.003, 0.001  # of a moving camera's pose, as good odometry or an arm's encoders give it
+CAMERA_ACCELERATION_STD = 1.5  # m/s², of a base or an arm
 RANGE_BIAS = 0.002  # of the depth, by a further camera or a depth image
 _NO_PLANE = np.empty(0)
 _CROSSINGS = {"any": 0.0, "along": 1.0, "against": -1.0}
@@ -79,6 +81,8 @@ def _describe(
     if not track.misses:
         checked = min(round(f.CHECKED_AT_S / times.item(0)) or 1, len(times)) - 1
         track.pending_forecasts.append((stamp + times.item(checked), track.best, path[checked].copy()))
+    if tracker.travelled:
+        _follow_camera(path, times, world)
     px, py, radius, vx, vy = point.tolist()
     positions, spreads = (
         (path[:, f.PLACE : f.PLACE_COV], path[:, f.PLACE_COV :].reshape(-1, 3, 3)) if metric else (None, None)
@@ -105,6 +109,14 @@ def _describe(
         bounce=_event(events[f.BOUNCE], world.lens, metric),
         free=track.flight.free,
     )
+
+
+def _follow_camera(path: Array, times: Array, world: World) -> None:
+    """Make a path's pixels those of a camera that travels on as it does now."""
+    places = path[:, f.PLACE : f.PLACE_COV] - np.outer(times, world.velocity)
+    strayed = CAMERA_ACCELERATION_STD * times**2 / 2 * world.lens[0] / np.maximum(places[:, 2], NEAREST_M)
+    path[:, : f.RADIUS] = pixels_of(places, world.lens)
+    path[:, f.PIXEL_COV : f.PLACE : 2] += strayed[:, None] ** 2
 
 
 def _bias_covariance(tracker: Tracker, track: Track, now: Array, radius: float) -> Array:
