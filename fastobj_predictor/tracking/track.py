@@ -79,8 +79,8 @@ class Track:
             return None
         return Flight(self.priors[x.FLIGHT], flight.launch, flight.latest, self.size_std)
 
-    def see(self, time: float, partial: bool, world: World) -> tuple[float, Contact | None]:
-        """Take the NEW detection, whose mid-exposure is at `time`. Returns its NIS, and a bounce now measured."""
+    def see(self, streak: Detection, time: float, partial: bool, world: World) -> tuple[float, Contact | None]:
+        """Take the detection in row NEW, of mid-exposure `time`. Returns its NIS, and a bounce now measured."""
         seconds = time - self.seen_at
         if self._time_std:
             self._time_std *= UNEVEN_MEMORY
@@ -90,7 +90,6 @@ class Track:
             self.flight.add(self.rows, streaks.LAST, 0.0, world)
             self._take_range(self.streak, 0.0)
             self._shift(self._first_shift)
-        streak = self.detection(streaks.NEW)
         earlier, hypothesis, nis = self._update(streak, time + world.half_exposure - self.born, world)
         self._take_range(streak, time - self.born)
         if hypothesis == update.MISTIMED:

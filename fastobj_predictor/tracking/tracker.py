@@ -213,12 +213,14 @@ class Tracker:
         # If streak after streak seems partial, it is the track that is wrong.
         testable = track.length > 1 and track.partials < MOST_PARTIALS
         partial = testable and streaks.widen_if_partial(rows, self._expected[track][1])
-        last, streak, missed = track.streak, track.detection(streaks.NEW), track.misses
+        # Unpacking a row is dear, and most often it is still the detection as it came.
+        streak = track.detection(streaks.NEW) if partial or given.drift or track.length == 1 else streak
+        last, missed = track.streak, track.misses
         track.partials = track.partials + 1 if partial else 0
         if not track.misses and not partial and min(streak.logit, last.logit) > 2:
             calibration.learn_exposure(rows, middle - track.seen_at)
             self.world = self._world()
-        nis, contact = track.see(middle, partial, self.world)
+        nis, contact = track.see(streak, middle, partial, self.world)
         if track.credible and not track.id and scenery and scenery(last, streak, missed + 1):
             track.evidence = 0.0
             given.scenery.append((streak.x, streak.y))
