@@ -11,6 +11,7 @@ MEMORY = 0.8  # per detection
 SUSPICION = 1.5  # what each detection's log odds must beat: a hand or a shadow is seen again and again
 SUREST = 7.0  # log odds beyond this are not believed
 REPORTED_FROM = 3.0
+SURE_FROM = 14.0  # half of what a plain ball reaches; a hand that is taken for a ball stays below it
 BRISK_RADII_PER_S = 40.0  # heads and hands are mostly slower than this, so a slower thing needs more evidence
 SLOWEST_FRAME_S = 1 / 24  # footage with longer frames than this is mostly slow motion, so pace is judged by the frame
 PACE_MEMORY_S = 0.6  # an object that slows at an apex is still credited with its speed before

@@ -193,7 +193,8 @@ class Track:
         delta_v = (leaving - arriving)[:2]
         delay = float(np.clip((place - point)[:2] @ delta_v / (delta_v @ delta_v + 1e-9), -0.04, 0.04))
         spin, down = before[x.MEAN, x.SPIN : x.SPIN + 3], gravity / (np.linalg.norm(gravity) + 1e-9)
-        return Contact(point + delay * leaving, arriving + delay * gravity, leaving + delay * gravity, spin, down)
+        turn = point + delay * leaving, arriving + delay * gravity, leaving + delay * gravity
+        return Contact(*turn, spin, down, self.evidence > confirmation.SURE_FROM)
 
 
 def vague(streak: Detection) -> bool:

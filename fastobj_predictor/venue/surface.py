@@ -28,6 +28,7 @@ class Contact:
     after: Array
     spin: Array
     down: Array  # the direction of gravity, as this flight showed it
+    sure: bool = True  # what bounced is surely an object
 
     def moved(self, change: Array) -> "Contact":
         """With its velocities under a linear map."""
@@ -60,7 +61,7 @@ class Surface:
 
     @property
     def trusted(self) -> bool:
-        """One bounce makes a floor. Anything else may have been a bat, which is not in the same place three times."""
+        """One sure bounce makes a floor. Others may be a bat's or a hand's, which do not keep to one plane."""
         return self.stated or self.bounces >= (1 if self.level else 3)
 
     @property

@@ -280,12 +280,13 @@ class Venue:
             # Only a bat sends a ball back faster than it came.
             if not 0 < normal @ contact.after < -1.05 * (normal @ contact.before):
                 return
-            known = Surface(normal, contact.point, bool(level), 0.1 if level else 0.2)
+            known = Surface(normal, contact.point, False, 0.1 if level else 0.2)
             learned = [surface for surface in self.surfaces if not surface.stated]
             if len(learned) >= MOST_SURFACES:
                 self.surfaces.remove(min(learned, key=lambda surface: surface.bounces))
             self.surfaces.append(known)
         if not known.stated:
+            known.level |= bool(known.normal @ contact.down < -LEVEL_COSINE) and (contact.sure or known.bounces >= 2)
             known.add(contact)
 
     def learn_passage(self, surface: Surface, point: Array) -> None:

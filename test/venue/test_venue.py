@@ -62,6 +62,15 @@ def test_topspin_is_not_taken_for_a_slippery_floor():
     assert (floor.friction, floor.spin_coupling) == pytest.approx((0.3, 0.3), abs=0.05)
 
 
+def test_one_bounce_of_what_may_be_a_hand_is_no_floor():
+    venue, down = Watcher().tracker.venue, np.array([0, 1.0, 0])
+    bounce = Contact(np.array([0, 0.5, 3]), np.array([1.0, 4, 0]), np.array([1.0, -3, 0]), np.zeros(3), down, False)
+    venue.learn_contact(bounce)
+    assert not venue.surfaces[0].trusted
+    venue.learn_contact(replace(bounce, sure=True))
+    assert venue.surfaces[0].trusted
+
+
 def test_a_bat_is_not_a_wall():
     watcher, air = Watcher(), replace(ROOM, planes=FLOOR[:0])
     for seed in range(6):
