@@ -65,11 +65,6 @@ def overridden(settings: Settings, values: dict[str, Any]) -> Settings:
     return dataclasses.replace(settings, **(size if values.keys() & size.keys() else {}) | values)
 
 
-def add_recordings(parser: argparse.ArgumentParser, purpose: str) -> None:
-    """A benchmark's INPUTs, of which there may be none."""
-    parser.add_argument("inputs", nargs="*", type=Path, metavar="INPUT", help=purpose)
-
-
 def add_source(parser: argparse.ArgumentParser, sensors: bool = False) -> None:
     """The flags that say how to read an INPUT; with `sensors`, also its further cameras and depth."""
     group = parser.add_argument_group("reading")

@@ -11,6 +11,7 @@ from fastobj_predictor.finetune.flights import Step, follow, free_arcs
 from fastobj_predictor.finetune.recording import Record
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.measurement import MEASURED
+from fastobj_predictor.prediction.state import GRAVITY_STD
 from fastobj_predictor.settings import Settings
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.venue.venue import FLIGHT_SPREAD, STANDARD_GRAVITY, Venue
@@ -19,7 +20,7 @@ from fastobj_predictor.venue.venue import FLIGHT_SPREAD, STANDARD_GRAVITY, Venue
 LEAST_ROUNDS, MOST_ROUNDS, STEPS = 3, 8, 3
 SETTLED_WIND = 0.2  # m/s; a round that changes it by less is the last
 LEAST_ARCS = 8  # with fewer, one flight's spin passes for a wind
-WIND_STD, GRAVITY_STD = 4.0, 0.03  # m/s and m/s²: the priors
+WIND_STD = 4.0  # m/s, of the prior
 LEAST_BOUNCES, FLOOR_TILT = 6, 0.01  # that make a floor, and the radians by which it may slope
 OVERLAP = 4.0  # detections count twice where pieces overlap, and neighbours share their errors
 

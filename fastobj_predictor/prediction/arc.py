@@ -13,11 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastobj_predictor.perception.detection import axis_of
 from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction.bearing import ray_of
 from fastobj_predictor.prediction.covariance import measure
-from fastobj_predictor.prediction.fusion import ray_of
-from fastobj_predictor.prediction.measurement import LOG_RADIUS, edge_of, noise_of
 from fastobj_predictor.prediction.motion import acceleration, dot, learned_for
 from fastobj_predictor.prediction.physics import LONGEST_STEP_S
 from fastobj_predictor.prediction.projection import NEAREST_M
@@ -26,31 +24,12 @@ from fastobj_predictor.support.algebra import assign
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import inlined, kernel
 
-_VECTOR = (float, (3,))
-BEARINGS = np.dtype(
-    [
-        ("time", float),  # of mid-exposure, on the estimates' clock
-        ("origin", *_VECTOR),  # of its camera
-        ("axis", *_VECTOR),  # that camera's
-        # A place d from the origin misses the detection by (normal . d) / (axis . d) standard deviations,
-        # as they are for a jitter of 1.
-        ("normals", float, (2, 3)),
-        ("radius", float),  # px
-        ("log_angle", float),  # the log of the radius over the focal length
-        ("log_variance", float),
-        ("distance", float),  # m from the origin, by a depth image; 0 without
-        ("distance_std", float),
-        ("ranging", bool),  # it has a distance, or is a further camera's
-    ],
-    align=True,
-)
-
 # The unknowns are the state's entries before SPRING, and two more.
 EDGE = x.SPRING  # px that blur and sharpening add to every radius
 RESIZE = EDGE + 1  # the log of how much larger this object is than the usual one
 UNKNOWNS = RESIZE + 1
 MEAN = UNKNOWNS  # the row after a covariance
-FIRST_CAMERA = np.eye(4, 3)  # as a pose
+
 
 LEAST_DETECTIONS = 4
 MOST_ITERATIONS = 4
@@ -59,7 +38,6 @@ OUTLIER_NIS = 7.0  # an innovation's pull stops growing here
 RESIZE_NIS = 11.0  # passed once in a thousand times
 RESIZED_STD, RESIZED_S, LARGEST_RESIZE = 0.1, 0.25, 2.0  # a hand can mimic another size's fall, but not for long
 LEAST_DRAG = 0.004  # 1/m, about a golf ball's; without drag the model has no lift
-GRAVITY_STD = 0.03  # m/s², of its strength in metres
 FALLING_STD = 0.33  # a fall that gives the size this well is three standard deviations from none
 FALLING_S = 0.07  # a range gives the size at once, but a fall takes time to show
 CUSUM_ALLOWANCE, CUSUM_CAP = 3.0, 12.0  # a bearing speaks for the arc with an NIS below the first; the most against it
@@ -75,25 +53,6 @@ class Fit(NamedTuple):
     detections: int  # 0 if it is no free flight
     falling: bool  # gravity is plain to see in it
     edge: float
-
-
-@kernel
-def describe(bearings: Array, index: int, streaks: Array, which: int, time: float, world: World, pose: Array) -> None:
-    """Fill in a row from one of the streaks. `pose` is its camera's rotation, with its place as a last row."""
-    streak, new, lens = streaks[which], bearings[index], world.lens
-    noise, (u, v, _) = noise_of(streak, world), axis_of(streak)
-    for k in range(2):  # along the streak, and across it
-        std = np.sqrt(u * u * noise[0, 0] + 2 * u * v * noise[0, 1] + v * v * noise[1, 1]) / world.jitter
-        a, b, c = u * lens[0], v * lens[1], u * (lens[2] - streak.x) + v * (lens[3] - streak.y)
-        for i in range(3):
-            new.normals[k, i] = (pose[i, 0] * a + pose[i, 1] * b + pose[i, 2] * c) / std
-        u, v = -v, u
-    new.time, new.radius, new.log_variance = time, streak.radius, noise[LOG_RADIUS, LOG_RADIUS]
-    new.log_angle = np.log((streak.radius - edge_of(streak, world)) / lens[0])
-    new.distance, new.distance_std = streak.distance, streak.distance_std
-    new.ranging = streak.distance > 0 or dot(pose[3], pose[3]) > 0
-    for i in range(3):
-        new.origin[i], new.axis[i] = pose[3, i], pose[i, 2]
 
 
 @kernel
@@ -183,7 +142,7 @@ def _begin(prior: Array, point: Array, metric: bool, posterior: Array) -> None:
         work, strength = np.zeros((2, UNKNOWNS)), np.sqrt(dot(point[x.GRAVITY :], point[x.GRAVITY :]))
         for i in range(3):
             work[0, x.GRAVITY + i] = point[x.GRAVITY + i] / strength
-        _measure(posterior, work[0], x.STANDARD_GRAVITY - strength, GRAVITY_STD**2, np.inf, work[1])
+        _measure(posterior, work[0], x.STANDARD_GRAVITY - strength, x.GRAVITY_STD**2, np.inf, work[1])
 
 
 @kernel

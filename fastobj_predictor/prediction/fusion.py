@@ -7,12 +7,13 @@ which that camera cannot see, and then corrected.
 import numpy as np
 
 from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction.bearing import ray_of
 from fastobj_predictor.prediction.covariance import measure, scatter
 from fastobj_predictor.prediction.motion import dot
 from fastobj_predictor.prediction.projection import NEAREST_M
 from fastobj_predictor.prediction.state import World
-from fastobj_predictor.support.arrays import Array, Row
-from fastobj_predictor.support.compiled import inlined, kernel
+from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.compiled import kernel
 
 PAIR_LOG_ODDS = 7.0  # of a detection that is just where, and as large as, a track says
 RAY_STD, RAY_STD_RADII = 0.003, 0.35  # by which two rays at one object miss each other: radians, and its radii
@@ -20,17 +21,6 @@ SIZE_STD = 0.15  # of the log of its size, between two cameras
 OTHER_SIZE_LOG_ODDS = -3.0  # of an object being far from the usual size
 LINEAR_SCALE = 0.03  # the log of a change of scale that a linear update can make
 OUTLIER_NIS = 9.0
-
-
-@inlined
-def ray_of(bearing: Row, ray: Array) -> None:
-    """Fill in the direction in which its camera saw the object, at unit depth."""
-    for i in range(3):
-        a, b = (i + 1) % 3, (i + 2) % 3
-        ray[i] = bearing.normals[0, a] * bearing.normals[1, b] - bearing.normals[0, b] * bearing.normals[1, a]
-    depth = dot(ray, bearing.axis)
-    for i in range(3):
-        ray[i] /= depth
 
 
 @kernel

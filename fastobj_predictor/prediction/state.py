@@ -9,6 +9,7 @@ from typing import NamedTuple
 from fastobj_predictor.support.arrays import Array
 
 STANDARD_GRAVITY = 9.81
+GRAVITY_STD = 0.03  # m/s², of its strength where there are metres
 
 # The state of an object.
 POSITION, VELOCITY = 0, 3

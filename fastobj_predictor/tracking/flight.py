@@ -6,6 +6,7 @@ import numpy as np
 
 from fastobj_predictor.prediction import arc, update
 from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction.bearing import BEARINGS, FIRST_CAMERA, describe
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.support.arrays import Array, Row
 from fastobj_predictor.venue.size import ANY_SIZE_STD, DIFFERENT_NIS, STATED_SIZE_STD, Size, usual_drag
@@ -32,13 +33,13 @@ class FreeFlight:
         self.edge = 0.0  # px by which its radii were too large, when it was last fitted free
         self.size = Size(0.0, math.inf)  # by gravity alone, from the arc that showed it best
         self._prior = self._first_prior = prior
-        self._bearings, self._count, self._needed = np.empty(MOST_BEARINGS, arc.BEARINGS), 0, arc.LEAST_DETECTIONS
+        self._bearings, self._count, self._needed = np.empty(MOST_BEARINGS, BEARINGS), 0, arc.LEAST_DETECTIONS
         self._fit, self._frames = arc.Fit(0, False, 0.0), 0
         self.ranged = False  # by a further camera or by depth
 
     def add(self, streaks: Array, which: int, time: float, world: World) -> None:
         """Note a detection of the first camera, at a time on the estimates' clock."""
-        arc.describe(self._bearings, self._room(), streaks, which, time, world, arc.FIRST_CAMERA)
+        describe(self._bearings, self._room(), streaks, which, time, world, FIRST_CAMERA)
 
     def add_bearing(self, bearing: Row, time: float) -> None:
         """Note a further camera's."""

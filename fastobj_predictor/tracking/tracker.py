@@ -10,8 +10,9 @@ import numpy as np
 
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.perception.detection import Detection, packed
-from fastobj_predictor.prediction import arc, fusion
+from fastobj_predictor.prediction import fusion
 from fastobj_predictor.prediction import state as x
+from fastobj_predictor.prediction.bearing import BEARINGS, describe
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.settings import Settings
 from fastobj_predictor.stabilization.rigid import Rigid
@@ -117,10 +118,10 @@ class Tracker:
         if not (tracks and detections and self.venue.metric):
             return None
         world = self.world._replace(lens=np.array([camera.fx, camera.fy, camera.cx, camera.cy, self.lens[4]]))
-        rows, bearings = packed(detections), np.empty(len(detections), arc.BEARINGS)
+        rows, bearings = packed(detections), np.empty(len(detections), BEARINGS)
         place = np.vstack([pose.rotation, pose.translation])
         for i, streak in enumerate(detections):
-            arc.describe(bearings, i, rows, i, self.row_time(streak.y, now), world, place)
+            describe(bearings, i, rows, i, self.row_time(streak.y, now), world, place)
         scores = [fusion.pair_scores(one.estimate, one.born, bearings, one.flight.ranged, self.world) for one in tracks]
         chosen = association.match(np.array(scores)).tolist()
         for track, index in zip(tracks, chosen):

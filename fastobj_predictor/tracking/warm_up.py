@@ -10,7 +10,8 @@ import numpy as np
 
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.perception.detection import Detection
-from fastobj_predictor.prediction import arc, fusion
+from fastobj_predictor.prediction import fusion
+from fastobj_predictor.prediction.bearing import BEARINGS
 from fastobj_predictor.prediction.projection import pixels_of
 from fastobj_predictor.settings import Settings
 from fastobj_predictor.support.log import log
@@ -45,7 +46,7 @@ def warm_up(make_pipeline: Callable[[Settings], Any], settings: Settings) -> Non
     streak = Detection(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
     # And these for depth, and a further camera.
     tracker = pipeline.shot.tracker
-    estimates, bearings = tracker.venue.priors(), np.zeros(1, arc.BEARINGS)
+    estimates, bearings = tracker.venue.priors(), np.zeros(1, BEARINGS)
     fusion.fuse_range(estimates, 0.0, 1.0, 0.1)
     fusion.pair_scores(estimates[0], 0.0, bearings, False, tracker.world)
     fusion.fuse_bearing(estimates, 0.0, bearings, 0, tracker.world)

@@ -258,7 +258,7 @@ class Venue:
         direction = np.append(self.down, [0, 0])
         shared = self.covariance @ direction
         sideways = np.trace(self.covariance[:3, :3]) - direction @ shared
-        total = direction @ shared + 0.03**2 + (sideways / STANDARD_GRAVITY) ** 2
+        total = direction @ shared + x.GRAVITY_STD**2 + (sideways / STANDARD_GRAVITY) ** 2
         self.mean = self.mean + shared * (STANDARD_GRAVITY - direction @ self.mean) / total
         self.covariance = self.covariance - np.outer(shared, shared) / total
 
