@@ -15,19 +15,23 @@ if TYPE_CHECKING:
     from fastobj_predictor.frame import SideFrame as SideFrame
     from fastobj_predictor.io.calibration import read_camera as read_camera
     from fastobj_predictor.io.source import open_source as open_source
+    from fastobj_predictor.perception.detection import Detection as Detection
     from fastobj_predictor.pipeline import Pipeline as Pipeline
     from fastobj_predictor.result import Result as Result
+    from fastobj_predictor.rig.outside import detection_from_box as detection_from_box
     from fastobj_predictor.settings import Settings as Settings
 
 # Imported on first use, so that `fastobj --help` does not wait for NumPy and numba.
 _HOMES = {
     "Camera": "camera",
+    "Detection": "perception.detection",
     "Frame": "frame",
     "InputError": "errors",
     "Pipeline": "pipeline",
     "Result": "result",
     "Settings": "settings",
     "SideFrame": "frame",
+    "detection_from_box": "rig.outside",
     "open_source": "io.source",
     "read_camera": "io.calibration",
 }

@@ -1,6 +1,8 @@
 """What goes into the pipeline."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -8,6 +10,9 @@ import numpy as np
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.support.arrays import Array, Image
+
+if TYPE_CHECKING:
+    from fastobj_predictor.perception.detection import Detection
 
 MIN_SIDE_PX = 16
 MAX_SIDE_PX = 8192  # 8K video fits
@@ -26,6 +31,10 @@ class Frame:
     """Aligned to the image and of its size: uint16 in mm or float32 in m, with 0 or NaN where there is none."""
     others: tuple["SideFrame", ...] = ()
     """What further cameras have taken since the last frame, up to this one's stamp, oldest first."""
+    detections: Sequence["Detection"] = ()
+    """What another detector has found in this image, in its pixels. `detection_from_box` makes one from a box."""
+    ignore_mask: Array | None = None
+    """Of the image's size, bool or uint8: not 0 where objects are to be ignored in it, besides the setting's file."""
 
     @property
     def size(self) -> tuple[int, int]:

@@ -11,6 +11,7 @@ import numpy as np
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame, bgr
+from fastobj_predictor.io.mask import read_mask
 from fastobj_predictor.io.model import Model, load_model
 from fastobj_predictor.io.venue_file import load_venue, save_venue
 from fastobj_predictor.perception.background import Background, KnnBackground, View
@@ -20,6 +21,8 @@ from fastobj_predictor.perception.detector import Detector, blob_streaks
 from fastobj_predictor.perception.reduce import read_only
 from fastobj_predictor.perception.repeats import unchanged
 from fastobj_predictor.result import Result, Status, SurfacePatch, TrackedObject
+from fastobj_predictor.rig.ignored import Ignored
+from fastobj_predictor.rig.outside import StreakCalibration, check_detections, joined
 from fastobj_predictor.rig.placement import Placement
 from fastobj_predictor.rig.shot import Shot
 from fastobj_predictor.rig.side_camera import SideCamera
@@ -45,7 +48,11 @@ class Pipeline:
     """Follows one camera. It is compiled and warm once constructed, and is not for several threads at once."""
 
     def __init__(self, settings: Settings | None = None, camera: Camera | None = None) -> None:
-        self.settings, self.camera, self._memory = settings or Settings(), camera, Memory()
+        self.settings, self.camera, self._memory = (
+            settings or Settings(),
+            camera,
+            Memory(calibration=StreakCalibration()),
+        )
         self.warnings: dict[str, str] = {}
         """What is off at present, by kind. Each is logged when it begins."""
         self._troubled = False  # by the last frame
@@ -85,7 +92,7 @@ class Pipeline:
         if self._is_repeat(shot, view):
             status, marks = Status.REPEATED, marks + [time.perf_counter()] * 2
         else:
-            overloaded = self._detect(shot, view, may_keep)
+            overloaded = self._detect(shot, view, frame, may_keep)
             marks.append(time.perf_counter())
             self._track(shot, view, frame)
             marks.append(time.perf_counter())
@@ -104,7 +111,8 @@ class Pipeline:
 
     def forget_venue(self) -> None:
         """Reset, and go back to knowing only what the settings and the model say of the venue."""
-        self._memory, self._mount = Memory(copy.deepcopy(self._first_venue), ids=self._memory.ids), MountMonitor()
+        self._memory = Memory(copy.deepcopy(self._first_venue), StreakCalibration(), self._memory.ids)
+        self._mount = MountMonitor()
         self.reset()
 
     def configure(self, settings: Settings, camera: Camera | None) -> None:
@@ -167,11 +175,15 @@ class Pipeline:
         self.clock.count_repeat(repeated, watched=bool(shot.detections), tracked=bool(shot.tracker.tracks))
         return repeated
 
-    def _detect(self, shot: Shot, view: View, may_keep: bool) -> bool:
+    def _detect(self, shot: Shot, view: View, frame: Frame, may_keep: bool) -> bool:
         """Returns whether there was too much to examine."""
         background, predicted = shot.background, self._predict(shot, self.clock.now)
         recent = background.recent(view) if predicted else None
-        shot.detections, overloaded = self.detector(view, background.mask, predicted, recent)
+        self._ignored.clear(shot)
+        own = self.settings.own_detector
+        found, overloaded = self.detector(view, background.mask, predicted, recent) if own else ([], False)
+        found = joined(found, frame.detections, shot, view) if frame.detections else found
+        shot.detections = self._ignored.passed(found, shot)
         background.learn(view, may_keep)
         if predicted and shot.detections and self.clock.consult(partial(self._miss, shot)):
             self._predict(shot, self.clock.now)
@@ -235,6 +247,7 @@ class Pipeline:
         venue = (load_venue(settings.venue) if settings.venue else model.venue) if reload else self._first_venue
         if venue and venue.world_frame not in ("", settings.world_frame):
             raise InputError(f"the venue is in the frame {venue.world_frame}, so world_frame must be that too")
+        self._ignored = Ignored(read_mask(settings.ignore_mask) if settings.ignore_mask else None)
         if reload:
             self._model, self._first_venue = model, venue or Venue()
             if venue is not None:
@@ -265,6 +278,8 @@ class Pipeline:
                 raise InputError(f"the calibration is for {camera.width}x{camera.height}, not {size[0]}x{size[1]}")
         if frame.depth is not None:
             check_depth(frame.depth, image.shape)
+        check_detections(frame.detections)
+        self._ignored.take(frame.ignore_mask, image.shape)
         return read_only(np.ascontiguousarray(image))
 
     def _result(

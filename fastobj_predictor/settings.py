@@ -62,6 +62,8 @@ class Settings(Checked):
     background: str = setting("fast", "The background model.", choices=("fast", "knn"))
     encoder: bool = setting(True, "Use the learned motion encoder. Off, every moving blob is taken for an object.")
     refine: bool = setting(True, "Fit the blur model to the pixels. Off, the encoder's estimate is used as it is.")
+    own_detector: bool = setting(True, "Look for objects in the images. Off, only another detector's are tracked.")
+    ignore_mask: str = setting("", "An image file of the camera's size, white where objects are to be ignored.")
     max_objects: int = setting(32, "The most objects that are followed at once.", limits=(1, 128))
     horizon: float = setting(0.5, "How far ahead paths are forecast, in seconds.", limits=(0.05, 5.0))
     object_radius: float = setting(
@@ -114,7 +116,8 @@ class Settings(Checked):
 
     def differs_in_kind(self, other: "Settings") -> bool:
         """Whether running tracks cannot be carried from these settings to the other ones."""
-        free = ("encoder", "refine", "max_objects", "horizon", "plane", "crossing", "reach", "learn_venue", "readout")
+        finding = ("encoder", "refine", "own_detector", "ignore_mask", "max_objects", "readout")
+        free = (*finding, "horizon", "plane", "crossing", "reach", "learn_venue")
         return other != dataclasses.replace(self, **{name: getattr(other, name) for name in free})
 
     @property
