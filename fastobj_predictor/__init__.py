@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from fastobj_predictor.errors import InputError as InputError
     from fastobj_predictor.frame import Frame as Frame
     from fastobj_predictor.frame import SideFrame as SideFrame
+    from fastobj_predictor.io.auxiliary import Auxiliary as Auxiliary
     from fastobj_predictor.io.calibration import read_camera as read_camera
     from fastobj_predictor.io.source import open_source as open_source
     from fastobj_predictor.perception.detection import Detection as Detection
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `fastobj --help` does not wait for NumPy and numba.
 _HOMES = {
+    "Auxiliary": "io.auxiliary",
     "Camera": "camera",
     "Detection": "perception.detection",
     "Frame": "frame",

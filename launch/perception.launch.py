@@ -26,6 +26,12 @@ ARGUMENTS = {
     "further_topics": ("", "The image topics of further cameras, with commas between; overrides the parameter file."),
     "further_info_topics": ("", "Their calibration topics; empty for the camera_info beside each."),
     "depth_topic": ("", "Depth that is aligned to the first camera; overrides the parameter file."),
+    "extrinsics": ("", "A file of `fastobj calibrate`, for the further cameras; overrides the parameter file."),
+    "imu_topic": ("", "An IMU that turns with the camera, in place of world_frame; overrides the parameter file."),
+    "detections_topic": ("", "Another detector's Detection2DArray; overrides the parameter file."),
+    "detection_classes": ("", "The classes to take of those, with commas between; overrides the parameter file."),
+    "own_detector": ("", "Whether to look for objects in the images too; overrides the parameter file."),
+    "ignore_mask": ("", "An image file, white where objects are to be ignored; overrides the parameter file."),
     "namespace": ("", "The namespace of every node."),
     "params_file": (str(CONFIG / "perception.yaml"), "The nodes' parameter file."),
     "ball": ("", "A common ball, such as tennis; overrides the parameter file."),
@@ -89,6 +95,9 @@ def nodes(context: LaunchContext) -> list[Node]:
     def flag(name: str) -> bool:
         return evaluate_condition_expression(context, [LaunchConfiguration(name)])
 
+    def named(*names: str) -> dict[str, object]:
+        return {name: given[name] for name in names if given[name]}
+
     def stated(*names: str) -> dict[str, object]:
         return {name: flag(name) for name in names if given[name]}
 
@@ -98,11 +107,14 @@ def nodes(context: LaunchContext) -> list[Node]:
     played = bool(given["bag"]) or flag("simulate")
     intake = clock | ({"skip_late": False} if given["bag"] else {})
     ball = {"ball": given["ball"], "object_radius": 0.0} if given["ball"] else {}
-    world = {"world_frame": given["world_frame"]} if given["world_frame"] else {}
-    sensors = {name: given[name] for name in ("further_topics", "further_info_topics", "depth_topic") if given[name]}
-    sensors |= stated("rectified")
+    world = named("world_frame", "imu_topic")
+    sensors = named("further_topics", "further_info_topics", "depth_topic") | stated("rectified")
+    finding = named("extrinsics", "detections_topic", "detection_classes", "ignore_mask") | stated("own_detector")
     in_file = {key.value: value.value for _, key, value in entries(composed(given["params_file"]))}
     world_frame = (in_file | world).get("world_frame", "")
+    levelled = bool((in_file | world).get("imu_topic"))  # the node then publishes camera_level
+    if played and (levelled or (in_file | finding).get("detections_topic")):
+        raise ValueError("bag and simulate play no IMU and no detections: use `ros2 bag play`, or `fastobj track`")
 
     def node(package: str, executable: str, **options: object) -> Node:
         shared = {"namespace": given["namespace"], "remappings": topics, "output": "screen"}
@@ -114,13 +126,14 @@ def nodes(context: LaunchContext) -> list[Node]:
     # RViz comes first: if it is not installed, launch gives up and leaves running whatever it has started.
     actions = []
     if flag("rviz"):
-        frame = given["fixed_frame"] or world_frame or f"{given['namespace']}/camera_view".lstrip("/")
+        at_camera = f"{given['namespace']}/{'camera_level' if levelled else 'camera_view'}".lstrip("/")
+        frame = given["fixed_frame"] or world_frame or at_camera
         view = ["-d", str(CONFIG / "perception.rviz"), "-f", frame]
         actions.append(node("rviz2", "rviz2", arguments=view, parameters=[clock]))
-        if not world_frame and (played or not given["fixed_frame"]):  # then the player publishes no tf
+        if not (world_frame or levelled) and (played or not given["fixed_frame"]):  # then the player publishes no tf
             actions.append(configured("view_frame", {"frame": frame}))
     # Without its perception node the launch is of no use, and a wrong setting should end it.
-    actions.append(configured("perception_node", intake | ball | world | sensors, on_exit=Shutdown()))
+    actions.append(configured("perception_node", intake | ball | world | sensors | finding, on_exit=Shutdown()))
     painted = flag("future_frames" if given["future_frames"] else "rviz")
     if painted:
         actions.append(configured("future_frames_node", intake))

@@ -1,22 +1,14 @@
 """Bags of a camera that tf places in a world frame."""
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
-from fastobj_predictor.io.bag_writer import header, write_frames, writing_bag
-from fastobj_predictor.io.transforms import pose_matrix
-
-
-def tf_message(stamp_ns, parent, child, pose):
-    transform = {"translation": dict(zip("xyz", pose)), "rotation": dict(zip("xyzw", pose[3:]))}
-    return {"transforms": [{"header": header(stamp_ns, parent), "child_frame_id": child, "transform": transform}]}
+from fastobj_predictor.io.bag_writer import tf_message, write_frames, writing_bag
+from fastobj_predictor.io.transforms import matrix_pose, pose_matrix
 
 
 def camera_pose(scene):
-    """In odom: far from the origin, looking along x, and tilted as the scene's gravity has it."""
-    right = np.cross(down := scene.room.down, [0, 0, 1])
-    right /= np.linalg.norm(right)
-    return 10.0, 20.0, 1.5, *Rotation.from_matrix([np.cross(right, down), -right, -down]).as_quat()
+    """In odom, far from its origin."""
+    return matrix_pose(pose_matrix((10, 20, 0.5, 0, 0, 0, 1)) @ scene.pose)
 
 
 def write_placed(folder, frames, scene):

@@ -17,10 +17,12 @@ from fastobj_predictor.support.log import log_to_terminal
 COMMANDS = {
     "track": "Find, follow and forecast the objects in a recording.",
     "evaluate": "Report how good the forecasts are on recordings, with or without labels.",
+    "calibrate": "Refine further cameras' poses and time offsets from a bag of a few throws.",
     "finetune": "Fit a model to recordings of one venue, without labels.",
     "predict": "Draw the frames that will follow a recording's, or two-frame clips'.",
     "inbetween": "Infer the frames that are missing between a start and an end.",
     "simulate scene": "Throw balls in a simulated room, as a video or a bag with exact labels.",
+    "simulate rig": "Throw balls at a simulated robot, as a bag of cameras, depth, tf and an IMU, with exact labels.",
     "simulate paper": "Make the first paper's drifting balls (FDB) or thrown ball (FTB).",
     "simulate inbetween": "Make the second paper's 2D Shapes or Moving MNIST.",
     "train encoder": "Train the motion encoder on simulated clips.",

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.io.auxiliary import Auxiliary
 from fastobj_predictor.settings import Settings
 
 if TYPE_CHECKING:
@@ -54,9 +55,8 @@ def settings_from(args: argparse.Namespace, skip: Collection[str] = ()) -> Setti
     """The defaults, overridden by the file, overridden by the flags."""
     from fastobj_predictor.io.settings_file import read_settings
 
-    return overridden(
-        Settings(**read_settings(args.settings) if args.settings else {}), given_fields(args, Settings, skip)
-    )
+    stated = Settings(**read_settings(args.settings) if args.settings else {})
+    return Auxiliary(**given_fields(args, Auxiliary)).levelled(overridden(stated, given_fields(args, Settings, skip)))
 
 
 def overridden(settings: Settings, values: dict[str, Any]) -> Settings:
@@ -66,13 +66,14 @@ def overridden(settings: Settings, values: dict[str, Any]) -> Settings:
 
 
 def add_source(parser: argparse.ArgumentParser, sensors: bool = False) -> None:
-    """The flags that say how to read an INPUT; with `sensors`, also its further cameras and depth."""
+    """The flags that say how to read an INPUT; with `sensors`, also its other sensors."""
     group = parser.add_argument_group("reading")
     topic = "The image topic, for a bag that has several."
     if sensors:
         further = "Repeat it for further cameras; the first sets the pace."
         group.add_argument("--topic", action="append", metavar="T", help=f"{topic} {further}")
         group.add_argument("--depth-topic", metavar="T", help="A bag's depth that is aligned to the first camera.")
+        add_fields(group, Auxiliary)
     else:
         group.add_argument("--topic", metavar="T", help=topic)
         parser.set_defaults(depth_topic=None)
@@ -107,6 +108,7 @@ def source_from(args: argparse.Namespace, path: str | Path, settings: Settings, 
         settings.world_frame,
         settings.stamp_offset,
         args.depth_topic,
+        Auxiliary(**given_fields(args, Auxiliary)),
     )
     if args.camera_info:
         source.camera = read_camera(args.camera_info, settings.rectified, source.topic or str(source.path))

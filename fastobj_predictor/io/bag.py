@@ -13,6 +13,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.io.cut_mcap import CutMcap, is_cut_short
+from fastobj_predictor.io.detection_feed import DEFINITIONS
 from fastobj_predictor.io.image_folder import natural_order
 from fastobj_predictor.io.image_topic import base_topic
 from fastobj_predictor.support.log import log
@@ -117,6 +118,10 @@ class Bag:
     def _parser(self, connection: Any) -> Any:
         """Standard types are alike everywhere. Video packets have versions, and RealSense's Image has a field more."""
         kind, definition, types = connection.msgtype, connection.msgdef, self._types
+        if kind in DEFINITIONS:
+            if self._ros1:
+                raise InputError(f"{self.path}: {connection.topic} has ROS 1's vision_msgs, which is not read")
+            types = type_store(False, DEFINITIONS)
         usual = _VIDEO_TYPES.get(kind.rpartition("/")[2])
         if usual or (self._ros1 and kind == "sensor_msgs/msg/Image"):
             own = definition.data if definition.format == MessageDefinitionFormat.MSG else ""

@@ -1,18 +1,23 @@
-"""A bag's further cameras and depth, read in step with the first camera's stamps."""
+"""A bag's further cameras, depth, IMU and detections, read in step with the first camera's stamps."""
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
+from fastobj_predictor.io.auxiliary import Auxiliary
 from fastobj_predictor.io.bag import Bag
 from fastobj_predictor.io.bag_info import as_in_ros2, first_info, info_topics
 from fastobj_predictor.io.bag_poses import BagPoses
+from fastobj_predictor.io.detection_feed import DETECTIONS_TYPE
+from fastobj_predictor.io.feed import Feed, Rig, Warn
 from fastobj_predictor.io.image_topic import header_of, is_image_type
-from fastobj_predictor.io.pairing import CameraFeed, Feed, Pairing, Rig, Warn
+from fastobj_predictor.io.imu_feed import IMU_TYPE, ImuFeed
+from fastobj_predictor.io.pairing import CameraFeed, Pairing
 from fastobj_predictor.io.transforms import JUMP_NS
 from fastobj_predictor.support.arrays import Array
 
@@ -22,14 +27,19 @@ _TRIED = 256  # messages, for a first image that can be decoded: a video may beg
 class BagPairing:
     """Each topic is read through a reader of its own, so the order of recording neither matters nor costs memory."""
 
-    def __init__(self, bag: Bag, first: str, cameras: Sequence[str], depth: str, warn: Warn) -> None:
+    def __init__(
+        self, bag: Bag, first: str, cameras: Sequence[str], depth: str, auxiliary: Auxiliary, warn: Warn
+    ) -> None:
         """Raises InputError if the bag lacks a topic."""
         types = set(filter(is_image_type, bag.types.values()))
         cameras = [bag.choose(topic, types, "image", "--topic") for topic in cameras]
         depth = depth and bag.choose(depth, types, "image", "--depth-topic")
-        self.cameras = cameras
-        self._path, self._topics, self._warn = bag.path, (first, cameras, depth), warn
-        self._bags = {topic: Bag(bag.path) for topic in (*cameras, depth) if topic}
+        imu = auxiliary.imu_topic and bag.choose(auxiliary.imu_topic, [IMU_TYPE], "Imu", "--imu-topic")
+        boxes = auxiliary.detections_topic
+        boxes = boxes and bag.choose(boxes, [DETECTIONS_TYPE], "Detection2DArray", "--detections-topic")
+        self.cameras, auxiliary = cameras, replace(auxiliary, imu_topic=imu, detections_topic=boxes)
+        self._path, self._topics, self._warn = bag.path, (first, cameras, depth, auxiliary), warn
+        self._bags = {topic: Bag(bag.path) for topic in (*cameras, depth, imu, boxes) if topic}
         self._infos = {topic: info_topics(bag, topic, _first_frame_id(bag, topic)) for topic in cameras}
         self.rewind()
 
@@ -48,11 +58,14 @@ class BagPairing:
                 raise InputError(reason)
             return np.eye(4)
 
+        rig = rig._replace(lookup=ever, world_frame="" if self._pairing.imu else rig.world_frame)
         for reader in self._readers:
             try:
                 frame = reader.first_frame()
                 if isinstance(reader.feed, CameraFeed):
-                    reader.feed.side_frame(frame, rig._replace(lookup=ever))
+                    reader.feed.side_frame(frame, rig)
+                elif isinstance(reader.feed, ImuFeed):
+                    reader.feed.mount(rig.frame_id, ever, 0)
             except InputError as error:
                 raise InputError(f"{self._path}: {reader.feed.topic}: {error}") from None
 
@@ -86,7 +99,7 @@ class _Reader:
             feed.warn(error)
 
     def first_frame(self) -> Frame:
-        trouble = InputError("it has no readable image")
+        trouble = InputError("it has no message that can be used")
         for recorded_ns, message in itertools.islice(self._messages, _TRIED):
             for arrival in self.feed.arrivals(header_of(message), recorded_ns, message):
                 try:

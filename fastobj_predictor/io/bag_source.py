@@ -7,14 +7,15 @@ from pathlib import Path
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
+from fastobj_predictor.io.auxiliary import LEVEL_FRAME, Auxiliary
 from fastobj_predictor.io.bag import Bag
 from fastobj_predictor.io.bag_info import as_in_ros2, first_info, info_topics
 from fastobj_predictor.io.bag_pairing import BagPairing
 from fastobj_predictor.io.bag_poses import BagPoses
 from fastobj_predictor.io.camera_info import UNUSED, Calibration
+from fastobj_predictor.io.feed import Rig
 from fastobj_predictor.io.frames import Source, Unreadable
 from fastobj_predictor.io.image_topic import Arrival, ImageTopic, base_topic, header_of, is_image_type, stream_kind
-from fastobj_predictor.io.pairing import Rig
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.log import log
 from fastobj_predictor.timing.period import frame_period
@@ -35,6 +36,7 @@ class BagSource(Source):
         stamp_offset: float = 0.0,
         further_topics: Sequence[str] = (),
         depth_topic: str = "",
+        auxiliary: Auxiliary | None = None,
     ) -> None:
         self.path, self.bag, self._rectified, self._given = path, Bag(path), rectified, camera
         self._warned: set[str] = set()
@@ -43,11 +45,14 @@ class BagSource(Source):
         sample = itertools.islice(self.bag.messages([self.topic]), _SAMPLE)
         headers = [(recorded_ns, header_of(message)) for _, recorded_ns, message in sample if message]
         self.frame_id = headers[0][1].frame_id if headers else self.frame_id
-        self._world_frame = world_frame
+        auxiliary = auxiliary or Auxiliary()
+        self._level_frame, world_frame = (LEVEL_FRAME, "") if auxiliary.imu_topic else ("", world_frame)
+        self._world_frame, self._stamp_offset = world_frame, stamp_offset
         self._poses = BagPoses(self.bag, self.topic, stamp_offset)
         if world_frame:
             self._poses.require(world_frame, self.frame_id)
-        self._messages = self._poses.messages if world_frame or further_topics else self.bag.messages
+        placed = world_frame or further_topics or auxiliary.imu_topic
+        self._messages = self._poses.messages if placed else self.bag.messages
         self._begins_unstamped = not any(header.stamp_ns for _, header in headers[:2])
         self.fps = 1e9 / frame_period((header.stamp_ns or ns for ns, header in headers), 1e9 / self.fps)
         self._info_topics = [] if camera else info_topics(self.bag, self.topic, self.frame_id)
@@ -57,8 +62,8 @@ class BagSource(Source):
         for entry in itertools.islice(self._read(), _SAMPLE):  # this holds the calibration against the first image
             if isinstance(entry, Frame):
                 break
-        if further_topics or depth_topic:
-            self._pairing = BagPairing(self.bag, self.topic, further_topics, depth_topic, self._warn_once)
+        if further_topics or depth_topic or auxiliary != Auxiliary():
+            self._pairing = BagPairing(self.bag, self.topic, further_topics, depth_topic, auxiliary, self._warn_once)
             self.further_topics = self._pairing.cameras
             self._pairing.check(self._rig(self.frame_id), self._poses)
 
@@ -130,7 +135,8 @@ class BagSource(Source):
         return self._pairing.complete(frame, recorded_ns, self._rig(frame.frame_id)) if self._pairing else frame
 
     def _rig(self, frame_id: str) -> Rig:
-        return Rig(frame_id, self.info, self._rectified, self._world_frame, self._poses.lookup)
+        world_frame = self._level_frame or self._world_frame
+        return Rig(frame_id, self.info, self._rectified, world_frame, self._poses.lookup, self._stamp_offset)
 
     def _pose(self, arrival: Arrival) -> Array | None:
         if not self._world_frame:

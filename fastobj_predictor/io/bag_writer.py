@@ -20,6 +20,7 @@ from fastobj_predictor.io.bag import type_store
 from fastobj_predictor.io.calibration import info_fields
 from fastobj_predictor.io.encodings import image_fields
 from fastobj_predictor.io.output import replacing, replacing_folder
+from fastobj_predictor.io.transforms import Pose
 
 SUFFIXES = (".mcap", ".db3", ".bag", "")
 _METADATA = "metadata.yaml"
@@ -29,6 +30,12 @@ _METADATA_VERSION: Final = 8  # the last whose QoS entries Humble can parse
 def header(stamp_ns: int, frame_id: str) -> dict[str, Any]:
     """The values of a std_msgs/Header."""
     return {"stamp": dict(zip(("sec", "nanosec"), divmod(stamp_ns, 1_000_000_000))), "frame_id": frame_id}
+
+
+def tf_message(stamp_ns: int, parent: str, child: str, pose: Pose) -> dict[str, Any]:
+    """The values of a tf2_msgs/TFMessage with one transform."""
+    transform = {"translation": dict(zip("xyz", pose)), "rotation": dict(zip("xyzw", pose[3:]))}
+    return {"transforms": [{"header": header(stamp_ns, parent), "child_frame_id": child, "transform": transform}]}
 
 
 class BagWriter:
@@ -120,10 +127,15 @@ def writing_bag(
             (folder / fresh.name).rename(fresh)
 
 
-def write_frames(path: str | Path, frames: Iterable[Frame], camera: Camera | None = None, codec: str = "") -> None:
-    """Record frames as a camera driver would, under /camera: raw, or compressed by the codec `jpeg` or `png`."""
+def check_new(path: str | Path) -> None:
+    """Refuse to write a bag of images over anything."""
     if (Path(path).is_file() and Path(path).stat().st_size) or Path(path, _METADATA).exists():
         raise InputError(f"will not replace {path}: a bag of images needs a new name, or remove the old one yourself")
+
+
+def write_frames(path: str | Path, frames: Iterable[Frame], camera: Camera | None = None, codec: str = "") -> None:
+    """Record frames as a camera driver would, under /camera: raw, or compressed by the codec `jpeg` or `png`."""
+    check_new(path)
     with writing_bag(path) as bag:
         for frame in frames:
             raw = image_fields(frame.image)

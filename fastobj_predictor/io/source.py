@@ -7,6 +7,7 @@ from pathlib import Path
 
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.io.auxiliary import Auxiliary
 from fastobj_predictor.io.frames import Source, check_fps
 from fastobj_predictor.io.image_folder import ImageSource
 
@@ -23,6 +24,7 @@ def open_source(
     world_frame: str = "",
     stamp_offset: float = 0.0,
     depth_topic: str | None = None,
+    auxiliary: Auxiliary | None = None,
 ) -> Source:
     """The frames of a recording, as an iterable with `count`, `fps` and, for a bag that has one, `camera`.
 
@@ -30,6 +32,7 @@ def open_source(
     Of several topics the first gives the frames, and the rest their `others`; `depth_topic` gives their `depth`.
     `fps` is the rate of a folder of images, and overrides the clock of a video, which is wrong in slow motion.
     With `world_frame`, each frame has its `pose` from the bag's tf, as of `stamp_offset` seconds after its stamp.
+    `auxiliary` names an IMU that gives the `pose` instead, the topic of their `detections`, and a file of extrinsics.
     A URL or a webcam such as /dev/video0 is read live: once, and skipping to the newest image when behind.
     """
     address, path = live_address(path), Path(path)
@@ -44,9 +47,12 @@ def open_source(
             raise InputError(f"{path} is a bag, whose stamps give the time: leave out fps")
         from fastobj_predictor.io.bag_source import BagSource  # rosbags takes 0.3 s to import
 
-        return BagSource(path, first or None, rectified, camera, world_frame, stamp_offset, further, depth_topic or "")
-    if (named := first or depth_topic) or world_frame:
-        lacking = f"topic {named}" if named else "tf, which world_frame needs"
+        others = further, depth_topic or "", auxiliary
+        return BagSource(path, first or None, rectified, camera, world_frame, stamp_offset, *others)
+    auxiliary = auxiliary or Auxiliary()
+    named = first or depth_topic or auxiliary.imu_topic or auxiliary.detections_topic
+    if named or world_frame or auxiliary.extrinsics:
+        lacking = f"topic {named}" if named else "tf, which world_frame needs" if world_frame else "further cameras"
         raise InputError(f"{'a stream' if address else path} is not a bag, so it has no {lacking}")
     source = ImageSource(path, fps) if not address and path.is_dir() else _video(address or path, fps)
     source.camera = camera

@@ -18,7 +18,7 @@ Pose = Sequence[float]
 
 JUMP_NS = round(JUMP_S * 1e9)
 _KEPT = 2000  # samples of each link: two seconds at 1 kHz
-_REACH_NS = 100_000_000  # past a link's last sample, which is the period of the slowest usual odometry
+REACH_NS = 100_000_000  # past a link's last sample, which is the period of the slowest usual odometry
 
 
 def is_pose(pose: Pose) -> bool:
@@ -43,6 +43,13 @@ def pose_matrix(pose: Pose) -> Array:
     return matrix
 
 
+def matrix_pose(matrix: Array) -> list[float]:
+    """The inverse of `pose_matrix`."""
+    from scipy.spatial.transform import Rotation
+
+    return [*matrix[:3, 3].tolist(), *Rotation.from_matrix(matrix[:3, :3]).as_quat().tolist()]
+
+
 @dataclass
 class _Link:
     parent: str
@@ -59,7 +66,7 @@ class _Link:
         after = min(bisect.bisect_left(self.samples, time_ns, key=itemgetter(0)), known - 1)
         (start_ns, start), (end_ns, end) = self.samples[max(after - 1, 0)], self.samples[after]
         # What does not move may be repeated seldom, as by ROS 1's static_transform_publisher.
-        if time_ns - end_ns > max(_REACH_NS, 2 * (end_ns - start_ns) if start == end else 0):
+        if time_ns - end_ns > max(REACH_NS, 2 * (end_ns - start_ns) if start == end else 0):
             raise self._outside("was last given", time_ns - end_ns, "earlier")
         # Two samples much closer together than the time since say little about the velocity.
         while after > 1 and end_ns - start_ns < time_ns - end_ns and start != end:

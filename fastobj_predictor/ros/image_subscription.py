@@ -44,8 +44,8 @@ class ImageSubscription(MatchedSubscription):
 
     @property
     def uninstalled(self) -> str:
-        """What to install, if the images' type is not known here."""
-        return self.lacking and f"the images are {self.lacking}: install the package {self.lacking.split('/')[0]}"
+        """What to install, if the messages' type is not known here."""
+        return self.lacking and f"its messages are {self.lacking}: install the package {self.lacking.split('/')[0]}"
 
     def read(self, data: bytes) -> tuple[Header, int, Any]:
         """A message's header, what stands in for a stamp of zero, and its fields."""

@@ -14,6 +14,7 @@ from std_msgs.msg import Header as HeaderMessage
 from fastobj_predictor.camera import Camera
 from fastobj_predictor.io.calibration import REGION, info_fields
 from fastobj_predictor.io.encodings import image_fields, stamp_ns
+from fastobj_predictor.io.transforms import matrix_pose
 from fastobj_predictor.io.wire import NS_PER_S, Header, stamp_after
 from fastobj_predictor.msg import PredictedPath, Predictions
 from fastobj_predictor.result import Forecast, Result, Status, TrackedObject
@@ -61,12 +62,9 @@ def relayed_info_message(header: Header, info: Any) -> CameraInfo:
 
 def transform_message(child: Header, parent: str, pose: Array) -> TransformStamped:
     """From the 4 x 4 transform of a header's frame to its parent."""
-    from scipy.spatial.transform import Rotation  # 0.2 s to import
-
     message = TransformStamped(header=header_message(Header(child.stamp_ns, parent)), child_frame_id=child.frame_id)
     p, q = message.transform.translation, message.transform.rotation
-    p.x, p.y, p.z = pose[:3, 3].tolist()
-    q.x, q.y, q.z, q.w = Rotation.from_matrix(pose[:3, :3]).as_quat().tolist()
+    p.x, p.y, p.z, q.x, q.y, q.z, q.w = matrix_pose(pose)
     return message
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import MAX_SIDE_PX, MIN_SIDE_PX
+from fastobj_predictor.io.auxiliary import Auxiliary
 from fastobj_predictor.settings import Checked, setting
 
 
@@ -46,6 +47,15 @@ class SensorOptions(Checked):
     def further_infos(self) -> list[str]:
         """The names in `further_info_topics`."""
         return self.further_info_topics.replace(",", " ").split()
+
+
+@dataclass(frozen=True)
+class AuxiliaryOptions(Auxiliary):
+    """The perception node's inputs beside images."""
+
+    detections_wait: float = setting(
+        0.1, "The most seconds for which an image waits for its detections.", limits=(0.0, 0.5), fixed=True
+    )
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
+import numpy as np
 from geometry_msgs.msg import PointStamped
 from nav_msgs.msg import Path
 from rclpy.node import Node, PublisherEventCallbacks  # its home module differs between distributions
@@ -20,8 +21,9 @@ from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.imagery import overlay
 from fastobj_predictor.io import wire
+from fastobj_predictor.io.auxiliary import LEVEL_FRAME
 from fastobj_predictor.io.camera_info import Calibration
-from fastobj_predictor.io.pairing import Rig
+from fastobj_predictor.io.feed import Rig
 from fastobj_predictor.msg import Intercepts, Predictions, TrackedObjects
 from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.result import Result, Status
@@ -30,7 +32,7 @@ from fastobj_predictor.ros.calibration_input import CalibrationInput
 from fastobj_predictor.ros.diagnostics import Diagnostics
 from fastobj_predictor.ros.image_input import SILENCE_S, ImageInput
 from fastobj_predictor.ros.markers import NO_METRES, markers_message
-from fastobj_predictor.ros.options import OutputOptions, SensorOptions
+from fastobj_predictor.ros.options import AuxiliaryOptions, OutputOptions, SensorOptions
 from fastobj_predictor.ros.sensor_input import SensorInput
 from fastobj_predictor.ros.services import offer_services
 from fastobj_predictor.ros.tf_input import TfInput
@@ -77,13 +79,15 @@ class PerceptionNode(Node):
         with diagnostics.starting():
             self._target_frame = parameters.declare(self, OutputOptions).target_frame
             sensors = parameters.declare(self, SensorOptions)
-            if sensors.further and find_spec("tf2_ros"):  # a stereo pair needs none
+            self._auxiliary = auxiliary = parameters.declare(self, AuxiliaryOptions)
+            # A stereo pair needs none, nor does an IMU in the camera's own frame.
+            if (sensors.further or auxiliary.imu_topic) and find_spec("tf2_ros"):
                 self._tf = TfInput(self, diagnostics)
             self._pipeline = pipeline = Pipeline(self._with_tf(parameters.declare(self, Settings)))
             self._calibration = Calibration()
             self._infos = CalibrationInput(self, diagnostics, "camera_info", self._calibration)
             self._input = ImageInput(self, diagnostics, self._on_frame)
-            self._sensors = SensorInput(self, diagnostics, sensors, self._input.options)
+            self._sensors = SensorInput(self, diagnostics, sensors, auxiliary, self._input.options)
         parameters.on_change(
             self, lambda: pipeline.settings, lambda new: pipeline.configure(self._with_tf(new), pipeline.camera)
         )
@@ -94,12 +98,21 @@ class PerceptionNode(Node):
 
     def _with_tf(self, settings: Settings) -> Settings:
         """Listen to tf from when it is first needed, since each of its messages costs time."""
-        if not self._tf and (settings.world_frame or self._target_frame):
+        if not self._tf and ((settings.world_frame and not self._auxiliary.imu_topic) or self._target_frame):
             self._tf = TfInput(self, self._diagnostics)
-        return settings
+        return self._auxiliary.levelled(settings, f"{self.get_namespace()}/{LEVEL_FRAME}".lstrip("/"))
 
     def _on_frame(self, header: wire.Header, frame: Frame) -> None:
-        world_frame, skipped_ns = self._pipeline.settings.world_frame, self._input.skipped_ns
+        skipped_ns = self._input.skipped_ns
+
+        def detected() -> None:
+            with self._input.surviving():
+                self._place(header, frame, skipped_ns)
+
+        self._sensors.when_detected(frame.stamp_ns, detected)
+
+    def _place(self, header: wire.Header, frame: Frame, skipped_ns: int | None) -> None:
+        world_frame = "" if self._auxiliary.imu_topic else self._pipeline.settings.world_frame
         further = [self._exposed(each) for each in self._sensors.gather(frame.stamp_ns)]
         if not self._tf or not (world_frame or self._sensors.pairing.cameras):
             self._track(header, frame, skipped_ns)
@@ -126,8 +139,11 @@ class PerceptionNode(Node):
         pairing, settings = self._sensors.pairing, self._pipeline.settings
         if skipped_ns is not None:
             pairing.skip(skipped_ns)
-        rig = Rig(frame.frame_id, self._calibration.info, settings.rectified, settings.world_frame, self._lookup)
-        return pairing.complete(frame, rig)
+        placing = settings.world_frame, self._lookup, settings.stamp_offset
+        frame = pairing.complete(frame, Rig(frame.frame_id, self._calibration.info, settings.rectified, *placing))
+        if self._tf and pairing.imu and frame.pose is not None:  # as a leaf, which cannot upset a robot's own tree
+            self._tf.send(frame.frame_id, frame.stamp_ns, {settings.world_frame: np.linalg.inv(frame.pose)})
+        return frame
 
     def _track(self, header: wire.Header, frame: Frame, skipped_ns: int | None) -> None:
         pipeline = self._pipeline
@@ -204,7 +220,8 @@ class PerceptionNode(Node):
     def _check(self) -> dict[str, object]:
         pipeline, answering = self._pipeline, time.monotonic() - self._answered_at < SILENCE_S
         explained = pipeline.camera and pipeline.warnings.keys() & {"pose", "size"}
-        wants_metres = pipeline.settings.radius_m or pipeline.settings.world_frame or self._sensors.pairing.feeds
+        ranging = self._sensors.pairing.cameras or self._sensors.pairing.depth
+        wants_metres = pipeline.settings.radius_m or pipeline.settings.world_frame or ranging
         # Not with each image, since the first may overtake its camera_info.
         if answering and not pipeline.metric and not explained:
             if pipeline.settings.plane:

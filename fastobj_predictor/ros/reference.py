@@ -5,11 +5,11 @@ import json
 from typing import Any
 
 from fastobj_predictor.imagery.options import FutureOptions
-from fastobj_predictor.ros.options import InputOptions, OutputOptions, PlayerOptions, SensorOptions
+from fastobj_predictor.ros.options import AuxiliaryOptions, InputOptions, OutputOptions, PlayerOptions, SensorOptions
 from fastobj_predictor.settings import Settings
 
 NODES: dict[str, tuple[Any, ...]] = {
-    "perception_node": (Settings, InputOptions, SensorOptions, OutputOptions),
+    "perception_node": (Settings, InputOptions, SensorOptions, AuxiliaryOptions, OutputOptions),
     "future_frames_node": (FutureOptions, InputOptions),
     "camera_player": (PlayerOptions, SensorOptions),
 }

@@ -1,8 +1,9 @@
 """A node's tf2 transforms, at the times of its images."""
 
+import functools
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from fastobj_predictor.io.encodings import stamp_ns
 from fastobj_predictor.io.transforms import JUMP_NS, pose_matrix, pose_of
 from fastobj_predictor.io.wire import NS_PER_S, Header
 from fastobj_predictor.ros.diagnostics import Diagnostics, steady_timer
+from fastobj_predictor.ros.messages import transform_message
 from fastobj_predictor.support.arrays import Array
 
 PATIENCE_S = 0.1  # a moving frame's transform comes after the image; later than this, the forecast is stale anyway
@@ -39,6 +41,7 @@ class TfInput:
         self._diagnostics, self._stamp_ns = diagnostics, 0
         self._buffer, self._unknown = tf2_ros.Buffer(), tf2_ros.TransformException
         self._listener = tf2_ros.TransformListener(self._buffer, node)
+        self._broadcaster = functools.cache(lambda: tf2_ros.TransformBroadcaster(node))
         self._waiting: dict[str, deque[_Request]] = defaultdict(deque)  # by target
         self._retry = steady_timer(node, RETRY_S, self._flush)
 
@@ -67,6 +70,11 @@ class TfInput:
             return pose_matrix(pose_of(self._find(target, source).transform))
         except (self._unknown, InputError) as error:
             raise InputError(f"no transform from {source.frame_id!r} to {target!r}: {error}") from None
+
+    def send(self, parent: str, stamp_ns: int, poses: Mapping[str, Array]) -> None:
+        """Publish frames, by their 4 x 4 poses in a parent."""
+        links = [transform_message(Header(stamp_ns, child), parent, pose) for child, pose in poses.items()]
+        self._broadcaster().sendTransform(links)
 
     def _find(self, target: str, source: Header) -> Any:
         stamp = Time(nanoseconds=max(source.stamp_ns, 0))

@@ -4,12 +4,11 @@ import dataclasses
 import json
 
 import pytest
-from placed_camera import tf_message
 from scipy.spatial.transform import Rotation
 from short_throw import fastobj
 
 from fastobj_predictor.evaluation.labels import write_truth
-from fastobj_predictor.io.bag_writer import write_frames, writing_bag
+from fastobj_predictor.io.bag_writer import tf_message, write_frames, writing_bag
 from fastobj_predictor.simulation.scene import Scene, SceneSpec
 
 SCENE = Scene(SceneSpec(width=480, height=360, fps=50, motion="thrower", seed=1))

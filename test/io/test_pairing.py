@@ -6,14 +6,14 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
-from placed_camera import tf_message
 from scipy.spatial.transform import Rotation
 
 from fastobj_predictor import Camera, InputError, open_source
-from fastobj_predictor.io.bag_writer import header, writing_bag
+from fastobj_predictor.io.bag_writer import header, tf_message, writing_bag
 from fastobj_predictor.io.calibration import info_fields
 from fastobj_predictor.io.camera_info import stereo_pose
 from fastobj_predictor.io.depth import decode_depth
+from fastobj_predictor.io.detection_feed import DEFINITIONS
 from fastobj_predictor.io.encodings import image_fields
 from fastobj_predictor.io.pairing import DepthFeed
 from fastobj_predictor.io.transforms import pose_matrix
@@ -60,7 +60,7 @@ def placed(*names):
 
 
 def record(folder, *streams):
-    with writing_bag(folder / "a.mcap") as bag:
+    with writing_bag(folder / "a.mcap", DEFINITIONS) as bag:
         for ms, topic, kind, values in sorted((each for stream in streams for each in stream), key=lambda m: m[0]):
             bag.write(topic, kind, START_NS + ms * MS, values)
     return folder / "a.mcap"

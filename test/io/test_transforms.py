@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
 from image_messages import image_message, smooth_image
-from placed_camera import tf_message
 from scipy.spatial.transform import Rotation
 
 from fastobj_predictor import InputError, open_source
-from fastobj_predictor.io.bag_writer import header, writing_bag
+from fastobj_predictor.io.bag_writer import header, tf_message, writing_bag
 from fastobj_predictor.io.transforms import TransformTree, pose_matrix
 
 MS, START_NS = 1_000_000, 1_790_000_000_123_456_789

@@ -8,31 +8,35 @@ from functools import partial
 import numpy as np
 import pytest
 from fastobj_predictor.msg import TrackedObjects
-from placed_camera import camera_pose, tf_message
+from placed_camera import camera_pose
 from ros_samples import xyz
 from sensor_msgs.msg import CameraInfo, Image
 
 from fastobj_predictor import Pipeline, Settings, open_source
 from fastobj_predictor.benchmarks.ros.feed import FRAME_ID, Feed
-from fastobj_predictor.io.bag_writer import header, writing_bag
+from fastobj_predictor.io.bag_writer import header, tf_message, writing_bag
 from fastobj_predictor.io.calibration import info_fields
 from fastobj_predictor.io.encodings import image_fields
 from fastobj_predictor.io.replay import replay
 from fastobj_predictor.io.transforms import pose_matrix
 from fastobj_predictor.io.wire import Header
 from fastobj_predictor.ros import messages
+from fastobj_predictor.simulation.rig_scene import BASELINE_M, RigScene, RigSpec
+from fastobj_predictor.simulation.scene import SceneSpec
 
-EPOCH_NS, BASELINE_M = 1_700_000_000_123_456_789, 0.12
+EPOCH_NS = 1_700_000_000_123_456_789
 SENSORS = {"further_topics": "right/image", "depth_topic": "depth"}
 
 
 @pytest.fixture(scope="module")
-def views(scene, clip):
-    """The left image, the right one and depth, as if everything were as far away as the first ball."""
-    far_m = float(np.median([truths[0].position[2] for _, truths in clip if truths]))
-    depth = np.full(clip[0][0].image.shape[:2], 1000 * far_m, np.uint16)
-    disparity = round(scene.camera.fx * BASELINE_M / far_m)
-    return [(EPOCH_NS + f.stamp_ns, f.image, np.roll(f.image, -disparity, 1), depth) for f, _ in clip[:30]]
+def scene():
+    return RigScene(SceneSpec(480, 360, motion="thrower", seed=1), RigSpec(second="stereo", depth=True))
+
+
+@pytest.fixture(scope="module")
+def views(scene):
+    """The left image, the right one and depth."""
+    return [(EPOCH_NS + f.stamp_ns, f.image, f.others[0].image, f.depth) for f, _ in scene.frames(32)]
 
 
 def right_info(scene):

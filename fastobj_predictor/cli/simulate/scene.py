@@ -7,16 +7,22 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fastobj_predictor.cli import options
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.settings import Checked, setting
 
+if TYPE_CHECKING:
+    from fastobj_predictor.frame import Frame
+    from fastobj_predictor.simulation.scene import Scene, SceneSpec
+
 _SIDES_PX = (64, 4096)
 _FIRST_STAMP_NS = 1_000_000_000  # of a bag: ROS takes a stamp of 0 for "not set"
 # How each file beside the recording opens. A calibration tool puts the size first, and no labeller counts bounces.
+LABELS_OPENING = r"frame,id,status,x,y,radius,vx,vy,X,Y,Z,bounces\r\n"
 _SIDECARS = {
-    ".csv": r"frame,id,status,x,y,radius,vx,vy,X,Y,Z,bounces\r\n",
+    ".csv": LABELS_OPENING,
     ".camera.yaml": r"camera_name: camera\ndistortion_model: \w+\nimage_width: ",
     ".json": r'\{"version": 1, "object_radius": [^,]+, "exposure": [^,]+, "down": ',
 }
@@ -53,6 +59,32 @@ class SceneOptions(Checked):
     seed: int = setting(0, "Chooses the room and its look.", limits=(0, 2**32))
     take: int = setting(0, "Chooses other flights in the same room.", limits=(0, 2**32))
 
+    @property
+    def count(self) -> int:
+        """Of frames."""
+        return max(round(self.seconds * self.fps), 1)
+
+    def spec(self) -> "SceneSpec":
+        """As the simulator takes them."""
+        from fastobj_predictor.simulation.scene import SceneSpec
+        from fastobj_predictor.simulation.sensor import SensorSpec
+
+        given = {name: value for name, value in dataclasses.asdict(self).items() if name != "seconds" and value != ()}
+        sensor = SensorSpec(**{name: given.pop(name) for name in ("blur_px", "sharpen", "tone")})
+        return SceneSpec(**given, sensor=sensor)
+
+
+def labelled(scene: "Scene", count: int, labels: Path) -> Iterator["Frame"]:
+    """The scene's frames, whose truth is written to a label file as they are taken."""
+    from tqdm import tqdm
+
+    from fastobj_predictor.evaluation.labels import write_truth
+
+    with labels.open("w", newline="") as file:
+        for index, (frame, truths) in enumerate(tqdm(scene.frames(count), total=count, unit="frame", disable=None)):
+            write_truth(file, index, truths)
+            yield frame
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -67,50 +99,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from tqdm import tqdm
-
-    from fastobj_predictor.evaluation.labels import write_truth
-    from fastobj_predictor.frame import Frame
     from fastobj_predictor.io import bag_writer
     from fastobj_predictor.io.calibration import write_camera
     from fastobj_predictor.io.output import opens_with, replacing
     from fastobj_predictor.io.video import VideoWriter
-    from fastobj_predictor.simulation.scene import Scene, SceneSpec
-    from fastobj_predictor.simulation.sensor import SensorSpec
+    from fastobj_predictor.simulation.scene import Scene
     from fastobj_predictor.simulation.throws import MOTIONS
 
-    chosen = dataclasses.asdict(SceneOptions(**options.given_fields(args, SceneOptions)))
-    if chosen["motion"] not in MOTIONS:
-        raise InputError(f"motion must be one of {', '.join(MOTIONS)}, not {chosen['motion']!r}")
+    chosen = SceneOptions(**options.given_fields(args, SceneOptions))
+    if chosen.motion not in MOTIONS:
+        raise InputError(f"motion must be one of {', '.join(MOTIONS)}, not {chosen.motion!r}")
     if not args.out.name:
         raise InputError(f"cannot write {args.out}: name a file")
-    count = max(round(chosen["seconds"] * chosen["fps"]), 1)
-    given = {name: value for name, value in chosen.items() if name != "seconds" and value != ()}
-    sensor = SensorSpec(**{name: given.pop(name) for name in ("blur_px", "sharpen", "tone")})
-    scene = Scene(SceneSpec(**given, sensor=sensor))
+    scene = Scene(chosen.spec())
     with contextlib.ExitStack() as stack:
         labels, camera, setup = (
             stack.enter_context(replacing(args.out.with_suffix(suffix), opens_with(opening)))
             for suffix, opening in _SIDECARS.items()
         )
         write_camera(camera, scene.camera)
-        truth = {"object_radius": scene.object_radius, "exposure": chosen["shutter"] / chosen["fps"]}
-        truth |= {"down": scene.room.down.tolist(), "pose": scene.pose.tolist(), "options": chosen}
+        truth: dict[str, object] = {"object_radius": scene.object_radius, "exposure": chosen.shutter / chosen.fps}
+        truth |= {"down": scene.room.down.tolist(), "pose": scene.pose.tolist(), "options": dataclasses.asdict(chosen)}
         setup.write_text(json.dumps({"version": 1, **truth}) + "\n")
-
-        def labelled() -> Iterator[Frame]:
-            with labels.open("w", newline="") as file:
-                for index, (frame, truths) in enumerate(
-                    tqdm(scene.frames(count), total=count, unit="frame", disable=None)
-                ):
-                    write_truth(file, index, truths)
-                    yield frame
-
+        shown = labelled(scene, chosen.count, labels)
         if args.out.suffix in bag_writer.SUFFIXES:
-            frames = (dataclasses.replace(frame, stamp_ns=frame.stamp_ns + _FIRST_STAMP_NS) for frame in labelled())
+            frames = (dataclasses.replace(frame, stamp_ns=frame.stamp_ns + _FIRST_STAMP_NS) for frame in shown)
             bag_writer.write_frames(args.out, frames, scene.camera)
         else:
-            with VideoWriter(args.out, chosen["fps"], command="simulate scene") as video:
-                for frame in labelled():
+            with VideoWriter(args.out, chosen.fps, command="simulate scene") as video:
+                for frame in shown:
                     video.write(frame.image)
-    print(f"{args.out}: {count} frames; the object's radius is {scene.object_radius:.4g} m")
+    print(f"{args.out}: {chosen.count} frames; the object's radius is {scene.object_radius:.4g} m")
