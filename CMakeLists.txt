@@ -28,5 +28,15 @@ file(GLOB launchers CONFIGURE_DEPENDS scripts/nodes/*)
 install(PROGRAMS ${launchers} DESTINATION lib/${PROJECT_NAME})
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
 
+if(BUILD_TESTING)
+  find_package(ament_cmake_pytest REQUIRED)
+  # Under the first python3 on the PATH, as the nodes are: the one that builds the package may lack pip's packages.
+  ament_add_test(pytest
+    COMMAND python3 -m pytest -p no:cacheprovider --junit-xml=${AMENT_TEST_RESULTS_DIR}/${PROJECT_NAME}/pytest.xunit.xml
+    RESULT_FILE ${AMENT_TEST_RESULTS_DIR}/${PROJECT_NAME}/pytest.xunit.xml
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    TIMEOUT 3600)
+endif()
+
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

@@ -42,6 +42,7 @@ ARGUMENTS = {
     "simulate": ("false", "Play the simulator as the camera."),
     "loop": ("", "Whether to play the bag again and again; overrides the parameter file."),
     "use_sim_time": ("", "Whether to follow /clock; overrides the parameter file. It is implied by bag."),
+    "managed": ("false", "Run the perception node under lifecycle management: it waits to be activated."),
     "future_frames": ("", "Also run future_frames_node; empty to do so when RViz is open."),
     "rviz": ("false", "Open RViz."),
     "fixed_frame": ("", "RViz's fixed frame; empty for world_frame, or else one at the camera, which needs no tf."),
@@ -133,7 +134,8 @@ def nodes(context: LaunchContext) -> list[Node]:
         if not (world_frame or levelled) and (played or not given["fixed_frame"]):  # then the player publishes no tf
             actions.append(configured("view_frame", {"frame": frame}))
     # Without its perception node the launch is of no use, and a wrong setting should end it.
-    actions.append(configured("perception_node", intake | ball | world | sensors | finding, on_exit=Shutdown()))
+    perception = "managed_perception_node" if flag("managed") else "perception_node"
+    actions.append(configured(perception, intake | ball | world | sensors | finding, on_exit=Shutdown()))
     painted = flag("future_frames" if given["future_frames"] else "rviz")
     if painted:
         actions.append(configured("future_frames_node", intake))

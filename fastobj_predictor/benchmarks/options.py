@@ -60,6 +60,17 @@ class PageOptions(Checked):
 
 
 @dataclass(frozen=True)
+class PairOptions(Checked):
+    """The stereo pair."""
+
+    width: int = setting(848, "In pixels.", limits=(64, 1920))
+    height: int = setting(480, "In pixels.", limits=(64, 1200))
+    fps: float = setting(60.0, "Pairs a second.", limits=(5, 120))
+    seconds: float = setting(30.0, "How long it feeds the node.", limits=(0.1, 600))
+    mount: str = setting("fixed", "What carries it. The node gets no tf.", choices=("fixed", "pan", "drive", "wrist"))
+
+
+@dataclass(frozen=True)
 class SoakOptions(Checked):
     """How long to run."""
 

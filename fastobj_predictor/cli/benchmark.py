@@ -84,6 +84,7 @@ KINDS = {
     ),
     "speed": Benchmark("speed", own.SpeedOptions),
     "memory": Benchmark("memory", own.MemoryOptions),
+    "pair": Benchmark("ros.pair_rate", own.PairOptions),
     "soak": Benchmark("ros.soak", own.SoakOptions),
     "bags": Benchmark("bags", own.BagOptions),
 }

@@ -39,7 +39,9 @@ COMMANDS = {
     "benchmark intercepts": "Measure the error of intercepts against the time left, on a labelled recording.",
     "benchmark speed": "Time each stage, each command and, with ROS, the node's answers beside an empty node's.",
     "benchmark memory": "Measure each command's peak memory on a recording, and on one ten times as long.",
+    "benchmark pair": "Feed the node a stereo pair at its full rate, and count the pairs that it answers.",
     "benchmark soak": "Send the node many frames with faults mixed in, and watch its memory and latency.",
+    "compile": "Compile the pipeline for this machine now, so that the first start is quick.",
     "demo": "Run the real nodes on the simulator or on a video, and write an annotated video. Needs ROS.",
     "benchmark bags": "Check that bags give a video's tracks, and time `evaluate` on short and long ones.",
 }

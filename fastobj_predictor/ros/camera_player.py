@@ -22,6 +22,7 @@ from fastobj_predictor.ros.options import PlayerOptions, SensorOptions
 from fastobj_predictor.ros.sensor_output import SensorOutput
 from fastobj_predictor.timing.clock import JUMP_S
 
+FRAME_ID = "camera_optical"  # for footage that names none; REP 103 has this ending for z ahead
 NAP_S = 0.05  # the longest that services and Ctrl-C are kept waiting
 SETTLE_S = 0.5  # for a new subscriber to match this camera's reliability, and for the last frames to be handled
 CATCH_UP = 0.5  # after a stall, frames follow at this share of their interval: a burst would only be skipped
@@ -89,7 +90,7 @@ class CameraPlayer(Node):
         stamp_ns = self.get_clock().now().nanoseconds
         for frame, gap_ns in itertools.chain([first], frames):
             stamp_ns = frame.stamp_ns if options.recorded_time else stamp_ns + gap_ns
-            header = Header(stamp_ns, options.frame_id or frame.frame_id or self._source.frame_id)
+            header = Header(stamp_ns, options.frame_id or frame.frame_id or FRAME_ID)
             image = messages.image_message(header, frame.image)
             wait_s = (gap_ns if gap_ns > 0 else self._usual_ns) / NS_PER_S / options.speed
             due += wait_s

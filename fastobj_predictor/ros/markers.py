@@ -1,7 +1,7 @@
-"""A result as RViz markers: each ball, its path in a tube of uncertainty, its intercept, and the surfaces."""
+"""A result as RViz markers: each ball, its path in a tube of uncertainty, its intercept, surfaces and cameras."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from geometry_msgs.msg import Pose, Vector3
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
+from fastobj_predictor.camera import Camera
 from fastobj_predictor.imagery.overlay import CHI2_90, Colour, colour_of
 from fastobj_predictor.io.wire import Header
 from fastobj_predictor.result import Result, SurfacePatch, TrackedObject
@@ -21,14 +22,23 @@ TUBES = 4  # each takes about a millisecond to build, so only the most confident
 RINGS, SIDES = 13, 8
 ARROW_S = 0.04  # an event's arrow is the travel of this long
 UNSIZED_RADIUS_M = 0.03  # for drawing a flight that has metres before the size has been learned
+FRUSTUM_M = 0.25  # the depth to which a camera's view is drawn
 NO_METRES = "no metres yet: they need camera_info, and a few throws unless ball or object_radius is set"
 _GREY = (200, 200, 200)
 
 
 def markers_message(
-    header: Header, result: Result, surfaces: Sequence[SurfacePatch], radius_m: float | None, z_up: bool = False
+    header: Header,
+    result: Result,
+    surfaces: Sequence[SurfacePatch],
+    radius_m: float | None,
+    z_up: bool = False,
+    cameras: Mapping[str, tuple[Camera, Array]] | None = None,
 ) -> MarkerArray:
-    """Without `radius_m` or an object in metres, a note is all there is to show. Optical frames are not `z_up`."""
+    """Without `radius_m` or an object in metres, a note is all there is to show. Optical frames are not `z_up`.
+
+    `cameras` are each one's calibration and 4 x 4 pose, by name.
+    """
     placed = [found for found in result.objects if found.position is not None]
     if not (radius_m or placed):
         markers = [_marker("note", 0, Marker.TEXT_VIEW_FACING, _GREY, 1.0, 0.1, text=textwrap.fill(NO_METRES, 40))]
@@ -42,6 +52,7 @@ def markers_message(
                 face, edge = points(surface.corners[[0, 1, 2, 0, 2, 3]]), points(surface.corners[[0, 1, 2, 3, 0]])
                 markers.append(_marker("surface", index, Marker.TRIANGLE_LIST, _GREY, 0.3, 1.0, points=face))
                 markers.append(_marker("surface_edge", index, Marker.LINE_STRIP, _GREY, 1.0, radius_m / 4, points=edge))
+    markers += [_frustum(name, camera, pose) for name, (camera, pose) in (cameras or {}).items()]
     stamped = header_message(header)
     for marker in markers:
         marker.header = stamped
@@ -83,6 +94,15 @@ def _object(found: TrackedObject, radius_m: float, up: Array, with_tube: bool) -
             above = Pose(position=points(event.position + 4 * radius_m * up)[0])
             label = {"pose": above, "text": f"{name}\n{event.t:.2f}s"}
             yield _marker(f"{name}_time", found.id, Marker.TEXT_VIEW_FACING, colour, opacity, 2 * radius_m, **label)
+
+
+def _frustum(name: str, camera: Camera, pose: Array) -> Marker:
+    """A pyramid of its view, with a peak on the image's top edge."""
+    outline = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0.5, -0.3)]) * (camera.width, camera.height)
+    rays = np.column_stack([outline, np.ones(len(outline))]) @ np.linalg.inv(camera.matrix).T
+    corners = np.vstack([FRUSTUM_M * rays, np.zeros(3)]) @ pose[:3, :3].T + pose[:3, 3]
+    ends = points(corners[[0, 1, 1, 2, 2, 3, 3, 0, 0, 4, 4, 1, 5, 0, 5, 1, 5, 2, 5, 3]])
+    return _marker(f"camera {name}", 0, Marker.LINE_LIST, _GREY, 1.0, FRUSTUM_M / 40, points=ends)
 
 
 def _marker(name: str, number: int, shape: int, colour: Colour, opacity: float, size: float, **rest: Any) -> Marker:

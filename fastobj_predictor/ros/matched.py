@@ -18,6 +18,16 @@ def type_name(message_type: Any) -> str:
     return f"{message_type.__module__.split('.')[0]}/msg/{message_type.__name__}"
 
 
+def take_waiting(subscription: Any) -> Any:
+    """A subscription's next message, past the executor, or None.
+
+    rclpy has no public way to drain a queue. Eight 640x480 images take 0.9 ms so, and 2.1 ms through the executor.
+    """
+    with subscription.handle:
+        taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
+    return taken[0] if taken else None
+
+
 class Choice(NamedTuple):
     """What is subscribed to, and how."""
 
@@ -57,15 +67,8 @@ class MatchedSubscription:
         steady_timer(node, POLL_S, self._follow)
 
     def take(self) -> bytes | None:
-        """The next message that is waiting, if any, past the executor.
-
-        rclpy has no public way to drain a queue. Eight 640x480 images take 0.9 ms so, and 2.1 ms through the executor.
-        """
-        if not self._subscription:
-            return None
-        with self._subscription.handle:
-            taken = self._subscription.handle.take_message(self.choice.message_type, True)
-        return taken[0] if taken else None
+        """The next message that is waiting, if any."""
+        return take_waiting(self._subscription) if self._subscription else None
 
     def _published(self) -> Choice | None:
         self.publishers, self.lacking = 0, ""

@@ -67,6 +67,9 @@ class OutputOptions(Checked):
         "The tf2 frame of `intercepts`, `intercept_point`, `path` and `point`; empty to leave them.",
         fixed=True,
     )
+    object_frames: str = setting(
+        "", "Publish the objects on `/tf`, as this name with `_0`, `_1` and so on; empty not to.", fixed=True
+    )
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ class PlayerOptions(Checked):
     source: str = setting("", "A video, a folder of images or a bag; empty for the simulator.", fixed=True)
     topic: str = setting("", "The image topic, for a bag that has several.", fixed=True)
     camera_info: str = setting("", "A calibration file; overrides a bag's.", fixed=True)
-    frame_id: str = setting("", "The images' frame; empty for the bag's, or else `camera`.", fixed=True)
+    frame_id: str = setting("", "The images' frame; empty for the bag's, or else `camera_optical`.", fixed=True)
     tf_parent: str = setting(
         "", "Publish each image's pose in this frame on `/tf`, from a bag or the simulator.", fixed=True
     )

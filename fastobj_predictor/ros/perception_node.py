@@ -1,6 +1,7 @@
 """Images in; objects, forecasts and intercepts out."""
 
 import contextlib
+import pkgutil
 import statistics
 import time
 from collections import deque
@@ -13,10 +14,13 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import PointStamped
 from nav_msgs.msg import Path
+from rclpy.exceptions import ParameterException
 from rclpy.node import Node, PublisherEventCallbacks  # its home module differs between distributions
+from rclpy.qos_overriding_options import QoSOverridingOptions
 from sensor_msgs.msg import Image
 from visualization_msgs.msg import MarkerArray
 
+from fastobj_predictor.camera import Camera
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.imagery import overlay
@@ -32,6 +36,7 @@ from fastobj_predictor.ros.calibration_input import CalibrationInput
 from fastobj_predictor.ros.diagnostics import Diagnostics
 from fastobj_predictor.ros.image_input import SILENCE_S, ImageInput
 from fastobj_predictor.ros.markers import NO_METRES, markers_message
+from fastobj_predictor.ros.object_outputs import ObjectFrames, detections_message
 from fastobj_predictor.ros.options import AuxiliaryOptions, OutputOptions, SensorOptions
 from fastobj_predictor.ros.sensor_input import SensorInput
 from fastobj_predictor.ros.services import offer_services
@@ -40,7 +45,7 @@ from fastobj_predictor.settings import Settings
 from fastobj_predictor.stabilization.rigid import Rigid
 from fastobj_predictor.support.arrays import Array
 
-# Topic: type, and how many messages are kept for a slow subscriber. All are reliable.
+# Topic: type, and how many messages are kept for a slow subscriber. All are reliable by default.
 OUTPUTS = {
     "predictions": (Predictions, 10),
     "intercepts": (Intercepts, 10),
@@ -51,6 +56,8 @@ OUTPUTS = {
     "markers": (MarkerArray, 2),
     "debug_image": (Image, 2),
 }
+if find_spec("vision_msgs"):
+    OUTPUTS["detections_3d"] = pkgutil.resolve_name("vision_msgs.msg:Detection3DArray"), 10
 LATENCIES_KEPT = 100
 ALL_DROPPED = 5  # images in a row: more than a few stragglers
 
@@ -71,13 +78,11 @@ class PerceptionNode(Node):
         self._objects = self._dropped = 0  # in the last image; images in a row
         self._answered_at, self._frame_id = 0.0, ""
         self._tf: TfInput | None = None
-        quiet = PublisherEventCallbacks(use_default_callbacks=False)  # each would lengthen every wait of the executor
-        self._outputs = {
-            topic: self.create_publisher(kind, topic, depth, event_callbacks=quiet)
-            for topic, (kind, depth) in OUTPUTS.items()
-        }
         with diagnostics.starting():
-            self._target_frame = parameters.declare(self, OutputOptions).target_frame
+            self._outputs = {topic: self._advertise(topic) for topic in OUTPUTS}
+            outputs = parameters.declare(self, OutputOptions)
+            self._target_frame = outputs.target_frame
+            self._object_frames = ObjectFrames(outputs.object_frames) if outputs.object_frames else None
             sensors = parameters.declare(self, SensorOptions)
             self._auxiliary = auxiliary = parameters.declare(self, AuxiliaryOptions)
             # A stereo pair needs none, nor does an IMU in the camera's own frame.
@@ -96,9 +101,18 @@ class PerceptionNode(Node):
         diagnostics.checks.append(self._check)
         self.get_logger().info(f"ready, on {self.resolve_topic_name('image')}")
 
+    def _advertise(self, topic: str) -> Any:
+        quiet = PublisherEventCallbacks(use_default_callbacks=False)  # each would lengthen every wait of the executor
+        (kind, depth), overrides = OUTPUTS[topic], QoSOverridingOptions.with_default_policies()
+        try:
+            return self.create_publisher(kind, topic, depth, event_callbacks=quiet, qos_overriding_options=overrides)
+        except (RuntimeError, ValueError, AssertionError, ParameterException) as error:
+            raise InputError(f"qos_overrides of {topic}: {error}") from None
+
     def _with_tf(self, settings: Settings) -> Settings:
         """Listen to tf from when it is first needed, since each of its messages costs time."""
-        if not self._tf and ((settings.world_frame and not self._auxiliary.imu_topic) or self._target_frame):
+        placed = settings.world_frame and not self._auxiliary.imu_topic
+        if not self._tf and (placed or self._target_frame or self._object_frames):
             self._tf = TfInput(self, self._diagnostics)
         return self._auxiliary.levelled(settings, f"{self.get_namespace()}/{LEVEL_FRAME}".lstrip("/"))
 
@@ -178,14 +192,32 @@ class PerceptionNode(Node):
         else:
             self._aim(header, result, metric)
         self._publish("objects", lambda: wire.pack_objects(header, result, metric))
-        radius_m = pipeline.radius_m if metric else 0.0
+        if self._tf and self._object_frames and (poses := self._object_frames.poses(result)):
+            self._tf.send(header.frame_id, result.stamp_ns, poses)
+        if "detections_3d" in OUTPUTS:
+            focal = pipeline.camera.fx if pipeline.camera else 1.0
+            self._publish("detections_3d", lambda: detections_message(header, result, self._pose(frame), focal))
+        radius_m, z_up = pipeline.radius_m if metric else 0.0, bool(world_frame)
         self._publish(
-            "markers", lambda: markers_message(header, result, pipeline.surfaces(), radius_m, z_up=bool(world_frame))
+            "markers",
+            lambda: markers_message(header, result, pipeline.surfaces(), radius_m, z_up, self._cameras(frame)),
         )
         self._publish(
             "debug_image",
             lambda: messages.image_message(image_header, overlay.draw(frame.image, result, pipeline.surfaces())),
         )
+
+    def _pose(self, frame: Frame) -> Array:
+        """Of the first camera in the results' frame. While tf is briefly silent, that is the pipeline's last."""
+        pose, held = np.eye(4), self._pipeline.to_world
+        if held:
+            pose[:3, :3], pose[:3, 3] = held.rotation, held.translation
+        return pose if frame.pose is None else frame.pose
+
+    def _cameras(self, frame: Frame) -> dict[str, tuple[Camera, Array]]:
+        first, placed = self._pipeline.camera, "pose" not in self._pipeline.warnings
+        cameras = {frame.frame_id: (first, self._pose(frame))} if first and placed else {}
+        return cameras | {side.name: (side.camera, side.pose) for side in frame.others}
 
     def _aim_in_target_frame(self, header: wire.Header, result: Result, metric: bool, transform: Array | None) -> None:
         if transform is not None:

@@ -28,7 +28,7 @@ class SensorOutput:
     def publish(self, frame: Frame, header: Header, poses: Any, tf_parent: str) -> None:
         """What goes with a frame that is played with this header. `poses` is a tf2 broadcaster."""
         for side in frame.others:
-            own = f"{header.frame_id}_{2 + list(self._images).index(side.name)}"
+            own = f"{header.frame_id.partition('_optical')[0]}_{2 + list(self._images).index(side.name)}_optical"
             played = Header(header.stamp_ns - frame.stamp_ns + side.stamp_ns, own)
             poses.sendTransform(messages.transform_message(played, tf_parent or header.frame_id, side.pose))
             self._infos[side.name].publish(messages.info_message(played, side.camera))

@@ -1,5 +1,6 @@
 """A node's tf2 transforms, at the times of its images."""
 
+import contextlib
 import functools
 import time
 from collections import defaultdict, deque
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from rclpy.node import Node
+from rclpy.qos import QoSProfile
 from rclpy.time import Time
 
 from fastobj_predictor.errors import InputError
@@ -15,11 +17,13 @@ from fastobj_predictor.io.encodings import stamp_ns
 from fastobj_predictor.io.transforms import JUMP_NS, pose_matrix, pose_of
 from fastobj_predictor.io.wire import NS_PER_S, Header
 from fastobj_predictor.ros.diagnostics import Diagnostics, steady_timer
+from fastobj_predictor.ros.matched import take_waiting
 from fastobj_predictor.ros.messages import transform_message
 from fastobj_predictor.support.arrays import Array
 
 PATIENCE_S = 0.1  # a moving frame's transform comes after the image; later than this, the forecast is stale anyway
 RETRY_S = 0.004
+MOST_WAITING = 1000  # messages on /tf: those of a full queue of images, from a quick arm
 
 
 class _Request(NamedTuple):
@@ -36,11 +40,13 @@ class TfInput:
         try:
             import tf2_ros
         except ImportError as error:
-            raise InputError(f"world_frame and target_frame need tf2_ros, which cannot be imported: {error}") from None
+            raise InputError(
+                f"world_frame, target_frame and object_frames need tf2_ros, which cannot be imported: {error}"
+            ) from None
         pose_matrix((0, 0, 0, 0, 0, 0, 1))  # imports SciPy now, and not while the first image waits
         self._diagnostics, self._stamp_ns = diagnostics, 0
         self._buffer, self._unknown = tf2_ros.Buffer(), tf2_ros.TransformException
-        self._listener = tf2_ros.TransformListener(self._buffer, node)
+        self._listener = tf2_ros.TransformListener(self._buffer, node, qos=QoSProfile(depth=MOST_WAITING))
         self._broadcaster = functools.cache(lambda: tf2_ros.TransformBroadcaster(node))
         self._waiting: dict[str, deque[_Request]] = defaultdict(deque)  # by target
         self._retry = steady_timer(node, RETRY_S, self._flush)
@@ -87,6 +93,17 @@ class TfInput:
             return False
         return latest_ns > 0 and 0 < source.stamp_ns - latest_ns < PATIENCE_S * NS_PER_S
 
+    def _catch_up(self, target: str, sources: Sequence[Header]) -> None:
+        """Take transforms until these are known. The executor takes one for each image, and they come faster."""
+        for source in sources:
+            for _ in range(MOST_WAITING):
+                with contextlib.suppress(self._unknown):
+                    self._find(target, source)
+                    break
+                if not (message := take_waiting(self._listener.tf_sub)):
+                    return
+                self._listener.callback(message)
+
     def _flush(self) -> None:
         for target in list(self._waiting):
             self._answer(target)
@@ -97,6 +114,7 @@ class TfInput:
         waiting = self._waiting[target]
         while waiting:
             request, transform = waiting[0], None
+            self._catch_up(target, [request.source, *request.also])
             patient = time.monotonic() < request.deadline
             if patient and any(self._is_coming(target, source) for source in request.also):
                 return

@@ -45,7 +45,7 @@ def test_the_docs_list_the_nodes_topics_services_and_diagnostics(bench):
         (name.removeprefix(f"{namespace}/").replace(f"{NODE}/", "~/"), types[0])
         for query in ("subscriber", "publisher", "service")
         for name, types in getattr(node, f"get_{query}_names_and_types_by_node")(NODE, namespace)
-        if not types[0].startswith(("rcl_interfaces", "type_description_interfaces"))  # every node has those
+        if not types[0].startswith(("rcl_interfaces", "type_description_interfaces", "vision_msgs"))  # or optional
     ]
     assert set(re.findall(r"^\| `(\S+)` \| `(\w+/\w+/\w+)`", section, re.M)) == set(offered)
     assert [key for key in bench.rig.counts() if f"`{key}`" not in section] == []

@@ -77,6 +77,19 @@ def test_with_a_world_frame_images_wait_for_their_pose_and_go_on_without_one(rig
     assert np.median(errors) < 0.2
 
 
+def test_transforms_that_wait_behind_a_busy_node_are_taken_without_the_executor(rig):
+    heard, transforms = [], TfInput(rig.node, Diagnostics(rig.node))
+    broadcaster = tf2_ros.TransformBroadcaster(rig.node)
+    rig.wait(broadcaster.pub_tf.get_subscription_count, "the listener")
+    rig.pause(0.2)
+    for ms in range(300):
+        pose = pose_matrix((ms, 0, 0, 0, 0, 0, 1))
+        broadcaster.sendTransform(messages.transform_message(Header(10**9 + ms * 10**6, FRAME_ID), "odom", pose))
+    for ms in (20, 280):
+        transforms.request("odom", Header(10**9 + ms * 10**6, FRAME_ID), lambda pose: heard.append(pose[0, 3]))
+    assert heard == pytest.approx([20, 280])
+
+
 def test_transforms_are_taken_again_after_time_jumps_back(rig):
     heard, transforms = [], TfInput(rig.node, Diagnostics(rig.node))
     broadcaster = tf2_ros.TransformBroadcaster(rig.node)
