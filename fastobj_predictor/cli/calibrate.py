@@ -5,14 +5,19 @@ import contextlib
 import math
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fastobj_predictor.cli import options
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.io.auxiliary import Auxiliary
 from fastobj_predictor.settings import Settings
 
+if TYPE_CHECKING:
+    from fastobj_predictor.rig.flight_calibration import Refined
+
 _USED = ("model", "rectified", "readout", "ignore_mask")
 _UNUSED = [name for name in Settings.__dataclass_fields__ if name not in _USED]
+USUAL_RANGE_M = 3.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,16 +58,24 @@ def run(args: argparse.Namespace) -> None:
             before = earlier.get(extrinsics.camera_key(topic))
             offset = fit.time_offset + (before.time_offset if before else 0.0)
             cameras[topic] = extrinsics.Extrinsics(source.frame_id, fit.pose, offset)
-            print(
-                f"{topic}: {fit.flights} flights; the cameras missed each other by {fit.before_px:.2f} px, and now "
-                f"by {fit.after_px:.2f}\n  turned by {math.degrees(fit.turn):.2f} ± {math.degrees(fit.turn_std):.2f} "
-                f"degrees, moved by {100 * fit.move:.1f} ± {100 * fit.move_std:.1f} cm, time offset "
-                f"{1e3 * offset:.1f} ± {1e3 * fit.time_std:.1f} ms\n  its distance from the first camera stays as "
-                f"stated, {math.hypot(*fit.pose[:3, 3]):.3f} m",
-                file=sys.stderr,
-            )
+            print(f"{topic}: {_summary(fit, offset)}", file=sys.stderr)
         text = extrinsics.extrinsics_text(cameras)
         if fresh:
             fresh.write_text(text, encoding="utf-8")
         else:
             print(text, end="")
+
+
+def _summary(fit: "Refined", offset: float) -> str:
+    baseline = math.hypot(*fit.pose[:3, 3])
+    off_m = USUAL_RANGE_M**2 * fit.turn_std / baseline
+    return "\n  ".join(
+        [
+            f"{fit.flights} flights; the views missed by {fit.before_px:.2f} px, now {fit.after_px:.2f}",
+            f"turned by {math.degrees(fit.turn):.2f} ± {math.degrees(fit.turn_std):.2f} degrees",
+            f"moved by {100 * fit.move:.1f} ± {100 * fit.move_std:.1f} cm",
+            f"the baseline stays as stated, {baseline:.3f} m",
+            f"time offset {1e3 * offset:.1f} ± {1e3 * fit.time_std:.1f} ms",
+            f"at {USUAL_RANGE_M:g} m, ranges may be off by {100 * off_m:.1f} cm",
+        ]
+    )
