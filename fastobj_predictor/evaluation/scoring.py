@@ -85,12 +85,6 @@ class _RawDetections:
     def __init__(self, pipeline: Pipeline) -> None:
         self.errors, self._settings = _Errors(pipeline.settings), pipeline.settings
         self._recorder, self._rival, self._scale = Recorder(pipeline), Rival(pipeline), ScaleCheck()
-        self._pipeline = pipeline
-
-    @property
-    def camera_at(self) -> Array | None:
-        """In the world frame."""
-        return self._pipeline.to_world.translation if self._pipeline.to_world else None
 
     def add(self, result: Result, releases: Mapping[int, float]) -> list[TrackedObject]:
         """Returns the objects as the rival has them."""
@@ -115,7 +109,7 @@ class Scorer:
     def __init__(self, settings: Settings | None = None, pipeline: Pipeline | None = None) -> None:
         self._settings = settings = settings or Settings()
         self._own, self._seen = _Errors(settings), _Errors(settings).forecasts
-        self._raw = _RawDetections(pipeline) if pipeline else None
+        self._pipeline, self._raw = pipeline, _RawDetections(pipeline) if pipeline else None
         self._releases: dict[int, float] = {}  # by label: just before it was first visible
         self._detections: Detections | None = None
         self._statuses: Counter[Status] = Counter()
@@ -160,8 +154,8 @@ class Scorer:
             for reference in references:
                 self._releases.setdefault(reference.id, seconds - period / 2)
             releases = {one.report.id: self._releases[one.id] for one in references if one.report}
-        in_world = self._raw.camera_at if self._raw else None
-        camera_at = in_world if self._settings.world_frame else np.zeros(3)
+        pose = self._pipeline and self._pipeline.to_world
+        camera_at = pose.translation if pose else None if self._settings.world_frame else np.zeros(3)
         if self._raw:
             self._raw.errors.add(seconds, period, references, self._raw.add(result, releases), labels, camera_at)
         return self._own.add(seconds, period, references, result.objects, labels, camera_at)

@@ -9,12 +9,12 @@ from scipy.linalg import block_diag, null_space
 from fastobj_predictor.finetune.arcs import AIR, WIND, linearised
 from fastobj_predictor.finetune.flights import Step, follow, free_arcs
 from fastobj_predictor.finetune.recording import Record
-from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.measurement import MEASURED
-from fastobj_predictor.prediction.state import GRAVITY_STD
+from fastobj_predictor.prediction.state import GRAVITY_STD, STANDARD_GRAVITY
 from fastobj_predictor.settings import Settings
 from fastobj_predictor.support.arrays import Array
-from fastobj_predictor.venue.venue import FLIGHT_SPREAD, STANDARD_GRAVITY, Venue
+from fastobj_predictor.venue.shared import DRAG, FLIGHT_SPREAD, GRAVITY
+from fastobj_predictor.venue.venue import Venue
 
 # Drag and wind multiply, and arcs and bounces are found better as the air is known better.
 LEAST_ROUNDS, MOST_ROUNDS, STEPS = 3, 8, 3
@@ -56,14 +56,14 @@ def _better_air(arcs: Sequence[Sequence[Step]], settings: Settings, venue: Venue
         matrix, vector = matrix + trust * arc.squares[:AIR, :AIR], vector + trust * arc.squares[:AIR, AIR]
     covariance = np.linalg.inv(matrix)
     air -= covariance @ vector
-    air[x.DRAG - x.GRAVITY] = max(air[x.DRAG - x.GRAVITY], 0.0)
+    air[DRAG] = max(air[DRAG], 0.0)
     variance = covariance[:WIND, :WIND] + np.diag(FLIGHT_SPREAD * [1, 1, 1, 1, venue.metric]) ** 2
     return replace(venue, mean=air[:WIND], covariance=variance, wind=air[WIND:], flights=len(arcs))
 
 
 def _gravity_constraints(venue: Venue) -> Iterator[tuple[Array, Array, Array]]:
     """Axes, gravity's miss along them, and its covariance. In flight a wind looks much like a gravity that leans."""
-    gravity, strength = venue.mean[:3], np.linalg.norm(venue.mean[:3])
+    gravity, strength = venue.mean[GRAVITY], venue.gravity
     if venue.metric:
         yield venue.down[None], np.array([strength - STANDARD_GRAVITY]), np.array([[GRAVITY_STD**2]])
     floor = max((one for one in venue.surfaces if one.level), key=lambda one: one.bounces, default=None)

@@ -59,6 +59,15 @@ class Surface:
     recent: list[Contact] = field(default_factory=list)
     stated: bool = False  # by the user, and so neither learned nor unlearned
 
+    @classmethod
+    def as_stated(cls, plane: Array, radius: float, restitution: float, friction: float) -> "Surface":
+        """Off a real plane (unit normal, offset), for balls of this radius, which are on the camera's side of it."""
+        plane = -plane if plane[3] > 0 else plane
+        surface = cls(plane[:3], plane[:3] * (plane[3] + radius), tilt_std=1e-3, point_std=0.003, stated=True)
+        surface.restitution, surface.restitution_std = restitution, 0.03
+        surface.friction, surface.spin_coupling, surface.friction_std = friction, friction, 0.05
+        return surface
+
     @property
     def trusted(self) -> bool:
         """One sure bounce makes a floor. Others may be a bat's or a hand's, which do not keep to one plane."""

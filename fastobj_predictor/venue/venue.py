@@ -12,7 +12,10 @@ from fastobj_predictor.prediction.state import STANDARD_GRAVITY
 from fastobj_predictor.settings import Settings
 from fastobj_predictor.stabilization.rigid import IDENTITY, Rigid
 from fastobj_predictor.support.arrays import Array
-from fastobj_predictor.venue.lens import GUESSED_LENS, change_of_lens, in_pixels, pinhole_of
+from fastobj_predictor.venue import shared
+from fastobj_predictor.venue.bounces import LEVEL_COSINE, add_bounce
+from fastobj_predictor.venue.lens import GUESSED_LENS, PINHOLE, RADIUS, change_of_lens, in_pixels, pinhole_of
+from fastobj_predictor.venue.shared import DRAG, DRIFT, FLIGHT_ERROR, FLIGHT_SPREAD, GRAVITY, SIZE
 from fastobj_predictor.venue.size import (
     ANY_SIZE_STD,
     DIFFERENT_NIS,
@@ -25,12 +28,8 @@ from fastobj_predictor.venue.size import (
 )
 from fastobj_predictor.venue.surface import Contact, Surface
 
-MOST_SURFACES = 16
-LEVEL_COSINE = 0.8  # friction tilts a velocity change this far from the normal of a floor
-FLIGHT_SPREAD = np.array([0.03, 0.03, 0.03, 0.002, 0.004])  # how gravity, drag and apparent size vary by flight
-FLIGHT_ERROR = np.array([0.2, 0.15, 0.4, 0.01, 0.02])  # a linearised filter is surer of these than it should be
+MOST_SURFACES = 16  # that are learned
 AIR_ERROR = 0.25  # the share of the air's force that may be misjudged
-DRIFT = np.array([0.02, 0.02, 0.02, 0.001, 0.001])  # how far the venue's own may move between two flights
 STRIKES = 3  # this many flights in a row that fit another venue far better replace it
 SPIN_SHARE = 0.2  # of the speed, at the rim: a pitch's or a serve's, allowed for until flights have shown less
 # The loose filter's noise in depth and size. Unless the depth can be told, it holds that and lets the size change.
@@ -66,28 +65,36 @@ class Venue:
     pose: Rigid | None = None  # from the frame that all of this is in to that one
 
     @property
+    def gravity(self) -> float:
+        """Its strength."""
+        return float(np.linalg.norm(self.mean[GRAVITY]))
+
+    @property
     def down(self) -> Array:
         """The direction of gravity."""
-        return np.asarray(self.mean[:3] / (np.linalg.norm(self.mean[:3]) + 1e-9))
+        return np.asarray(self.mean[GRAVITY] / (self.gravity + 1e-9))
 
     @property
     def radius(self) -> float:
         """The object's, as flights have shown it."""
-        return float(self.lens[4] * math.exp(self.mean[4]))
+        return float(self.lens[RADIUS] * math.exp(self.mean[SIZE]))
 
     @property
     def sized(self) -> bool:
         """Whether the size is known well enough for it to give metres."""
         return self.metric and self._size_variance() < KNOWN_SIZE_STD**2
 
+    def _gravity_variance(self) -> float:
+        return float(np.trace(self.covariance[GRAVITY, GRAVITY]))
+
     def _size(self) -> Size:
-        return Size(self.mean.item(4), self.covariance.item(4, 4) + FLIGHT_ERROR[4] ** 2)
+        return Size(self.mean.item(SIZE), self.covariance.item(SIZE, SIZE) + FLIGHT_ERROR[SIZE] ** 2)
 
     def _size_variance(self) -> float:
         """Wide enough for the rival too, once that is likely."""
         rival = self.rival_size
-        apart = rival.mean - self.mean.item(4) if rival and rival.nis(self._size()) > DOUBTFUL_NIS else 0.0
-        return float(self.covariance.item(4, 4) + apart**2)
+        apart = rival.mean - self.mean.item(SIZE) if rival and rival.nis(self._size()) > DOUBTFUL_NIS else 0.0
+        return float(self.covariance.item(SIZE, SIZE) + apart**2)
 
     def adopt(
         self, settings: Settings, camera: Camera | None, size: tuple[int, int], pose: Rigid | None = None
@@ -95,10 +102,10 @@ class Venue:
         """Take a camera, its pose in the world frame, and what is stated. What they leave open is guessed as before."""
         lens = self.lens.copy()
         if camera:
-            lens[:4] = pinhole_of(camera, size)
+            lens[PINHOLE] = pinhole_of(camera, size)
         if camera and self.flights and not self.metric:  # gravity tells how long its guessed metres were
-            lens[4] *= STANDARD_GRAVITY / np.linalg.norm(change_of_lens(self.lens, lens) @ self.mean[:3])
-        lens[4] = settings.radius_m or lens[4]
+            lens[RADIUS] *= STANDARD_GRAVITY / np.linalg.norm(change_of_lens(self.lens, lens) @ self.mean[GRAVITY])
+        lens[RADIUS] = settings.radius_m or lens[RADIUS]
         self.use_lens(lens, camera is not None, stated=settings.radius_m > 0)
         self.place(settings.world_frame, (pose or self.pose) if settings.world_frame else None)
         self.state(settings)
@@ -116,55 +123,53 @@ class Venue:
 
     def use_lens(self, lens: Array, metric: bool, stated: bool = True) -> None:
         """Express what is known in the units of another calibration or ball size, which is `stated` or a guess."""
-        true_before, resized = self.metric and metric, lens[4] != self.lens[4]
+        true_before, resized = self.metric and metric, lens[RADIUS] != self.lens[RADIUS]
         if self.pose is None:  # true metres stay as they are for another ball
-            change = change_of_lens(self.lens, np.append(lens[:4], self.lens[4]) if true_before else lens)
+            change = change_of_lens(self.lens, np.append(lens[PINHOLE], self.lens[RADIUS]) if true_before else lens)
             self._map(change, np.zeros(3), change[0, 0])
         if not self.flights:
-            self._expect_anything(metric, lens[4] * stated)
+            self._expect_anything(metric, lens[RADIUS] * stated)
         if metric and (not self.flights or not true_before or resized):
-            shown = np.sqrt(np.trace(self.covariance[:3, :3])) / STANDARD_GRAVITY if self.flights else ANY_SIZE_STD
+            shown = math.sqrt(self._gravity_variance()) / STANDARD_GRAVITY if self.flights else ANY_SIZE_STD
             self._resize(Size(0.0, STATED_SIZE_STD**2 + (0.0 if stated else shown**2)))
         self.lens, self.metric = lens, metric
 
     def _map(self, change: Array, shift: Array, scale: float) -> None:
         """Apply a linear map to space, which makes lengths `scale` times as long, and then a shift."""
         whole, lowest = np.diag([1, 1, 1, 1 / scale, 1]), change @ (self.lowest * self.down) + shift
-        whole[:3, :3] = change
+        whole[GRAVITY, GRAVITY] = change
         self.mean, self.covariance = whole @ self.mean, whole @ self.covariance @ whole.T
         self.lowest, self.wind = float(self.down @ lowest), change @ self.wind
         for surface in self.surfaces:
             surface.move(change, shift)
 
+    def _fix(self, part: int | slice, mean: Array | float, covariance: Array | float) -> None:
+        """Replace what is known of gravity, drag or size, which then depends on no other."""
+        self.mean[part], self.covariance[part], self.covariance[:, part] = mean, 0, 0
+        self.covariance[part, part] = covariance
+
     def _resize(self, size: Size) -> None:
-        self.mean[4], self.covariance[4], self.covariance[:, 4] = size.mean, 0, 0
-        self.covariance[4, 4], self.rival_size = size.whole_variance, None
+        self._fix(SIZE, size.mean, size.whole_variance)
+        self.rival_size = None
 
     def state(self, settings: Settings) -> None:
         """Take what the user has stated. Lengths count only where there are metres."""
         back = (self.pose or IDENTITY).inverse()
         if settings.gravity or self.pose:
             down = -back.rotation[:, 2] if self.pose else np.array(settings.gravity) / np.linalg.norm(settings.gravity)
-            strength = STANDARD_GRAVITY if self.metric else np.linalg.norm(self.mean[:3])
-            variance = 0.0 if self.metric else np.trace(self.covariance[:3, :3])
-            self.mean[:3], self.covariance[:3], self.covariance[:, :3] = strength * down, 0, 0
-            self.covariance[:3, :3] = variance * np.outer(down, down) + (0.01 if self.metric else 0.3) ** 2 * np.eye(3)
+            if self.metric:
+                self._fix(GRAVITY, STANDARD_GRAVITY * down, 0.01**2 * np.eye(3))
+            else:
+                along = self._gravity_variance() * np.outer(down, down)
+                self._fix(GRAVITY, self.gravity * down, along + 0.3**2 * np.eye(3))
         self.surfaces = [surface for surface in self.surfaces if not surface.stated]
         if not self.metric:
             return
         if settings.drag >= 0:
-            self.mean[3], self.covariance[3], self.covariance[:, 3] = settings.drag, 0, 0
-            self.covariance[3, 3] = 1e-8
+            self._fix(DRAG, settings.drag, 1e-8)
         for *plane, restitution, friction in np.reshape(settings.surfaces, (-1, 6)):
-            *direction, offset = back.plane(np.array(plane) / np.linalg.norm(plane[:3]))
-            # Balls are on the camera's side of a surface.
-            normal = np.array(direction)
-            normal, offset = (-normal, -offset) if offset > 0 else (normal, offset)
-            material = {"restitution": restitution, "friction": friction, "restitution_std": 0.03, "friction_std": 0.05}
-            point = normal * (offset + (settings.radius_m or self.radius))
-            self.surfaces.append(
-                Surface(normal, point, False, 1e-3, 0.003, spin_coupling=friction, stated=True, **material)
-            )
+            placed = back.plane(np.array(plane) / np.linalg.norm(plane[:3]))
+            self.surfaces.append(Surface.as_stated(placed, settings.radius_m or self.radius, restitution, friction))
 
     def priors(self) -> Array:
         """An estimate of each kind, about an object that has not been seen yet."""
@@ -177,8 +182,8 @@ class Venue:
         stds[x.SWING, x.SWAY : x.SWAY + 3], stds[x.SWING, x.SPRING] = (20, 20, 2), 450
         estimates[:, range(x.STATES), range(x.STATES)] = stds**2
         estimates[x.FLIGHT, x.SHARED, x.SHARED] = self.covariance + np.diag(FLIGHT_SPREAD**2)
-        estimates[x.FLIGHT, x.SIZE, x.SIZE] += self._size_variance() - self.covariance[4, 4]
-        estimates[x.LOOSE :, x.SIZE, x.SIZE] += self.covariance[4, 4] * self.sized
+        estimates[x.FLIGHT, x.SIZE, x.SIZE] += self._size_variance() - self.covariance[SIZE, SIZE]
+        estimates[x.LOOSE :, x.SIZE, x.SIZE] += self.covariance[SIZE, SIZE] * self.sized
         estimates[x.FLIGHT, x.METADATA, x.SPIN_SHARE] = SPIN_SHARE / (1 + self.flights)
         noises = (1.0, 0.0), SIZED_NOISE if self.sized else UNSIZED_NOISE, (0.1, 0.2)
         estimates[:, x.METADATA, x.DEPTH_NOISE : x.SIZE_NOISE + 1] = noises
@@ -195,7 +200,7 @@ class Venue:
             self.strikes += 1
             if self.strikes >= min(STRIKES, self.flights + 1):
                 gravity = gravity * (STANDARD_GRAVITY / np.linalg.norm(gravity) if self.metric else 1.0)
-                self.mean[:3], self.strikes, self.flights, self.wind = gravity, 0, 0, np.zeros(3)
+                self.mean[GRAVITY], self.strikes, self.flights, self.wind = gravity, 0, 0, np.zeros(3)
                 self.covariance += np.diag([*[0.3 * np.linalg.norm(gravity)] * 3, 0.06, 0]) ** 2
 
     def learn_size(self, shown: Size, ranged: bool = False) -> bool:
@@ -208,7 +213,7 @@ class Venue:
         pooled = shown.fused(rival) if rival and shown.nis(rival) < min(shown.nis(ours), DIFFERENT_NIS) else None
         if pooled and pooled.nis(ours) > DIFFERENT_NIS:
             self._move_surfaces(0.0 if ranged else pooled.mean - ours.mean)
-            self._expect_anything(metric=True, radius_m=self.lens[4] * math.exp(pooled.mean))
+            self._expect_anything(metric=True, radius_m=self.lens[RADIUS] * math.exp(pooled.mean))
             self._resize(pooled)
             self.flights = 1  # so that it is kept as learned
             return True
@@ -220,7 +225,7 @@ class Venue:
         fresh, down = Venue(), self.down if self.flights else np.array([0.0, 1.0, 0.0])
         self.mean, self.covariance, self.spin_std = fresh.mean, fresh.covariance, fresh.spin_std
         if metric:
-            self.mean[:3], (self.mean[3], drag_std) = STANDARD_GRAVITY * down, usual_drag(radius_m)
+            self.mean[GRAVITY], (self.mean[DRAG], drag_std) = STANDARD_GRAVITY * down, usual_drag(radius_m)
             self.covariance = np.diag([1.5, 1.0, 3.0, drag_std, 0.0]) ** 2
 
     def _move_surfaces(self, growth: float) -> None:
@@ -232,62 +237,23 @@ class Venue:
         """Take in what one track has shown: its posterior, less the prior that it started from."""
         estimate, prior, launch = flight.last, flight.prior, flight.launch
         # Size is judged by how fast the ball seems to fall, which air pushing on a spinning ball falsifies.
-        air = self.mean[3] * (launch[x.MEAN, x.VELOCITY : x.GRAVITY] ** 2).sum() / np.linalg.norm(self.mean[:3])
+        air = self.mean[DRAG] * (launch[x.MEAN, x.VELOCITY : x.GRAVITY] ** 2).sum() / self.gravity
         variance = FLIGHT_ERROR**2 + [0, 0, 0, 0, flight.misread_std**2 + (AIR_ERROR * air) ** 2]
-        axes, values, variances = _as_measurement(prior, estimate)
-        size, sized = self.mean[4], self.sized
-        covariance = self.covariance + np.diag((DRIFT * [1, 1, 1, 1, self.metric]) ** 2)
-        innovation, shared = values - axes @ self.mean, covariance @ axes.T
-        inverse = np.linalg.inv(axes @ shared + (axes * variance) @ axes.T + np.diag(variances))
-        # A flight that is far out of line was probably misread, and is trusted less.
-        gain = shared @ inverse / max(innovation @ inverse @ innovation / 8, 1.0)
-        self.mean, covariance = self.mean + gain @ innovation, covariance - gain @ shared.T
-        self.covariance = (covariance + covariance.T) / 2
-        self.mean[3] = max(self.mean[3], 0.0)
+        size, sized = self.mean[SIZE], self.sized
+        drifted = self.covariance + np.diag((DRIFT * [1, 1, 1, 1, self.metric]) ** 2)
+        self.mean, self.covariance = shared.with_flight(self.mean, drifted, prior, estimate, variance)
         if self.metric:
-            self._hold_gravity()
-            self._move_surfaces(0.0 if ranged else self.mean[4] - (size if sized else estimate[x.MEAN, x.SIZE]))
+            self.mean, self.covariance = shared.with_standard_gravity(self.mean, self.covariance, self.down)
+            self._move_surfaces(0.0 if ranged else self.mean[SIZE] - (size if sized else estimate[x.MEAN, x.SIZE]))
         self.flights, self.strikes, rate = self.flights + 1, 0, max(1 / (self.flights + 2), 0.15)
         squares = launch[x.MEAN] ** 2 + launch.diagonal()
         self.depth_speed_std = _blend(self.depth_speed_std, squares[x.VELOCITY + 2], rate, 0.3)
         self.spin_std = _blend(self.spin_std, squares[x.SPIN : x.SPIN + 3].mean(), rate, 0.2)
         self.lowest = max(self.lowest, float(self.down @ estimate[x.MEAN, :3]))
 
-    def _hold_gravity(self) -> None:
-        """In metres its strength is known, which ties down depth too. That is a measurement along its direction."""
-        direction = np.append(self.down, [0, 0])
-        shared = self.covariance @ direction
-        sideways = np.trace(self.covariance[:3, :3]) - direction @ shared
-        total = direction @ shared + x.GRAVITY_STD**2 + (sideways / STANDARD_GRAVITY) ** 2
-        self.mean = self.mean + shared * (STANDARD_GRAVITY - direction @ self.mean) / total
-        self.covariance = self.covariance - np.outer(shared, shared) / total
-
     def learn_contact(self, contact: Contact) -> None:
         """Add a bounce to the surface that it was on, or begin a new one."""
-        delta_v, speed = contact.after - contact.before, np.linalg.norm(contact.before)
-        if np.linalg.norm(delta_v) < 0.15 * speed + 0.3 or contact.before @ delta_v >= 0:
-            return
-        residuals = {surface: surface.residual(contact) for surface in self.surfaces}
-        fitting = [surface for surface, residual in residuals.items() if residual < 4]
-        known = max(fitting, key=lambda surface: (surface.stated, surface.bounces), default=None)
-        # Two surfaces that explain the same bounce are one.
-        self.surfaces = [one for one in self.surfaces if one is known or one.stated or residuals[one] > 3]
-        if known is None:
-            normal = delta_v / np.linalg.norm(delta_v)
-            level, upright = -(normal @ contact.down) > LEVEL_COSINE, abs(normal @ contact.down) < 0.4
-            normal = -contact.down if level else normal - upright * (normal @ contact.down) * contact.down
-            normal = normal / np.linalg.norm(normal)
-            # Only a bat sends a ball back faster than it came.
-            if not 0 < normal @ contact.after < -1.05 * (normal @ contact.before):
-                return
-            known = Surface(normal, contact.point, False, 0.1 if level else 0.2)
-            learned = [surface for surface in self.surfaces if not surface.stated]
-            if len(learned) >= MOST_SURFACES:
-                self.surfaces.remove(min(learned, key=lambda surface: surface.bounces))
-            self.surfaces.append(known)
-        if not known.stated:
-            known.level |= bool(known.normal @ contact.down < -LEVEL_COSINE) and (contact.sure or known.bounces >= 2)
-            known.add(contact)
+        add_bounce(self.surfaces, contact, MOST_SURFACES)
 
     def learn_passage(self, surface: Surface, point: Array) -> None:
         """Note that a ball went through a surface."""
@@ -300,22 +266,12 @@ class Venue:
         """Turn floors and tables to the gravity that is now believed."""
         if not self.flights:
             return
-        down, covariance = self.down, self.covariance[:3, :3]
-        tilt = np.sqrt(max(np.trace(covariance) - down @ covariance @ down, 0)) / np.linalg.norm(self.mean[:3])
+        down = self.down
+        tilt = math.sqrt(shared.sideways_variance(self.covariance, down)) / self.gravity
         for surface in self.surfaces:
             if surface.level and surface.normal @ down < -LEVEL_COSINE:
                 # With a guessed focal length, right angles are not quite right.
                 surface.normal, surface.tilt_std = -down, float(np.hypot(tilt, 0.005 if self.metric else 0.06))
-
-
-def _as_measurement(prior: Array, posterior: Array) -> tuple[Array, Array, Array]:
-    """The independent measurements `axes @ shared = values`, with variances, that turn one estimate into the other."""
-    whiten = np.linalg.inv(np.linalg.cholesky(prior[x.SHARED, x.SHARED]))
-    left, turn = np.linalg.eigh(whiten @ posterior[x.SHARED, x.SHARED] @ whiten.T)
-    informed = (left > 0) & (left < 0.97)
-    axes, left = turn.T[informed] @ whiten, left[informed]
-    before, after = axes @ prior[x.MEAN, x.SHARED], axes @ posterior[x.MEAN, x.SHARED]
-    return axes, before + (after - before) / (1 - left), left / (1 - left)
 
 
 def _blend(std: float, square: float, rate: float, least: float) -> float:

@@ -121,15 +121,11 @@ class Search:
 
     def _alone(self, change: Array, launch: Array, appearance: Array, shutter: float, steps: int) -> Flights:
         """One flight, fitted with little regard for light that belongs to others."""
-        launches, appearances, seen = launch[None].copy(), appearance[None].copy(), self._seen
-        cost, shutter, left = fit(
-            self._air, seen.evidence, change, launches, appearances, shutter, steps, seen.usual / 4
-        )
-        return Flights(launches, appearances, shutter, cost, left)
+        return self._fit(change, launch[None].copy(), appearance[None].copy(), shutter, steps, self._seen.usual / 4)
 
     def _joint(self, launches: Array, appearances: Array, shutter: float, steps: int) -> Flights:
-        seen = self._seen
-        cost, shutter, left = fit(
-            self._air, seen.evidence, seen.change, launches, appearances, shutter, steps, seen.usual
-        )
-        return Flights(launches, appearances, shutter, cost, left)
+        return self._fit(self._seen.change, launches, appearances, shutter, steps, self._seen.usual)
+
+    def _fit(self, change: Array, launches: Array, looks: Array, shutter: float, steps: int, outlier: float) -> Flights:
+        cost, shutter, left = fit(self._air, self._seen.evidence, change, launches, looks, shutter, steps, outlier)
+        return Flights(launches, looks, shutter, cost, left)
