@@ -11,7 +11,7 @@ from fastobj_predictor.benchmarks.report import Row, mark, print_table, tiled
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.evaluation.future_frames import median_image, moments
 from fastobj_predictor.imagery.options import FutureOptions
-from fastobj_predictor.imagery.replayed import outcomes, replayed_for
+from fastobj_predictor.imagery.replayed import outcomes, replayed_for, with_stamped_rate
 from fastobj_predictor.io.clips import write_png
 from fastobj_predictor.io.frames import Source
 from fastobj_predictor.settings import Settings
@@ -27,7 +27,7 @@ def run(options: FutureOptions, settings: Settings, sources: Sequence[Source], i
 
         return print_table("Two balls at 1280×720, through DDS", measure())
     rows, shares, strips = list[Row](), [], []
-    for source, labels in labelled(sources):
+    for source, labels in labelled([*map(with_stamped_rate, sources)]):
         frames = max(round(options.lookahead * source.fps), 1)
         drawn = outcomes(replayed_for(source, settings, frames), frames, source.fps, options)
         scored = moments(drawn, labels, median_image(source, source.count or 0))

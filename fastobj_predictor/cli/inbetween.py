@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from fastobj_predictor.gaps.filling import Gap
 
 MOST_FRAMES = 127
-RATE_FRAMES = 16  # at the start of a video, by which its rate is judged: the mean rate counts lost frames out
 
 
 @dataclass(frozen=True)
@@ -142,6 +141,7 @@ def _write_samples(out: Path, gap: "Gap", sampling: Sampling) -> None:
 
 def _repair(args: argparse.Namespace, settings: Settings) -> None:
     from fastobj_predictor.gaps.recording import repaired, steps
+    from fastobj_predictor.imagery.replayed import RATE_FRAMES
     from fastobj_predictor.io.video import VideoWriter
     from fastobj_predictor.pipeline import Pipeline
     from fastobj_predictor.timing.period import frame_period
@@ -150,7 +150,7 @@ def _repair(args: argparse.Namespace, settings: Settings) -> None:
     stamps = [frame.stamp_ns for frame in itertools.islice(source, RATE_FRAMES)]
     if len(stamps) < 2:
         raise InputError(f"{args.start} has only one frame: give a recording, or the image after the gap too")
-    fps = 1e9 / frame_period(stamps, math.inf)
+    fps = 1e9 / frame_period(stamps, math.inf)  # the mean rate counts lost frames out
     with VideoWriter(args.out, max(fps, source.fps), command="inbetween") as video:
         for frame, inferred in repaired(steps(Pipeline(settings, source.camera), source)):
             video.write(frame.image, frame.stamp_ns)

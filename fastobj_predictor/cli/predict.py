@@ -67,10 +67,12 @@ def run(args: argparse.Namespace) -> None:
 
 def _source(args: argparse.Namespace, settings: Settings) -> "Source":
     """The recording. A paper's model that was fine-tuned gets it as it was fitted: small and KNN-subtracted."""
+    from fastobj_predictor.imagery.replayed import with_stamped_rate
     from fastobj_predictor.io.model_folder import open_model
     from fastobj_predictor.papers.subtracted import Subtracted, fitted_room
 
-    source, room = options.source_from(args, args.input, settings), fitted_room(open_model(settings.model))
+    source = with_stamped_rate(options.source_from(args, args.input, settings))
+    room = fitted_room(open_model(settings.model))
     return Subtracted(source, room) if room else source
 
 

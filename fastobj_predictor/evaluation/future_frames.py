@@ -7,7 +7,7 @@ import numpy as np
 
 from fastobj_predictor.evaluation.labels import USUAL_RADIUS_PX, LabelFile
 from fastobj_predictor.frame import Frame, bgr
-from fastobj_predictor.imagery.appearance import pixels_near
+from fastobj_predictor.imagery.pixels import pixels_near
 from fastobj_predictor.imagery.replayed import Outcome
 from fastobj_predictor.support.arrays import Array, Image
 

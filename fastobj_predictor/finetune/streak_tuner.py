@@ -17,6 +17,7 @@ from fastobj_predictor.finetune.prediction_fit import fit_prediction
 from fastobj_predictor.finetune.recording import Record, record
 from fastobj_predictor.finetune.tuner import LOSSES, Errors, Files, Tuner, archived, write_model
 from fastobj_predictor.finetune.venue_fit import fit_venue
+from fastobj_predictor.imagery.replayed import with_stamped_rate
 from fastobj_predictor.io.frames import Source
 from fastobj_predictor.io.model import VENUE_FILE, load_model
 from fastobj_predictor.io.model_folder import ModelFolder
@@ -37,6 +38,7 @@ class StreakTuner(Tuner):
     def __init__(self, base: ModelFolder, sources: Sequence[Source], settings: Settings) -> None:
         self.base, self.settings, self._weights = base, settings, base.weights(correction.PART)
         self._encoder, self._venue = base.weights(ENCODER), load_model(settings.model).venue or Venue()
+        sources = [with_stamped_rate(source) for source in sources]
         records, lengths = read_enough(sources, record(sources, settings), lambda one: len(one.examples))
         seen = Counter(int(row[0]) for one in records for row in one.reported)
         labels = [

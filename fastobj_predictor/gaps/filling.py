@@ -9,33 +9,24 @@ import numpy as np
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.gaps.backgrounds import backgrounds_between
+from fastobj_predictor.gaps.figures import Edge, Figure
 from fastobj_predictor.gaps.links import Link, links
 from fastobj_predictor.gaps.path import Path
 from fastobj_predictor.gaps.recorder import Moment
 from fastobj_predictor.gaps.sampler import sample_paths
 from fastobj_predictor.gaps.turning import swerves
-from fastobj_predictor.imagery.appearance import Appearance
 from fastobj_predictor.imagery.blending import shares
 from fastobj_predictor.imagery.future import MAX_OUTPUT_BYTES
-from fastobj_predictor.imagery.painter import LARGEST_RADIUS, around
-from fastobj_predictor.perception.decoder import to_levels
-from fastobj_predictor.perception.detection import colour_of
+from fastobj_predictor.imagery.painter import LARGEST_RADIUS
+from fastobj_predictor.perception.samples import overlap
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.result import Status
 from fastobj_predictor.support.arrays import Array, Image
-from fastobj_predictor.tracking.track import vague
 
 LEAST_STEP = 0.12  # of a gap; the flow over a shorter time says too little about it, and its noise would be magnified
 _EXPOSURE = np.linspace(-1, 1, 9)  # enough to keep a bounce's corner
+_ENDS = np.array([0.0, 1.0])
 _MIDDLE = len(_EXPOSURE) // 2
-
-
-class Edge(NamedTuple):
-    """The frame on one side of a gap, in BGR."""
-
-    image: Image
-    scene: Image  # without the objects that the pipeline reported as seen
-    beyond: Image | None = None  # the next scene, away from the gap
 
 
 @dataclass(frozen=True)
@@ -61,7 +52,8 @@ class Filled(NamedTuple):
 
 def fill(gap: Gap, samples: int = 8, seed: int = 0) -> Filled:
     """Infer the frames."""
-    start, end = (edge.scene.copy() for edge in gap.edges)
+    edges = [edge._replace(scene=edge.scene.copy()) for edge in gap.edges]
+    start, end = (edge.scene for edge in edges)
     if start.shape != end.shape:
         sizes = (f"{image.shape[1]}x{image.shape[0]}" for image in (start, end))
         raise InputError("the image before the gap is {}, and the one after it {}".format(*sizes))
@@ -73,22 +65,26 @@ def fill(gap: Gap, samples: int = 8, seed: int = 0) -> Filled:
         for link in links(gap.before, gap.after, start.size / 3)
         if (paths := sample_paths(link, span, (span[1] - span[0]) / (gap.frames + 1), samples, rng, gap.worlds))
     ]
-    appearances = [_take_out(gap, link, paths[0].path, (start, end)) for link, paths in objects]
-    size = start.shape[1], start.shape[0]
-    turns = swerves(gap.before, gap.after, shares(gap.frames), size)
+    objects = [one for one in objects if not any(_is_piece(one[0], link, paths[0].path) for link, paths in objects)]
+    runs = gap.before[::-1], gap.after
+    figures = [Figure(link, runs, edges, *_streaks(gap, paths[0].path, _ENDS)) for link, paths in objects]
+    size, through = (start.shape[1], start.shape[0]), shares(gap.frames)
+    turns = swerves(gap.before, gap.after, through, size)
     # A camera's turn is known better than flow would find it, and must not be counted twice.
     scenes = backgrounds_between({0: start, 1: end} | ({} if turns else _beyond(gap)), gap.frames)
     for scene, turn in zip(scenes, turns):
         scene[:] = cv2.warpPerspective(scene, turn, size, borderMode=cv2.BORDER_REPLICATE)
     frames, positions = np.repeat(scenes[None], samples, 0), np.empty((samples, len(objects), gap.frames, 2))
     for index, images in enumerate(frames):
-        streaks = [_streaks(gap, paths[index].path, shares(gap.frames), turns) for _, paths in objects]
-        positions[index] = np.reshape([centres[:, _MIDDLE] for centres, _ in streaks], positions.shape[1:])
-        for at, image in enumerate(images):
-            far_to_near = sorted(zip(appearances, streaks), key=lambda pair: pair[1][1][at])
-            for appearance, (centres, radii) in far_to_near:
+        drawn = [
+            (figure, *figure.pinned(_streaks(gap, path, through, turns), _streaks(gap, path, _ENDS), through))
+            for figure, path in zip(figures, (paths[index].path for _, paths in objects))
+        ]
+        positions[index] = np.reshape([centres[:, _MIDDLE] for _, centres, _ in drawn], positions.shape[1:])
+        for at, (image, scene, share) in enumerate(zip(images, scenes, through.tolist())):
+            for figure, centres, radii in sorted(drawn, key=lambda entry: entry[2][at]):  # from far to near
                 if radii[at] < LARGEST_RADIUS * max(image.shape):
-                    appearance[at].draw(image, centres[at], radii[at])
+                    figure.draw(image, scene, centres[at], radii[at], share)
     chosen = [[paths[index] for _, paths in objects] for index in range(samples)]
     return Filled(
         frames,
@@ -99,15 +95,24 @@ def fill(gap: Gap, samples: int = 8, seed: int = 0) -> Filled:
     )
 
 
+def _is_piece(lone: Link, whole: Link, path: Path) -> bool:
+    """Whether an object that goes or comes is a second track of another, or a part of its kinked streak."""
+    if all(lone) or not all(whole):
+        return False
+    piece, other = (lone.before[-1], whole.before[-1]) if lone.before else (lone.after[0], whole.after[0])
+    column, row = path.discs(np.array(piece.time))[0].tolist()
+    return bool(overlap(piece.streak, other.streak._replace(x=column, y=row)))
+
+
 def _beyond(gap: Gap) -> dict[float, Image]:
     """The scenes next to the edges that show the motion there, by their time as a share of the gap."""
     start, end, scenes = gap.before[-1].time, gap.after[0].time, {}
     for side, (edge, run) in enumerate(zip(gap.edges, (gap.before[-2:], gap.after[:2]))):
-        if edge.beyond is None or edge.beyond.shape != edge.scene.shape or len(run) < 2:
+        if not edge.beyond or edge.beyond[0].scene.shape != edge.scene.shape or len(run) < 2:
             continue
         moved_on = run[1].result.status not in (Status.RESET, Status.REPEATED)
         if moved_on and run[1].time - run[0].time >= LEAST_STEP * (end - start):
-            scenes[(run[side].time - start) / (end - start)] = edge.beyond
+            scenes[(run[side].time - start) / (end - start)] = edge.beyond[0].scene
     return scenes
 
 
@@ -123,26 +128,3 @@ def _streaks(gap: Gap, path: Path, through: Array, turns: Sequence[Array] = ()) 
     for streak, turn in zip(centres, turns):
         streak[:] = cv2.perspectiveTransform(streak[None], turn)[0]
     return centres, np.maximum(radii[:, _MIDDLE], 0.5)
-
-
-def _take_out(gap: Gap, link: Link, likeliest: Path, scenes: tuple[Image, Image]) -> list[Appearance]:
-    """Remove an object from both scenes. Returns its appearance in each missing frame, as light and spin change it."""
-    ids = {detection.trail.id for detection in link.detections}
-    centres, radii = _streaks(gap, likeliest, np.array([0.0, 1.0]))
-    places = [around(path, radius, scenes[0]) for path, radius in zip(centres, radii)]
-    still = gap.before[-1].optics.view is None and gap.after[0].optics.view is None
-    weights = []
-    softness = float(np.median([detection.streak.softness for detection in link.detections]))
-    for side, moment in enumerate((gap.before[-1], gap.after[0])):
-        # The other side shows what was really behind it, where the painter may have had to guess.
-        if still or not any(found.seen and found.id in ids for found in moment.result.objects):
-            clear = ~np.isin(*(y * scenes[0].shape[1] + x for x, y in (places[side], places[1 - side])))
-            x, y = (values[clear] for values in places[side])
-            scenes[side][y, x] = scenes[1 - side][y, x]
-        if link[side]:
-            nearest = link.after[0] if side else link.before[-1]
-            appearance = Appearance(Appearance.plain(to_levels(np.array(colour_of(nearest.streak)))).weights, softness)
-            if any(nearest is detection for detection in moment.detections) and not vague(nearest.streak):
-                appearance.learn(gap.edges[side].image, scenes[side], centres[side], radii[side])
-            weights.append(appearance.weights)
-    return [Appearance((1 - share) * weights[0] + share * weights[-1], softness) for share in shares(gap.frames)]

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from fastobj_predictor.gaps.recorder import Association, Moment
-from fastobj_predictor.perception.samples import overlap
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction import update
 from fastobj_predictor.prediction.state import World
@@ -65,7 +64,6 @@ def links(before: Sequence[Moment], after: Sequence[Moment], area: float) -> lis
         found += _paired(ends, starts, second_chance)
     alone = [Link(detections, []) for key, detections in ends.items() if key in going]
     alone += [Link([], detections) for key, detections in starts.items() if key in coming]
-    alone = [link for link in alone if not any(_is_piece(link, whole) for whole in found)]
     return [link for link in found + alone if link.id and len(link.detections) > 1]
 
 
@@ -76,12 +74,6 @@ def _paired(ends: Runs, starts: Runs, odds: Callable[[Link], float]) -> list[Lin
     table = np.array([[odds(Link(end, start)) for start in starts.values()] for end in ends.values()])
     keys, chosen = list(starts), association.match(table)
     return [Link(ends.pop(key), starts.pop(keys[k])) for key, k in zip(list(ends), chosen) if k >= 0]
-
-
-def _is_piece(lone: Link, whole: Link) -> bool:
-    """A streak with a kink in it is sometimes read as two."""
-    piece, other = (lone.before[-1], whole.before[-1]) if lone.before else (lone.after[0], whole.after[0])
-    return bool(overlap(piece.streak, other.streak))
 
 
 def estimates_at(detection: Association, following: Association, world: World) -> Array:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame
-from fastobj_predictor.gaps.filling import Edge, Gap, fill
+from fastobj_predictor.gaps.figures import VIEWS, Edge
+from fastobj_predictor.gaps.filling import Gap, fill
 from fastobj_predictor.gaps.moments import MOMENTS_BEFORE, lost_frames, with_next
 from fastobj_predictor.gaps.recorder import Moment, Recorder
 from fastobj_predictor.imagery.blending import shares
@@ -32,9 +33,9 @@ def steps(pipeline: Pipeline, source: Source, missing: Callable[[int], bool] = l
     before, edge = deque[Moment](maxlen=MOMENTS_BEFORE), None
     for ahead in with_next(_watched(pipeline, source, missing), LOOK_AHEAD):
         after, (moment, index, frame, following) = [entry[0] for entry in ahead], ahead[0]
-        end = following._replace(beyond=ahead[1][3].scene if ahead[1:] else None)
+        end = following._replace(beyond=[entry[3] for entry in ahead[1:]])
         yield Step(index, frame, edge and Gap(lost_frames(list(before), after), list(before), after, (edge, end)))
-        edge = following._replace(beyond=edge.scene if edge else None)
+        edge = following._replace(beyond=[edge._replace(beyond=()), *edge.beyond[: VIEWS - 2]] if edge else ())
         before.append(moment)
 
 
@@ -52,7 +53,12 @@ def _watched(
 
     for _, frame, result in usable(replay(pipeline, Relayed(source, kept), progress=True)):
         painter.see(frame, result)
-        yield recorder.take(result), index, frame, Edge(frame.image, painter.scene)
+        yield recorder.take(result), index, frame, _edge(frame, painter)
+
+
+def _edge(frame: Frame, painter: Painter) -> Edge:
+    shadows = {ident: likeness.shadow for ident, likeness in painter.likenesses.items() if likeness.shadow}
+    return Edge(frame.image, painter.scene, (), shadows, painter.occluders.copy())
 
 
 def cut_out(pipeline: Pipeline, source: Source, first: int, stop: int) -> Gap:

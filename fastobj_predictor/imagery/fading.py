@@ -3,31 +3,39 @@
 import cv2
 import numpy as np
 
-from fastobj_predictor.imagery.appearance import FAR_PX, Appearance
-from fastobj_predictor.perception.decoder import window
+from fastobj_predictor.imagery.appearance import Appearance
+from fastobj_predictor.imagery.blur import COVER, blend
+from fastobj_predictor.imagery.pixels import box_near, pixels_near
 from fastobj_predictor.support.arrays import Array, Image
 
 MOST_SPREAD = 0.5  # radii. The whole of a wide error would err less still, but turn the ball into a haze.
+SPREAD_SHARE = 0.7  # of the error's standard deviation, since its tails are heavy and most errors are smaller
+FRINGE = 2.5 * MOST_SPREAD  # radii beyond an object that its spread reaches
+LEAST_OPACITY = 0.03
 
 
 def draw_faded(
-    image: Image, appearance: Appearance, path: Array, radius: float, error: Array, confidence: float
+    image: Image, appearance: Appearance, path: Array, radius: float, error: Array, confidence: float, time: float
 ) -> None:
     """As `Appearance.draw`, but spread over the 2 x 2 covariance `error` of its place, and faded for the rest."""
     # Along its length, a streak is soft already.
     most = MOST_SPREAD * radius * np.sqrt(radius**2 / 4 / _extent(path, radius).diagonal())
-    spread = np.minimum(np.sqrt(np.abs(error.diagonal())), most)
+    spread = np.minimum(SPREAD_SHARE * np.sqrt(np.abs(error.diagonal())), most)
     opacity = confidence * overlap(path, radius, np.diag(spread**2), error)
-    if not (opacity > 1 / 255 and np.abs(path).max() < FAR_PX):
+    if not opacity > LEAST_OPACITY:
         return
-    across, down = (np.sqrt(3) * spread).astype(int).tolist()  # half the sides of a box with that deviation
-    left, top, width, height = window(path, radius + appearance.softness + max(across, down) + 1, image)
-    part = image[top : top + height, left : left + width]
-    if part.size:
-        drawn = part.copy()
-        appearance.draw(drawn, path - (left, top), radius)
-        change = cv2.blur(drawn.astype(np.float32) - part, (2 * across + 1, 2 * down + 1))
-        part[:] = cv2.addWeighted(part, 1, change, min(opacity, 1.0), 0, dtype=cv2.CV_8U)
+    rows, columns = box_near(path, appearance.shape.reach(radius) + FRINGE / MOST_SPREAD * spread.max() + 1, image)
+    if (part := image[rows, columns]).size:
+        path = path - (columns.start, rows.start)
+        x, y = pixels_near(path, appearance.shape.reach(radius), part)
+        layer, drawn = appearance.layer(x, y, path, radius, time), part.copy()
+        cover = np.zeros(part.shape[:2], np.float32)
+        blend(drawn, x, y, layer)
+        cover[y, x] = layer[:, COVER]
+        # Its own levels and its coverage are spread apart, or the background would be smeared with them.
+        both = np.dstack([drawn - (1 - cover[..., None]) * part, cover])
+        both = min(opacity, 1.0) * cv2.GaussianBlur(both, (0, 0), spread[0] + 1e-3, None, spread[1] + 1e-3)
+        part[:] = (both[..., :3] + (1 - both[..., 3:]) * part + 0.5).clip(0, 255)
 
 
 def overlap(path: Array, radius: float, spread: Array, error: Array) -> float:

@@ -1,8 +1,10 @@
 """Future frames of a recording, each beside the frame that then really came."""
 
+import math
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -10,16 +12,19 @@ import numpy as np
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame, bgr
 from fastobj_predictor.imagery.future import SUB_STEP_TIMES, Future, check_count, padded
+from fastobj_predictor.imagery.lookahead import forecast_at
 from fastobj_predictor.imagery.options import FutureOptions
-from fastobj_predictor.imagery.painter import Painter, forecast_at
-from fastobj_predictor.io.frames import Source
+from fastobj_predictor.imagery.painter import Painter
+from fastobj_predictor.io.frames import Relayed, Source
 from fastobj_predictor.io.replay import replay
 from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.result import Result, Status
 from fastobj_predictor.settings import Settings
 from fastobj_predictor.support.arrays import Image
+from fastobj_predictor.timing.period import frame_period
 
 Replayed = Iterable[tuple[Frame | None, Result]]
+RATE_FRAMES, SAME_RATE = 16, 0.1  # stamps that a rate is judged by, and the share by which they may jitter
 LOST_FRAMES = 3  # so many may be missing between a forecast and its truth
 
 
@@ -60,6 +65,14 @@ def after_end(replayed: Replayed, frames: int, fps: float, style: FutureOptions)
     times = (due[:, None] + SUB_STEP_TIMES).ravel() / fps
     paths = [forecast_at(found, times)[:, :2] for found in painter.predicted(frames / fps)]
     return Future(images, padded([paths], frames))
+
+
+def with_stamped_rate(source: Source) -> Source:
+    """With the `fps` of its first stamps, if it declares another: a webcam's file may declare twice its rate."""
+    stamps = [] if source.live else [frame.stamp_ns for frame in islice(source, RATE_FRAMES)]
+    corrected = Relayed(source, source._read)
+    corrected.fps = 1e9 / frame_period(stamps, 1e9 / source.fps)
+    return source if math.isclose(corrected.fps, source.fps, rel_tol=SAME_RATE) else corrected
 
 
 def replayed_for(source: Source, settings: Settings, frames: int) -> Replayed:

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from fastobj_predictor.imagery.appearance import Appearance, pixels_near
+from fastobj_predictor.imagery.appearance import Appearance
+from fastobj_predictor.imagery.pixels import pixels_near
 from fastobj_predictor.perception.decoder import LINEAR, to_levels
 
 GREY = np.full((80, 120, 3), 70, np.uint8)

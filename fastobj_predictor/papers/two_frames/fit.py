@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastobj_predictor.imagery.appearance import PATTERNS, load_points, patterns
+from fastobj_predictor.imagery.blur import ROUND, load_points, patterns
 from fastobj_predictor.papers.two_frames.flight import PIXEL, RADIUS, START, TIME, TURN, Air, fold, trace
 from fastobj_predictor.perception import decoder
 from fastobj_predictor.perception.decoder import CAPACITY, GRADIENT
@@ -13,6 +13,7 @@ from fastobj_predictor.support.algebra import invert, product
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import kernel
 
+PATTERNS = 4  # the decoder's first: even, a dome and two tilts. A room's model stores these.
 SETTLED_PX = 0.04  # a step this small ends the fit
 LONGEST_STEP, LONGEST_SHUTTER_STEP = 0.8, 0.15  # in radii and frames; the derivatives hold no further
 LEAST_SHUTTER = 0.02  # of the frame time
@@ -130,7 +131,7 @@ def _explain(
             if low_x - reach < seen.x[n] < high_x + reach and low_y - reach < seen.y[n] < high_y + reach:
                 near[0, count], near[1, count], near[2, count], count = seen.x[n], seen.y[n], n, count + 1
         x, y, index = near[0, :count], near[1, :count], near[2, :count]
-        blurred = patterns(x, y, path, radius, softness)
+        blurred = patterns(x, y, path, radius, softness, ROUND)
         for i in range(count):
             for c in range(3):
                 light = -blurred[0, i] * seen.background[index[i], c]

@@ -4,7 +4,8 @@ import numpy as np
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import Frame, bgr
-from fastobj_predictor.gaps.filling import Edge, Gap
+from fastobj_predictor.gaps.figures import Edge
+from fastobj_predictor.gaps.filling import Gap
 from fastobj_predictor.gaps.recorder import Moment, Recorder
 from fastobj_predictor.io.frames import check_fps
 from fastobj_predictor.papers.two_frames.observation import observe

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from fastobj_predictor.imagery.clearing import clearest
 from fastobj_predictor.papers.two_frames.fit import Evidence
 from fastobj_predictor.papers.two_frames.room_model import RoomModel
 from fastobj_predictor.perception.background import EXPLAINED, Background
@@ -18,6 +17,7 @@ from fastobj_predictor.support.arrays import Array, Image
 
 CHANGE_LEVELS = 10  # between two frames, above what noise and compression make
 MARGIN_CELLS = 3  # around what is new; light that a guess puts there counts against it
+VOTE_PX = 5  # neighbouring pixels choose their background together, or noise would choose
 MOST_PIXELS = 4000  # in a frame; beyond that they are thinned
 
 
@@ -66,4 +66,8 @@ def background_of(pair: Image) -> Image:
     differing = np.asarray((cv2.blur(cv2.absdiff(*pair), (3, 3)) > CHANGE_LEVELS).any(2), np.uint8)
     uncertain = cv2.dilate(differing, np.ones((5, 5), np.uint8))
     depth = min(float(cv2.distanceTransform(uncertain, cv2.DIST_L1, 3).max()), min(uncertain.shape))
-    return clearest(list(pair), uncertain > 0, 2 * depth)
+    # What was behind it is the one that is more like its surroundings.
+    side, sure = 2 * int(2 * depth) + 3, np.where(uncertain, np.float32(1e-3), np.float32(1))[..., None]
+    around = cv2.blur(pair[1] * sure, (side, side)) / cv2.blur(sure, (side, side))[..., None]
+    first, second = (cv2.blur(np.abs(image - around) @ np.ones(3, np.float32), (VOTE_PX, VOTE_PX)) for image in pair)
+    return np.where((first <= second)[..., None], pair[0], pair[1])

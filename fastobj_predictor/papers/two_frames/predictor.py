@@ -5,8 +5,10 @@ import numpy as np
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.frame import check_size
 from fastobj_predictor.imagery.appearance import Appearance
+from fastobj_predictor.imagery.blur import Shape
 from fastobj_predictor.imagery.future import SUB_STEP_TIMES, Future, check_clips, padded
-from fastobj_predictor.imagery.painter import LARGEST_RADIUS, around
+from fastobj_predictor.imagery.painter import LARGEST_RADIUS
+from fastobj_predictor.imagery.scenes import around
 from fastobj_predictor.io.frames import DEFAULT_FPS, check_fps
 from fastobj_predictor.io.model import KIND, load_model
 from fastobj_predictor.io.model_folder import open_model
@@ -23,6 +25,7 @@ from fastobj_predictor.tracking.tracker import Memory, Tracker
 from fastobj_predictor.venue.venue import Venue
 
 FPS_LIMITS = (1.0, 10_000.0)
+HALO = 1.7  # radii that are taken out; no outline is fitted here
 _EXPOSURE = np.linspace(-0.5, 0.5, 13)  # enough to keep a bounce's corner
 
 
@@ -67,11 +70,11 @@ class ClipPredictor:
         exposure, paths = flights.shutter * _EXPOSURE, []
         scene, drawn = seen.background.copy() if self._room else pair[1].copy(), []
         for launch, weights in zip(flights.launches, flights.appearances):
-            corners, appearance = trace(air, launch, knots), Appearance(weights, seen.evidence.softness)
+            corners, appearance = trace(air, launch, knots), Appearance(weights, Shape(softness=seen.evidence.softness))
             if not self._room:
                 for frame, streak in enumerate(_at(corners, np.array([[0], [1]]) + exposure)):
                     appearance.learn(pair[frame], seen.background, streak[:, :2], streak[0, 2])
-                column, row = around(streak[:, :2], streak[0, 2], scene)
+                column, row = around(streak[:, :2], streak[0, 2], scene, HALO)
                 scene[row, column] = seen.background[row, column]
             appearance.weights = np.ascontiguousarray(appearance.weights[:, ::-1])
             drawn.append((appearance, _at(corners, due + (np.zeros(1) if sharp else exposure))))

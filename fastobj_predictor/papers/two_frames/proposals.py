@@ -5,8 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from fastobj_predictor.imagery.appearance import PATTERNS
-from fastobj_predictor.papers.two_frames.fit import LEAST_SHUTTER
+from fastobj_predictor.papers.two_frames.fit import LEAST_SHUTTER, PATTERNS
 from fastobj_predictor.papers.two_frames.flight import Air, place
 from fastobj_predictor.papers.two_frames.guesses import distinct, launches_between, proposal_scores
 from fastobj_predictor.papers.two_frames.observation import Observation

@@ -7,13 +7,16 @@ import numpy as np
 from scipy.optimize import minimize
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.imagery.appearance import Appearance, pixels_near
+from fastobj_predictor.imagery.appearance import Appearance
+from fastobj_predictor.imagery.blur import LEAST_SOFTNESS_PX, Shape, patterns_along
+from fastobj_predictor.imagery.pixels import pixels_near
 from fastobj_predictor.io.frames import DEFAULT_FPS
 from fastobj_predictor.io.model import KIND, VENUE_FILE
 from fastobj_predictor.io.model_folder import CARD, Part, digest, open_model, recorded_files, write_card
 from fastobj_predictor.io.output import replacing_folder
 from fastobj_predictor.io.venue_file import save_venue
 from fastobj_predictor.papers.paper_balls import SUB_STEPS, exposed
+from fastobj_predictor.papers.two_frames.fit import PATTERNS
 from fastobj_predictor.papers.two_frames.room_model import PART, RoomModel
 from fastobj_predictor.papers.two_frames.room_venue import venue_from_labels
 from fastobj_predictor.perception.decoder import LINEAR
@@ -22,7 +25,6 @@ from fastobj_predictor.venue.venue import Venue
 
 APPEARANCE_CLIPS = 200  # the first frame of so many gives the appearance
 BACKGROUND_CLIPS = 30
-LEAST_SOFTNESS_PX = 0.25  # a harder edge gives a fit no slope to follow
 
 
 def fit_room(clips: Mapping[str, Array], out: Path, command: str, seed: int) -> dict[str, float]:
@@ -51,7 +53,7 @@ def _fitted(clips: Mapping[str, Array]) -> tuple[RoomModel, Venue, dict[str, flo
     appearance, radius, offset, residual = fit_appearance(frames[:APPEARANCE_CLIPS, 0], background, paths)
     speeds = SUB_STEPS * np.median(np.linalg.norm(np.diff(positions[:, 0], axis=1), axis=2), axis=1)
     usual = np.array([speeds.min(), speeds.max()]), float(open_.mean())
-    room = RoomModel(background, appearance.weights, radius, appearance.softness, offset, DEFAULT_FPS, *usual)
+    room = RoomModel(background, appearance.weights, radius, appearance.shape.softness, offset, DEFAULT_FPS, *usual)
     venue = venue_from_labels(positions.reshape(len(positions), -1, 2) + offset, room)
     figures = {"radius_px": round(radius, 3), "look_misfit": round(residual, 4), "surfaces": len(venue.surfaces)}
     return room, venue, figures, len(frames)
@@ -91,12 +93,13 @@ def fit_appearance(frames: Image, background: Image, paths: list[Array]) -> tupl
 
     def solved(numbers: Array) -> tuple[Appearance, float, Array, float]:
         radius, offset = float(np.exp(numbers[0])), numbers[2:]
-        appearance = Appearance(np.empty(0), LEAST_SOFTNESS_PX + float(abs(numbers[1])))
-        blurred = np.hstack([appearance.blurred(x, y, path + offset, radius) for (x, y), path in zip(places, paths)]).T
-        own = light - (1 - blurred[:, :1].astype(float)) * backdrop
-        appearance.weights = np.linalg.lstsq(blurred.astype(float), own, rcond=None)[0]
-        residual = ((own - blurred @ appearance.weights) ** 2).sum() / ((light - backdrop) ** 2).sum()
-        return appearance, radius, offset, float(residual)
+        shape = Shape(softness=LEAST_SOFTNESS_PX + float(abs(numbers[1])))
+        streaks = [patterns_along(x, y, path + offset, radius, shape) for (x, y), path in zip(places, paths)]
+        blurred = np.hstack(streaks)[:PATTERNS].T.astype(float)
+        own = light - (1 - blurred[:, :1]) * backdrop
+        weights = np.linalg.lstsq(blurred, own, rcond=None)[0]
+        residual = ((own - blurred @ weights) ** 2).sum() / ((light - backdrop) ** 2).sum()
+        return Appearance(weights, shape), radius, offset, float(residual)
 
     start = np.array([np.log(0.9 * reach), 0.2, 0, 0])
     simplex = {"initial_simplex": start + 0.15 * np.eye(5, 4), "xatol": 0.003, "maxfev": 300}

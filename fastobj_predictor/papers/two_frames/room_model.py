@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.imagery.appearance import PATTERNS
 from fastobj_predictor.io.model_folder import ModelFolder
+from fastobj_predictor.papers.two_frames.fit import PATTERNS
 from fastobj_predictor.support.arrays import Array, Image
 
 PART = "room"

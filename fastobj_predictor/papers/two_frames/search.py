@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastobj_predictor.imagery.appearance import PATTERNS
-from fastobj_predictor.papers.two_frames.fit import fit
+from fastobj_predictor.papers.two_frames.fit import PATTERNS, fit
 from fastobj_predictor.papers.two_frames.flight import Air
 from fastobj_predictor.papers.two_frames.observation import Observation
 from fastobj_predictor.papers.two_frames.proposals import Guesses, Proposer
