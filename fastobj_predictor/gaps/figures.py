@@ -23,7 +23,6 @@ from fastobj_predictor.tracking.track import vague
 
 VIEWS = 4  # frames on each side that are learned from; a spin needs two
 Streaks = tuple[Array, Array]  # centres (frames, exposure, xy) and radii
-MARGIN = 1.2  # of the radius, for the path's own error at the ends
 
 
 class Edge(NamedTuple):
@@ -52,7 +51,7 @@ class Figure:
             one.scene for edge in edges for one in edge.beyond[: VIEWS - 1] if one.scene.shape == edge.scene.shape
         ]
         for edge, other, path, radius in zip(edges, (edges[1].scene, edges[0].scene.copy()), centres, radii):
-            take_out(edge.scene, [other, *further], path, MARGIN * radius)
+            take_out(edge.scene, [other, *further], path, radius)
         self._ends = [self._learned(link, side, runs[side], edges[side]) for side in (0, 1) if link[side]]
 
     def pinned(self, streaks: Streaks, ends: Streaks, through: Array) -> Streaks:
