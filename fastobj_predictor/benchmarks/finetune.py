@@ -11,11 +11,14 @@ from fastobj_predictor.benchmarks.footage import Simulated
 from fastobj_predictor.benchmarks.options import VenueOptions
 from fastobj_predictor.benchmarks.report import mark, print_table
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.evaluation.labels import Label, read_labels
 from fastobj_predictor.finetune import held_back
+from fastobj_predictor.finetune.excerpts import find_cut, read_enough, split
 from fastobj_predictor.finetune.options import for_tuning
-from fastobj_predictor.finetune.streak_tuner import StreakTuner
+from fastobj_predictor.finetune.recording import record
 from fastobj_predictor.finetune.tuner import BEFORE, Errors, error_rows, try_variants
 from fastobj_predictor.frame import Frame
+from fastobj_predictor.imagery.replayed import with_stamped_rate
 from fastobj_predictor.io.frames import Source
 from fastobj_predictor.io.model_folder import open_model
 from fastobj_predictor.papers import paper_balls
@@ -49,20 +52,25 @@ def run(options: VenueOptions, settings: Settings, sources: Sequence[Source]) ->
         if "ftb" not in base.parts:
             raise InputError(f"the model {settings.model} has no networks for the thrown ball (ftb)")
         sources = [Thrown(round(options.seconds), options.seed, 0)]  # a throw and its pause take a second
-    tuner = make_tuner(sources or [filmed(spec, options.seconds)], settings)
+    footage: list[held_back.Labelled] = []
+    if base.kind != "paper":
+        sources, footage = (
+            _parted(sources, settings) if sources else ([filmed(spec, options.seconds)], [unseen(spec, options.unseen)])
+        )
+    tuner = make_tuner(sources, settings)
     with tempfile.TemporaryDirectory() as scratch:
         trial = try_variants(tuner, Path(scratch))
         models, errors, position = list(trial.models.values()), trial.errors, held_back.FAR
-        if isinstance(tuner, StreakTuner):
-            footage = [unseen(spec, options.unseen)] if simulated else tuner.footage
-            rows = held_back.forecast_errors(models, settings, footage) if simulated else [*errors.values()]
+        if footage:
+            rows = held_back.forecast_errors(models, settings, footage)
             images = held_back.image_errors(models, settings, footage)
             errors = {name: row | image for name, row, image in zip(errors, rows, images)}
         elif simulated:
             (rows, black), position = paper_errors(models, options.seed), "PE"
             errors = dict(zip(errors, rows)) | {"Black frames": black}
-    scored = "unseen flights, against the truth" if simulated else f"{tuner.held_back} later ones"
-    print_table(f"Fitted to {tuner.fitted} detections, and scored on {scored}", error_rows(errors, trial.chosen))
+    scored = "unseen flights" if simulated or footage else "the same"
+    title = f"Fitted to {tuner.fitted} detections, chosen on {tuner.held_back}, and scored on {scored}"
+    print_table(title, error_rows(errors, trial.chosen))
     if not simulated:
         return 0
     marks = {position: MOST_POSITION, "SSE": MOST_SSE}
@@ -71,6 +79,18 @@ def run(options: VenueOptions, settings: Settings, sources: Sequence[Source]) ->
     for name, most in marks.items():
         print(f"{name}: {shares[name]:.2f} of before, where the mark is {most:.2f}: {mark(shares[name] <= most)}")
     return int(not all(shares[name] <= most for name, most in marks.items()))
+
+
+def _parted(sources: Sequence[Source], settings: Settings) -> tuple[list[Source], list[held_back.Labelled]]:
+    """What is fitted and chosen on, and what is only scored: the last recording, or the last part of the only one."""
+    *others, last = map(with_stamped_rate, sources)
+    records, lengths = read_enough([last], record([last], settings), lambda one: len(one.examples))
+    labels: Sequence[Sequence[Label]] = held_back.own_labels(records)
+    cut = 0 if others else find_cut(held_back.detections_in(labels))
+    if (path := last.path.with_suffix(".csv")).is_file():
+        given = read_labels(path)
+        labels = [given(index, 0) for index in range(len(records))]
+    return others or split([last], lengths, 0, cut), held_back.after([last], lengths, labels, cut)
 
 
 def filmed(spec: SceneSpec, seconds: float) -> Simulated:

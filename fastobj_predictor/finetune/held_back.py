@@ -1,6 +1,8 @@
 """The errors of the pipeline's forecasts on some footage, under several models."""
 
+import itertools
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +11,9 @@ from typing import NamedTuple
 from fastobj_predictor.evaluation.future_frames import median_image, moments
 from fastobj_predictor.evaluation.labels import Label, LabelFile
 from fastobj_predictor.evaluation.scoring import FAR_S, NEAR_S, Scorer
-from fastobj_predictor.finetune.excerpts import copies
+from fastobj_predictor.finetune.excerpts import copies, split
+from fastobj_predictor.finetune.flights import LEAST_STEPS
+from fastobj_predictor.finetune.recording import Record
 from fastobj_predictor.finetune.tuner import Errors
 from fastobj_predictor.imagery.options import FutureOptions
 from fastobj_predictor.imagery.replayed import Replayed, outcomes, replayed_for
@@ -19,6 +23,7 @@ from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.settings import Settings
 
 NEAR, FAR, MISSED = f"px at {NEAR_S} s", f"px at {FAR_S} s", "Missed"
+LEAD_IN = 15  # frames before the cut that are shown but not scored, so that there is a background by then
 IMAGE_S = 0.2  # the middle of the eight frames that the paper predicts
 
 
@@ -27,6 +32,31 @@ class Labelled(NamedTuple):
 
     source: Source
     labels: Sequence[Sequence[Label]]
+
+
+def own_labels(records: Sequence[Record]) -> list[list[Label]]:
+    """Where the model saw the objects, for footage that has no labels."""
+    seen = Counter(int(row[0]) for one in records for row in one.reported)
+    return [
+        [Label(int(i), seen[i] >= LEAST_STEPS, (x, y), radius) for i, x, y, radius in one.reported.tolist()]
+        for one in records
+    ]
+
+
+def detections_in(labels: Sequence[Sequence[Label]]) -> list[int]:
+    """By frame."""
+    return [sum(label.visible for label in own) for own in labels]
+
+
+def after(
+    sources: Sequence[Source], lengths: Sequence[int], labels: Sequence[Sequence[Label]], cut: int
+) -> list[Labelled]:
+    """The frames from `cut` on, of recordings that are laid end to end."""
+    start = max(cut - LEAD_IN, 0)
+    scored = itertools.chain([()] * (cut - start), labels[cut:])
+    return [
+        Labelled(one, [*itertools.islice(scored, one.count)]) for one in split(sources, lengths, start, len(labels))
+    ]
 
 
 def forecast_errors(models: Sequence[Path], settings: Settings, footage: Sequence[Labelled]) -> list[Errors]:

@@ -1,18 +1,15 @@
 """Fine-tunes the pipeline's own kind of model: the encoder's heads, the venue and the prediction network."""
 
-import itertools
 import tempfile
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
-from fastobj_predictor.evaluation.labels import Label
 from fastobj_predictor.finetune import held_back
 from fastobj_predictor.finetune.encoder_fit import fit_encoder
 from fastobj_predictor.finetune.excerpts import find_cut, read_enough, split
-from fastobj_predictor.finetune.flights import LEAST_STEPS, follow, free_arcs
+from fastobj_predictor.finetune.flights import follow, free_arcs
 from fastobj_predictor.finetune.prediction_fit import fit_prediction
 from fastobj_predictor.finetune.recording import Record, record
 from fastobj_predictor.finetune.tuner import LOSSES, Errors, Files, Tuner, archived, write_model
@@ -27,8 +24,6 @@ from fastobj_predictor.prediction import correction
 from fastobj_predictor.settings import Settings
 from fastobj_predictor.venue.venue import Venue
 
-LEAD_IN = 15  # frames before the cut that are shown but not scored, so that there is a background by then
-
 
 class StreakTuner(Tuner):
     """Without labels, objects are where the model as it was saw them. Every variant is held against those places."""
@@ -40,18 +35,10 @@ class StreakTuner(Tuner):
         self._encoder, self._venue = base.weights(ENCODER), load_model(settings.model).venue or Venue()
         sources = [with_stamped_rate(source) for source in sources]
         records, lengths = read_enough(sources, record(sources, settings), lambda one: len(one.examples))
-        seen = Counter(int(row[0]) for one in records for row in one.reported)
-        labels = [
-            [Label(int(i), seen[i] >= LEAST_STEPS, (x, y), radius) for i, x, y, radius in one.reported.tolist()]
-            for one in records
-        ]
-        counts = [sum(label.visible for label in own) for own in labels]
+        counts = held_back.detections_in(labels := held_back.own_labels(records))
         cut = find_cut(counts)
         self.fitted, self.held_back, self._records = sum(counts[:cut]), sum(counts[cut:]), records[:cut]
-        self._sources, self.footage, start = split(sources, lengths, 0, cut), [], max(cut - LEAD_IN, 0)
-        scored = itertools.chain([()] * (cut - start), labels[cut:])
-        for source in split(sources, lengths, start, len(records)):
-            self.footage.append(held_back.Labelled(source, list(itertools.islice(scored, source.count))))
+        self._sources, self.footage = split(sources, lengths, 0, cut), held_back.after(sources, lengths, labels, cut)
 
     def variants(self) -> Iterator[tuple[str, Files]]:
         """Once only: the records of the first reading make room for those of the second."""

@@ -22,6 +22,13 @@ Files = Mapping[str, bytes]
 Errors = dict[str, float]
 """By name. Lower is better, and one that could not be measured is infinite."""
 BEFORE = "No fine-tuning"
+PLAIN_WORDS = {
+    "Venue": "air and surfaces",
+    "L_EF": "reading of streaks",
+    "L_NR": "forces, from images",
+    "L_NP": "forces, from velocities",
+    "L_PF": "forces, from both",
+}
 
 
 class Tuner(abc.ABC):
@@ -96,8 +103,9 @@ def choose(errors: Mapping[str, Errors], slack: Mapping[str, float]) -> str:
 
 def error_rows(errors: Mapping[str, Errors], chosen: str) -> list[dict[str, object]]:
     """A table for people."""
-    return [
-        {"Fitted": one, **{name: f"{error:.3g}" if math.isfinite(error) else "none" for name, error in own.items()}}
-        | {"Chosen": "yes" if one == chosen else ""}
-        for one, own in errors.items()
-    ]
+    rows: list[dict[str, object]] = []
+    for one, own in errors.items():
+        words = "; ".join(PLAIN_WORDS[part] for part in one.split(" + ") if part in PLAIN_WORDS)
+        cells = {name: f"{error:.3g}" if math.isfinite(error) else "none" for name, error in own.items()}
+        rows.append({"Fitted": one, "What changes": words, **cells, "Chosen": "yes" if one == chosen else ""})
+    return rows

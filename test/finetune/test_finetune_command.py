@@ -10,8 +10,10 @@ from short_throw import fastobj
 from fastobj_predictor.benchmarks import finetune as benchmark
 from fastobj_predictor.benchmarks.footage import write_video
 from fastobj_predictor.finetune import encoder_fit, held_back, prediction_fit
+from fastobj_predictor.finetune.excerpts import excerpt
 from fastobj_predictor.finetune.tuner import write_model
 from fastobj_predictor.io.model_folder import Part, digest, open_model, write_card
+from fastobj_predictor.io.source import open_source
 from fastobj_predictor.papers import paper_tuner
 from fastobj_predictor.papers.future_networks import FutureNetworks
 from fastobj_predictor.papers.paper_balls import FTB
@@ -79,6 +81,15 @@ def test_refusals_name_the_cause_and_leave_the_output_alone(tuned, tmp_path, cap
         assert fastobj("finetune", *words) == 1
         assert said in capsys.readouterr().err
     assert (tuned / "model.yaml").read_text() == card and (tmp_path / "notes.txt").exists()
+
+
+@pytest.mark.parametrize("recordings", [1, 2])
+def test_the_benchmark_scores_no_frame_that_it_fits_or_chooses_on(tuned, recordings):
+    sources = [open_source(tuned.parent / "short.mp4"), excerpt(open_source(tuned.parent / "a.mp4"), 0, 150)]
+    (given,), ((scored, labels),) = benchmark._parted(sources[-recordings:], Settings())
+    used = {(given.path, frame.stamp_ns) for frame in given}
+    judged = {(scored.path, frame.stamp_ns) for frame, own in zip(scored, labels, strict=True) if own}
+    assert used and len(judged) > 10 and not used & judged
 
 
 def test_knn_leaves_the_ball_on_black():
