@@ -22,7 +22,7 @@ from fastobj_predictor.perception.reduce import read_only
 from fastobj_predictor.perception.repeats import unchanged
 from fastobj_predictor.result import Result, Status, SurfacePatch, TrackedObject
 from fastobj_predictor.rig.ignored import Ignored
-from fastobj_predictor.rig.outside import StreakCalibration, check_detections, joined
+from fastobj_predictor.rig.outside import check_detections, joined
 from fastobj_predictor.rig.placement import Placement
 from fastobj_predictor.rig.shot import Shot
 from fastobj_predictor.rig.side_camera import SideCamera
@@ -48,11 +48,7 @@ class Pipeline:
     """Follows one camera. It is compiled and warm once constructed, and is not for several threads at once."""
 
     def __init__(self, settings: Settings | None = None, camera: Camera | None = None) -> None:
-        self.settings, self.camera, self._memory = (
-            settings or Settings(),
-            camera,
-            Memory(calibration=StreakCalibration()),
-        )
+        self.settings, self.camera, self._memory = settings or Settings(), camera, Memory()
         self.warnings: dict[str, str] = {}
         """What is off at present, by kind. Each is logged when it begins."""
         self._troubled = False  # by the last frame
@@ -82,7 +78,7 @@ class Pipeline:
             self._begin(image)
             return self._result(frame, Status.RESET if shot else Status.PROCESSED, marks)
 
-        view = shot.subtract_background(image, may_keep)
+        view = shot.subtract_background(image)
         if view is None:  # one cut is a new scene; one after another is noise, or a whirl
             self._begin(image)
             return self._result(frame, Status.OVERLOADED if self._troubled else Status.RESET, marks)
@@ -111,7 +107,7 @@ class Pipeline:
 
     def forget_venue(self) -> None:
         """Reset, and go back to knowing only what the settings and the model say of the venue."""
-        self._memory = Memory(copy.deepcopy(self._first_venue), StreakCalibration(), self._memory.ids)
+        self._memory = Memory(copy.deepcopy(self._first_venue), ids=self._memory.ids)
         self._mount = MountMonitor()
         self.reset()
 
@@ -178,12 +174,11 @@ class Pipeline:
     def _detect(self, shot: Shot, view: View, frame: Frame, may_keep: bool) -> bool:
         """Returns whether there was too much to examine."""
         background, predicted = shot.background, self._predict(shot, self.clock.now)
-        recent = background.recent(view) if predicted else None
-        self._ignored.clear(shot)
+        self._ignored.clear(background)
         own = self.settings.own_detector
-        found, overloaded = self.detector(view, background.mask, predicted, recent) if own else ([], False)
+        found, overloaded = self.detector(view, background, predicted) if own else ([], False)
         found = joined(found, frame.detections, shot, view) if frame.detections else found
-        shot.detections = self._ignored.passed(found, shot)
+        shot.detections = self._ignored.passed(found)
         background.learn(view, may_keep)
         if predicted and shot.detections and self.clock.consult(partial(self._miss, shot)):
             self._predict(shot, self.clock.now)
@@ -199,9 +194,10 @@ class Pipeline:
             if side is None or not other.camera.agrees_with(side.camera):
                 self._sides[other.name] = SideCamera(other.camera, self._new_detector(other.camera), image)
                 continue
-            paired = shot.track_from_aside(other, side.detect(image), now + (other.stamp_ns - frame.stamp_ns) / 1e9)
-            apart = f"{other.name} sees objects, but never where the first camera does: check its pose and its clock"
-            self._warn(other.name, apart * side.disagrees(paired))
+            exposed, agreement = now + (other.stamp_ns - frame.stamp_ns) / 1e9, side.agreement
+            shot.track_from_aside(other, side.detect(image), exposed, agreement)
+            apart = f"{other.name} misses the first camera's objects by {agreement.miss_px:.1f} px"
+            self._warn(other.name, f"{apart}: check its pose and its clock" if agreement.miss_px else "")
         if self.camera and self.settings.radius_m:
             self._warn("size", self._size_warning())
 
@@ -234,7 +230,7 @@ class Pipeline:
         if settings.world_frame and not (camera and pose):  # the venue cannot be placed, so it is set aside
             memory, camera = Memory(Venue(), memory.calibration, memory.ids), None
         memory.venue.adopt(settings, camera, size, pose if camera else None)
-        return Tracker(settings, size, memory, self._model.correction_for(memory.venue.lens))
+        return Tracker(settings, size, memory, self._model.correction_for(memory.venue.lens), self._model.confirmation)
 
     def _new_detector(self, camera: Camera | None) -> Detector:
         settings, model = self.settings, self._model

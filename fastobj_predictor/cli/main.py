@@ -27,6 +27,7 @@ COMMANDS = {
     "simulate inbetween": "Make the second paper's 2D Shapes or Moving MNIST.",
     "train encoder": "Train the motion encoder on simulated clips.",
     "train screen": "Train the pre-classifier, which spares the encoder the blobs that are plainly no object.",
+    "train confirmation": "Train the network that decides which tracks are objects.",
     "train correction": "Train the prediction network on what the physics leaves out of simulated flights.",
     "train room": "Fit a venue and a ball's appearance to labelled clips of one room, as the models fdb and ftb are.",
     "train paper": "Train the first paper's model, which predicts frames of drifting or thrown balls.",

@@ -10,10 +10,11 @@ from torch.nn.functional import linear
 from fastobj_predictor.finetune.descent import descend
 from fastobj_predictor.finetune.reconstruction import reconstruction_errors
 from fastobj_predictor.finetune.recording import Example
-from fastobj_predictor.perception import crops, network
+from fastobj_predictor.perception import crops
 from fastobj_predictor.perception.decoder import RADIUS
 from fastobj_predictor.perception.detection import GEOMETRY, unpacked
 from fastobj_predictor.perception.encoder import ENCODER, SIDES
+from fastobj_predictor.support import network
 from fastobj_predictor.support.arrays import Array
 
 STEPS, BATCH, RATE = 400, 48, 4e-4

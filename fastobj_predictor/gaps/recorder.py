@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fastobj_predictor.camera import Camera
+from fastobj_predictor.io.model import load_model
 from fastobj_predictor.perception.detection import Detection
 from fastobj_predictor.pipeline import Pipeline
 from fastobj_predictor.prediction import state as x
@@ -156,10 +157,11 @@ def retrack(
 ) -> tuple[Venue, list[list[Association]]]:
     """Give the updates to fresh trackers. Returns the venue at the end, and what the tracks took of each update."""
     memory, trails, found = Memory(copy.deepcopy(venue)), _Trails(), []
+    confirmation = load_model(settings.model).confirmation
     for _, group in itertools.groupby(updates, lambda update: update[:3]):
         first, *_ = shot = list(group)
         memory.venue.adopt(settings, first.camera, first.size, first.to_world)
-        tracker = Tracker(settings, first.size, memory, correction)
+        tracker = Tracker(settings, first.size, memory, correction, confirmation)
         for now, period, detections, drift, scenery in (update.input for update in shot):
             tracker.look_ahead(now, period)
             tracker.update(detections, now, drift, functools.partial(_was_scenery, scenery))

@@ -21,7 +21,7 @@ def swerves(before: Sequence[Moment], after: Sequence[Moment], through: Array, s
     moments = [*before[-NEIGHBOURS:], *after[:NEIGHBOURS]]
     times, start, end = [moment.time for moment in moments], before[-1], after[0]
     followed = all(moment.result.status is not Status.RESET for moment in moments[1:]) and min(np.diff(times)) > 0
-    if not followed or all(moment.optics.view is None and moment.optics.anchor is None for moment in moments):
+    if not followed or all(moment.optics.anchor is None for moment in moments):
         return []
     corners = start.optics.to_stabilized(np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]]) * size)
     smooth = CubicSpline(times, [moment.optics.to_frame(corners) for moment in moments])

@@ -9,7 +9,7 @@ import numpy as np
 
 from fastobj_predictor.imagery.pixels import box_near
 from fastobj_predictor.imagery.scenes import median_of
-from fastobj_predictor.perception.shadows import REACH_RADII
+from fastobj_predictor.perception.surroundings import COMPANION_RADII
 from fastobj_predictor.support.arrays import Array, Image
 
 SAMPLES = 3  # to a radius, at which it is sought
@@ -53,7 +53,7 @@ class Shadow(NamedTuple):
 
 def find_shadow(scene: Image, earlier: Sequence[Image], path: Array, radius: float) -> Shadow | None:
     """The strongest in a scene from which the object has been taken out, against the three scenes before."""
-    (rows, columns), step = box_near(path, REACH_RADII * radius, scene), max(round(radius / SAMPLES), 1)
+    (rows, columns), step = box_near(path, COMPANION_RADII * radius, scene), max(round(radius / SAMPLES), 1)
     if len(earlier) < 3 or not scene[rows, columns].size:
         return None
     images = [one[rows, columns] for one in (scene, *earlier[:3])]

@@ -9,6 +9,8 @@ from fastobj_predictor.io.venue_file import load_venue
 from fastobj_predictor.perception.encoder import ENCODER, PRECLASSIFIER, Encoder
 from fastobj_predictor.prediction import correction
 from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.network import Network
+from fastobj_predictor.tracking import confirmation
 from fastobj_predictor.venue.venue import Venue
 
 KIND = "streak"
@@ -20,6 +22,7 @@ SAME_LENS = 0.05  # two calibrations of one camera differ by less than this shar
 class Model:
     encoder: Encoder
     preclassifier: Encoder
+    confirmation: Network
     correction: Array
     venue: Venue | None  # a model that was fitted to one place brings it along
 
@@ -33,16 +36,17 @@ class Model:
 
 
 def load_model(name: str) -> Model:
-    """A shipped model by its name, or a folder by its path. A missing encoder or pre-classifier is the default's."""
+    """A shipped model by its name, or a folder by its path. A network for detection that it lacks is the default's."""
     folder = open_model(name, KIND)
     files = {file for part in folder.parts.values() for file in part.files}
-    encoder, preclassifier = (
-        Encoder(part, (folder if f"{part}.npz" in files else open_model("default", KIND)).weights(part))
-        for part in (ENCODER, PRECLASSIFIER)
-    )
+
+    def weights(part: str) -> dict[str, Array]:
+        return (folder if f"{part}.npz" in files else open_model("default", KIND)).weights(part)
+
     return Model(
-        encoder,
-        preclassifier,
+        Encoder(ENCODER, weights(ENCODER)),
+        Encoder(PRECLASSIFIER, weights(PRECLASSIFIER)),
+        confirmation.pack(weights(confirmation.PART)),
         correction.pack(folder.weights(correction.PART))
         if correction.PART in folder.parts
         else correction.no_correction(),

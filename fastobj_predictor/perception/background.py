@@ -1,20 +1,17 @@
 """Background subtraction: which cells of the reduced image show something new, and what lies behind it."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from fastobj_predictor.perception import carry
 from fastobj_predictor.perception.levels import gain_and_noise
+from fastobj_predictor.perception.mask import CHANGED, STRENGTH
 from fastobj_predictor.perception.reduce import read_only, reduction_for, shrink
-from fastobj_predictor.perception.warp import warped
 from fastobj_predictor.support.arrays import Array, Image
 from fastobj_predictor.support.compiled import f32, inlined, kernel
-
-# A cell of the mask is 0 for background, or its squared deviation in thresholds, plus flags.
-STRENGTH = 63
-EXPLAINED = 64  # an object that was found covers it
-CHANGED = 128  # it also differs from the frame before
 
 FLOOR_LEVELS = 4.5  # smaller deviations are what compression alone makes
 NOISE_MULTIPLE = 6.0  # of a cell's mean squared deviation
@@ -42,10 +39,19 @@ class View(NamedTuple):
     mean: Array  # the reduced background, in whole levels
     factor: int
     noise: float  # the typical deviation of a cell, in levels
+    flow: Array  # (rows, columns, xy): how far the scenery has just moved, in cells, on a coarse grid
+
+
+Register = Callable[[Image, Array, "Background"], Array | None]
+"""The flow from a background to an image, which comes with its reduced planes; None if the camera stands still."""
+_NO_FLOW, _NO_GAIN = np.zeros((1, 1, 2), np.float32), np.ones(3, np.float32)
 
 
 class Background:
-    """A running mean and noise level for each cell, corrected for changes of the camera's gain."""
+    """A running mean and noise level for each cell, corrected for changes of the camera's gain.
+
+    While the camera moves, it is carried along instead: see `carry`.
+    """
 
     def __init__(self, image: Image, factor: int | None = None) -> None:
         height, width = image.shape[:2]
@@ -54,65 +60,79 @@ class Background:
         self._small, self._before = np.empty((3, *cells), np.uint8), np.empty((3, *cells), np.uint8)
         # Rows are padded to whole 8-byte words, so that empty stretches can be skipped a word at a time.
         self.mask = np.zeros((cells[0], cells[1] // 8 * 8 + 8), np.uint8)
-        self._still = np.zeros(cells, np.uint8)
+        self._still = np.zeros(cells, np.uint8)  # for how long each cell has been new
         self._variance = np.zeros(cells, np.float32)
-        self.restart(image)
-
-    def restart(self, image: Image) -> None:
-        """Take this image for the background."""
         shrink(image, self.factor, self._small)
-        self.image = image.copy()
+        self.image, self._old = image.copy(), np.empty_like(image)
         self._shown = read_only(self.image)  # as every image of a view is, so that one compiled form serves them all
         self.mean, self._exact = self._small.copy(), self._small.astype(np.float32)
-        self.gain = np.ones(3, np.float32)
-        self._still[:] = self._variance[:] = self.mask[:] = 0
-        self._frames, self.noise, self._refresh_all = 0, 0.0, False
+        self.gain, self._frames, self.noise = _NO_GAIN, 0, 0.0
+        self._carried: carry.Carried | None = None  # while the camera moves
         self.cut, self.changed_share, self._busy = False, 0.0, False
         self._last: Image | None = None
 
-    def subtract(self, image: Image) -> View:
+    def subtract(self, image: Image, register: Register | None = None) -> View:
         """Fill `mask` for this image, and learn from the cells that show nothing new."""
         self._small, self._before = self._before, self._small
         shrink(image, self.factor, self._small)
-        self.gain, ratio, noise = gain_and_noise(self._small, self._exact, self.gain)
+        flow = register(image, self._small, self) if register else None
+        if flow is not None:
+            sources = carry.sources_of(flow, self._still.shape)
+            carry.carry_cells(sources, self._small, self.gain, self.mean, self._still, self._before)
+        elif self._carried:
+            self._exact[:], self._still[:], self._carried = self.mean, 0, None
+        self.gain, ratio, noise = gain_and_noise(self._small, self.mean, self.gain)
+        if flow is not None:
+            self._start_from(image, sources)
         unlike = noise > (min(4 * self.noise + 8, CUT_LEVELS) if self._frames else CUT_LEVELS)
         self._frames += 1
         self.noise += (noise - self.noise) * max(NOISE_RATE, 1 / self._frames)
-        view = View(image, self._shown, self.gain, self._small, self._before, ratio, self.mean, self.factor, self.noise)
+        cells = self._small, self._before, ratio, self.mean, self.factor, self.noise
+        view = View(image, self._shown, self.gain, *cells, _NO_FLOW if flow is None else flow)
         # A sudden rise of the noise, as in a key frame, counts at once.
-        new, changed = _compare(view, max(noise, self.noise), self._frames, self._exact, self._variance, self.mask)
+        lessons = self._frames if flow is None else 0
+        new, changed = _compare(view, max(noise, self.noise), lessons, self._exact, self._variance, self.mask)
         self.cut, self.changed_share = unlike or new > CUT_SHARE * self._still.size, changed / max(new, 1)
-        self._busy = new > BUSY_SHARE * self._still.size
+        self._busy = flow is None and new > BUSY_SHARE * self._still.size
         return view
+
+    def _start_from(self, image: Image, sources: Array) -> None:
+        """Make the image itself the full-size background, and bring the reduced one to its gain."""
+        for plane, gain in zip(self.mean, self.gain.tolist()):
+            cv2.convertScaleAbs(plane, plane, gain)
+        carry.expect_misregistration(self.mean[1], self._variance)
+        self._carried = carry.Carried(self.image, sources, self.gain, np.zeros_like(self._still))
+        self._old, self.image, self.gain, self._last = self.image, self._old, _NO_GAIN, None
+        self.image[:], self._shown = image, read_only(self.image)
+
+    def look_behind(self, boxes: Array) -> None:
+        """Call it before the full-size background is read under these candidates."""
+        if self._carried:
+            carry.uncover(boxes, self._carried, self.image)
+
+    @property
+    def moving(self) -> bool:
+        """Whether it is being carried along with the camera."""
+        return self._carried is not None
 
     @property
     def swamped(self) -> bool:
         """Whether the images are little but noise."""
         return self.noise * self.factor > SWAMPED_LEVELS
 
-    def follow(self, view: Array, image: Image) -> None:
-        """Move to the point of view of `image`, where the homography `view` leads. It fills in what is newly seen."""
-        k, background = self.factor, warped(self.image, np.linalg.inv(view), image, 1 / self.gain)
-        cells = np.array([[k, 0, (k - 1) / 2], [0, k, (k - 1) / 2], [0, 0, 1]])
-        small_view, small_size = np.linalg.solve(cells, view @ cells), self._still.shape[::-1]
-        for plane in (*self._small, self._variance):
-            plane[:] = cv2.warpPerspective(plane, small_view, small_size, borderMode=cv2.BORDER_REPLICATE)
-        self.image, self._still[:], self._refresh_all, self._last = background, 0, True, None
-        self._shown = read_only(background)
-        shrink(self._shown, k, self.mean)
-        self._exact[:] = self.mean
-
     def recent(self, view: View) -> View | None:
         """The same frame with the last one for its background, if that was kept."""
         if self._last is None:
             return None
-        return View(view.image, self._last, view.gain_before, *view[3:6], view.before, view.factor, view.noise)
+        return view._replace(background=self._last, gain=view.gain_before, mean=view.before)
 
     def learn(self, view: View, may_keep: bool = False) -> None:
         """Take in what has come to rest, except where objects were found, and refresh the full-size background."""
-        every = 1 if self._refresh_all else REFRESH_FRAMES
-        _learn(view, self.mask, self.image, self._exact, self._still, self._frames, every)
-        self._refresh_all, self._last = False, None
+        if self._carried:
+            carry.renew(view.image, view.small, self.mask, self._carried, self._still, self.mean, self.image)
+        else:
+            _learn(view, self.mask, self.image, self._exact, self._still, self._frames)
+        self._last = None
         if self._busy:
             self._last = view.image if may_keep else read_only(view.image.copy())
 
@@ -120,22 +140,23 @@ class Background:
 class KnnBackground(Background):
     """OpenCV's K-nearest-neighbours subtractor, the paper's choice, decides which cells are new."""
 
-    def restart(self, image: Image) -> None:
-        super().restart(image)
-        self._knn = cv2.createBackgroundSubtractorKNN(detectShadows=False)
+    def __init__(self, image: Image) -> None:
+        super().__init__(image)
+        self._knn, self._samples = cv2.createBackgroundSubtractorKNN(detectShadows=False), 0
 
-    def subtract(self, image: Image) -> View:
-        view = super().subtract(image)
+    def subtract(self, image: Image, register: Register | None = None) -> View:
+        view = super().subtract(image, register)
         new = self._knn.apply(cv2.merge(list(view.small))) > 0
         cells = self.mask[:, : new.shape[1]]
-        if self._frames > self._knn.getNSamples():  # until it has its samples it calls everything new
+        self._samples = 0 if self._carried else self._samples + 1
+        if self._samples > self._knn.getNSamples():  # until it has samples of this view it calls everything new
             cells[:] = np.where(new, np.maximum(cells, 1), cells & ~np.uint8(STRENGTH | CHANGED))
         return view
 
 
 @kernel
 def _compare(view: View, noise: float, frames: int, exact: Array, variance: Array, mask: Array) -> tuple[int, int]:
-    """Returns how many cells are new, and how many of those changed."""
+    """Returns how many cells are new, and how many of those changed. With no `frames`, it learns nothing."""
     floor, pace = f32(FLOOR_LEVELS**2 + NOISE_MULTIPLE * noise**2), f32(max(LEARNING_RATE, 1 / (frames + 1)))
     (rows, columns), small, mean = variance.shape, view.small, view.mean
     squares, steps = np.empty(columns, f32), np.empty(columns, f32)
@@ -153,7 +174,7 @@ def _compare(view: View, noise: float, frames: int, exact: Array, variance: Arra
         else:
             for x in range(columns):
                 mask[y, x] = 0
-        if frames > YOUNG_FRAMES and (y + frames) % LEARNING_FRAMES:
+        if not frames or (frames > YOUNG_FRAMES and (y + frames) % LEARNING_FRAMES):
             continue
         for x in range(columns):
             square, spread = squares[x], variance[y, x]
@@ -188,9 +209,9 @@ def _squares(now: Array, other: Array, gain: Array, y: int, floor: float, square
 
 
 @kernel
-def _learn(view: View, mask: Array, background: Image, exact: Array, still: Array, frames: int, every: int) -> None:
+def _learn(view: View, mask: Array, background: Image, exact: Array, still: Array, frames: int) -> None:
     _absorb(view, mask, background, exact, still, min(1 + frames // 3, STILL_FRAMES))
-    _refresh(view, mask, background, frames % every, every)
+    _refresh(view, mask, background, frames % REFRESH_FRAMES)
 
 
 @kernel
@@ -217,7 +238,7 @@ def _absorb(view: View, mask: Array, background: Image, exact: Array, still: Arr
 
 
 @kernel
-def _refresh(view: View, mask: Array, canvas: Image, phase: int, every: int) -> None:
+def _refresh(view: View, mask: Array, canvas: Image, phase: int) -> None:
     """Average this frame into the full-size background, along stretches with no new cell nearby."""
     u64, k, (_, rows, columns) = np.uint64, view.factor, view.small.shape
     height, length = view.image.shape[0], 3 * view.image.shape[1]
@@ -225,7 +246,7 @@ def _refresh(view: View, mask: Array, canvas: Image, phase: int, every: int) -> 
     undo, words = np.empty(length, np.float32), mask.view(u64)
     for c in range(3):
         undo[c::3] = 0.5 / view.gain[c]
-    for y in range(phase, rows, every):
+    for y in range(phase, rows, REFRESH_FRAMES):
         above, below, start = max(y - 1, 0), min(y + 1, rows - 1), 0
         for word in range(words.shape[1]):
             if not words[above, word] | words[y, word] | words[below, word] and word < columns // 8:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fastobj_predictor.perception.background import CHANGED, EXPLAINED, STRENGTH
 from fastobj_predictor.perception.detection import axis_of
+from fastobj_predictor.perception.mask import CHANGED, EXPLAINED, STRENGTH
 from fastobj_predictor.support.algebra import assign
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import i64, inlined, kernel

@@ -13,7 +13,7 @@ x² - y² and 2xy, and blur acts on each alone.
 import numpy as np
 
 from fastobj_predictor.perception.detection import GAMMA, Detection, Shading, colour_of, geometry_of, shading_of
-from fastobj_predictor.support.arrays import Array, Image
+from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import f32, inlined, kernel
 
 LINEAR = ((np.arange(256) / 255) ** GAMMA).astype(np.float32)
@@ -145,31 +145,3 @@ def sweep(buffer: Array, count: int, shape: Array, numbers: Array) -> None:
             buffer[GRADIENT + 5 * CAPACITY + i] += a2 * whole_y + d2 * end_y
             buffer[GRADIENT + 6 * CAPACITY + i] += twice * radius * m0 + f32(2) * softness * by_edge
             buffer[GRADIENT + 7 * CAPACITY + i] += f32(2) * radius * by_edge
-
-
-@kernel
-def coverage(path: Array, radius: float, softness: float, left: int, top: int, width: int, height: int) -> Array:
-    """The coverage of a window of the image by a disc that follows `path` (N >= 2, xy) at equal steps of time."""
-    # With the unit vectors for coefficients, a corner's weights are its position.
-    shape = np.zeros((len(path), 4))
-    shape[:, 0], shape[:, 1], shape[:, 2] = np.linspace(-1, 1, len(path)), path[:, 0] - left, path[:, 1] - top
-    numbers = np.array([1, 0, 0, 1, 0, 0, radius, softness])
-    buffer, covered = np.empty(BUFFER_SIZE, np.float32), np.empty(width * height, np.float32)
-    x = y = 0
-    for first in range(0, len(covered), CAPACITY):
-        count = min(CAPACITY, len(covered) - first)
-        for i in range(count):
-            buffer[AT_X + i], buffer[AT_Y + i] = x, y
-            x, y = (x + 1, y) if x + 1 < width else (0, y + 1)
-        sweep(buffer, count, shape, numbers)
-        for i in range(count):
-            covered[first + i] = min(max(buffer[COVERAGE + i], 0), 1)
-    return covered.reshape(height, width)
-
-
-def window(path: Array, reach: float, image: Image) -> tuple[int, int, int, int]:
-    """Left, top, width and height of the pixels within `reach` of a path's bounding box."""
-    size = image.shape[1::-1]
-    left, top = np.clip(np.floor(path.min(0) - reach), 0, size).astype(int).tolist()
-    right, bottom = np.clip(np.ceil(path.max(0) + reach) + 1, 0, size).astype(int).tolist()
-    return left, top, right - left, bottom - top

@@ -17,6 +17,7 @@ from fastobj_predictor.support.compiled import f32, inlined, kernel
 
 GAMMA = 2.2  # between an image's levels and linear light
 SHARP_EDGE_PX = 1.0
+UNMEASURED_PX = 1e3  # the standard deviation of a slope or a bend of which nothing is known
 PLAIN_RESIDUAL = 0.2  # a plain ball fits better than this; a patterned one, or something that is no ball, does not
 # An error is measured in levels, as luma² + CHROMA x (blue² + green² + red²): cameras keep colour at half resolution.
 LUMA, CHROMA = (f32(0.114), f32(0.587), f32(0.299)), f32(0.12)
@@ -69,6 +70,13 @@ class Detection(NamedTuple):
     explained: float = 0.0  # the squared error that it explains
     outside: float = 0.0  # the squared change just outside its outline, over that inside; read only if it fits badly
     unchecked: int = 0  # frames since the encoder read it, whose judgement it still carries
+    confirmed: int = 0  # 1 if it is expected by a track that is surely an object
+    # Its surroundings.
+    surrounded: float = 0.0  # the share of a ring around it that is new too
+    companion: float = 0.0  # from 0 to 1: a stronger streak is near, whose shadow or reflection it may be
+    crowding: float = 0.0  # blobs in the image, for each 640 x 480 pixels
+    flow_x: float = 0.0  # how far the scenery there has moved since the last image
+    flow_y: float = 0.0
 
 
 DETECTIONS = np.dtype(list(Detection.__annotations__.items()), align=True)

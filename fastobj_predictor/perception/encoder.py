@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.perception import crops, network
+from fastobj_predictor.perception import crops
 from fastobj_predictor.perception.background import View
-from fastobj_predictor.perception.network import Network
+from fastobj_predictor.support import network
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import kernel
+from fastobj_predictor.support.network import Network
 
 ENCODER, PRECLASSIFIER = "encoder", "screen"  # parts of a model
 SIDES = {ENCODER: 32, PRECLASSIFIER: 12}  # of their crops

@@ -12,7 +12,7 @@ from fastobj_predictor.support.arrays import Array, Row
 from fastobj_predictor.support.compiled import i64, inlined, kernel
 
 SPARE_ROWS = 1  # at the end of `found`, to keep a fit while another is tried
-LEAST_LOGIT = 0.5
+LEAST_LOGIT = 0.0
 LEAST_EXPECTED_LOGIT = -2.5  # where a track expects a streak, a doubtful one will do
 GOOD_RESIDUAL, WORST_RESIDUAL = 0.35, 0.8  # the most that a track's own guess, and a new streak, may leave unexplained
 UNCONFIRMED_RESIDUAL = 0.55  # and a streak that a track expects, but the encoder does not believe in
@@ -36,7 +36,8 @@ def follow(view: View, mask: Array, expected: Array, found: Array, steps: int) -
     left, count, scene = np.empty(len(expected), np.int64), 0, expected.copy()
     for i in range(len(expected)):
         last, new = expected[i], found[count]
-        known = last.logit > TRUSTED_LOGIT and last.unchecked < TRUSTED_FRAMES and last.residual < FOLLOWED_RESIDUAL
+        known = last.confirmed > 0 or last.logit > TRUSTED_LOGIT
+        known = known and last.unchecked < TRUSTED_FRAMES and last.residual < FOLLOWED_RESIDUAL
         if known and steps and count < len(found) - SPARE_ROWS:
             _loosen(scene[i])
             refine(view, scene, i, steps, i64(0))

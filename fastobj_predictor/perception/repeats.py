@@ -1,7 +1,5 @@
 """Tells an image that is shown again from a new one."""
 
-import numpy as np
-
 from fastobj_predictor.perception.background import Background, View
 from fastobj_predictor.perception.detection import Detection, axis_of
 from fastobj_predictor.perception.levels import gain_and_noise
@@ -16,9 +14,7 @@ def unchanged(view: View, background: Background, last: list[Detection]) -> bool
     objects = [streak for streak in last if streak.logit > 0] if background.changed_share < REPEAT_SHARE else []
     if not objects or not all(_unmoved(view, streak) for streak in objects):
         return False
-    return bool(
-        gain_and_noise(view.small, view.before.astype(np.float32), view.gain)[2] <= max(view.noise, LEAST_NOISE)
-    )
+    return bool(gain_and_noise(view.small, view.before, view.gain)[2] <= max(view.noise, LEAST_NOISE))
 
 
 @kernel

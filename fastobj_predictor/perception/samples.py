@@ -3,9 +3,10 @@
 import numpy as np
 
 from fastobj_predictor.perception import decoder
-from fastobj_predictor.perception.background import EXPLAINED, View
+from fastobj_predictor.perception.background import View
 from fastobj_predictor.perception.decoder import AT_X, AT_Y, CAPACITY, COVERAGE, LINEAR
 from fastobj_predictor.perception.detection import GAMMA, Detection, axis_of, path_of
+from fastobj_predictor.perception.mask import EXPLAINED
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.compiled import f32, i64, inlined, kernel
 

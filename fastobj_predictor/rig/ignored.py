@@ -1,12 +1,10 @@
 """Regions of the first camera's image in which nothing is sought, such as the robot's own arm."""
 
-import cv2
 import numpy as np
 
 from fastobj_predictor.errors import InputError
+from fastobj_predictor.perception.background import Background
 from fastobj_predictor.perception.detection import Detection
-from fastobj_predictor.rig.shot import Shot
-from fastobj_predictor.stabilization.optics import Optics
 from fastobj_predictor.support.arrays import Array
 
 
@@ -26,22 +24,18 @@ class Ignored:
             raise InputError(f"a frame's ignore_mask must be a bool or uint8 array of the image's shape, {shape[:2]}")
         self._masks = [one.view(np.uint8) for one in (self._fixed, mask) if one is not None]
 
-    def clear(self, shot: Shot) -> None:
+    def clear(self, background: Background) -> None:
         """Call the cells whose middles are ignored background, so that none of them is examined."""
-        cells, k, view = shot.background.mask, shot.background.factor, shot.optics.view
+        cells, k = background.mask, background.factor
         for mask in self._masks:
             middles = mask[k // 2 :: k, k // 2 :: k][: len(cells), : cells.shape[1]]
-            if view is not None:
-                to_frame = view @ np.array([[k, 0, k // 2], [0, k, k // 2], [0, 0, 1]])
-                flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
-                middles = cv2.warpPerspective(mask, to_frame, middles.shape[::-1], flags=flags)
             cells[: middles.shape[0], : middles.shape[1]] *= middles == 0
 
-    def passed(self, detections: list[Detection], shot: Shot) -> list[Detection]:
+    def passed(self, detections: list[Detection]) -> list[Detection]:
         """Those whose centres are not ignored."""
         if not (self._masks and detections):
             return detections
-        pixels = Optics(view=shot.optics.view).to_frame(np.array([[one.x, one.y] for one in detections]))
+        pixels = [(one.x, one.y) for one in detections]
         x, y = np.clip(np.rint(pixels), 0, np.subtract(self._masks[0].shape[::-1], 1)).astype(int).T
         hidden = np.any([mask[y, x] for mask in self._masks], 0)
         return [one for one, is_hidden in zip(detections, hidden) if not is_hidden]

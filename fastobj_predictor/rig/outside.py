@@ -7,14 +7,10 @@ import numpy as np
 
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.perception.background import View
-from fastobj_predictor.perception.detection import GAMMA, GEOMETRY, Detection
+from fastobj_predictor.perception.detection import GAMMA, GEOMETRY, UNMEASURED_PX, Detection
 from fastobj_predictor.rig.shot import Shot
-from fastobj_predictor.stabilization.optics import Optics
 from fastobj_predictor.support.arrays import Array, Image
-from fastobj_predictor.tracking.online_calibration import OnlineCalibration
-from fastobj_predictor.tracking.streaks import LAST, NEW
 
-UNMEASURED_PX = 1e3  # the standard deviation of a slope or a bend of which nothing is known
 CENTRE_STD_PX, CENTRE_STD_SIDES = 0.5, 0.05  # of a box's centre: constant, and in lengths of its side
 # A box holds the blur too, so its shorter side may be twice the diameter, and it errs alike in image after image.
 RADIUS_STD_RADII = 1.0
@@ -52,24 +48,15 @@ def check_detections(detections: Sequence[Detection]) -> None:
 
 
 def joined(own: list[Detection], outside: Sequence[Detection], shot: Shot, view: View) -> list[Detection]:
-    """Both, in the background's image. Of an object that is found twice, the first fit stays, with the better odds."""
+    """Both. Of an object that is found twice, the first fit stays, with the better odds."""
     found = list(own)
-    for new in Optics(anchor=shot.optics.view).carry([_centred(one) for one in outside], stabilized=True):
+    for new in map(_centred, outside):
         twin = next((index for index, one in enumerate(found) if _same_object(one, new)), None)
         if twin is None:
             found.append(_coloured(new, view)._replace(shutter=new.shutter or shot.tracker.calibration.shutter_guess))
         else:
             found[twin] = found[twin]._replace(logit=max(found[twin].logit, new.logit))
     return found
-
-
-class StreakCalibration(OnlineCalibration):
-    """Learns the exposure only from detections that show a streak's length."""
-
-    def learn_exposure(self, rows: Array, seconds: float) -> None:
-        stds = rows["slope_along_std"]
-        if max(stds.item(LAST), stds.item(NEW)) < UNMEASURED_PX:
-            super().learn_exposure(rows, seconds)
 
 
 def _centred(one: Detection) -> Detection:

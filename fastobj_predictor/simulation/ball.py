@@ -4,6 +4,7 @@ It shares nothing with the motion decoder on purpose: the decoder is tested agai
 """
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -41,6 +42,12 @@ class Paint:
     tumble: float = 0.0  # radians per second about an axis that lies in the image
     gloss: float = 0.0  # the light of its highlight; 1 is white
     seam: float = 0.0  # the half-width of a tennis ball's or baseball's seam, in radii; it has the marking's colour
+    flat: bool = False  # elongated as a disc is from the side, and not as a rod
+    squareness: float = 0.0  # 0 has an ellipse's outline, and 1 nearly a box's
+
+    def size_at(self, t: float) -> float:
+        """The root of its outline's area, over that from the side."""
+        return float(np.sqrt(np.prod(_half_axes(self.elongation, self.flat, self.tumble * t))))
 
 
 def sport_paint(rng: np.random.Generator) -> Paint:
@@ -67,7 +74,9 @@ def random_paint(rng: np.random.Generator) -> Paint:
     colour = sport_paint(rng).colour * rng.uniform(0.6, 1.25) if rng.random() < 0.55 else random_colour(rng)
     if rng.random() < 0.2:  # dark, as many balls are against a white wall
         colour = rng.uniform(0, 130, 3) * rng.uniform(0.4, 1)
-    odd, panelled = rng.random() < 0.18, rng.random() < 0.3
+    elif rng.random() < 0.15:  # fluorescent or in the sun, so that a channel or two are clipped
+        colour = rng.permutation([rng.uniform(255, 400), rng.uniform(40, 300), rng.uniform(40, 170)])
+    odd, panelled = rng.random() < 0.22, rng.random() < 0.25
     look = Paint(
         colour=colour,
         marking=colour * rng.uniform(0.4, 1.1) if rng.random() < 0.6 else random_colour(rng),
@@ -75,8 +84,10 @@ def random_paint(rng: np.random.Generator) -> Paint:
         stripes=rng.uniform(1.5, 7),
         shading=rng.choice([rng.uniform(0, 0.6), rng.uniform(0.6, 0.97)]),
         lamp=random_lamp(rng),
-        elongation=rng.uniform(1, 2) if odd else 1.0,
-        taper=rng.uniform(0, 0.6) if odd else 0.0,
+        elongation=np.exp(rng.uniform(0, 1.6)) if odd else 1.0,
+        taper=rng.choice([0, rng.uniform(0, 0.6)]) * odd,
+        flat=rng.random() < 0.35,
+        squareness=rng.choice([0, rng.random()]) * odd,
         spin=rng.normal(0, 25),
         softness_px=rng.choice([1, 1, 1, 1.5, 2.5]),
         tumble=rng.normal(0, rng.choice([5, 30])),
@@ -141,26 +152,35 @@ def paint(
     # The tangents to a sphere of radius s, at unit depth and c off the axis, meet that depth this far from its centre.
     c, s = np.abs(discs[:, :2] - lens[:2]).max(1) * lens[2], discs[:, 2] * lens[2]
     reach = discs[:, 2] * (c * s + np.sqrt(1 + c * c - s * s)) / (1 - s * s)
-    reach = reach.max() * np.sqrt(look.elongation) * (1 + look.taper) + look.softness_px
+    reach = reach.max() * np.sqrt(look.elongation) * (1 + look.taper + 0.2 * look.squareness) + look.softness_px
     left, top = np.maximum(discs[:, :2].min(0) - reach, 0).astype(int)
     right, bottom = np.minimum(discs[:, :2].max(0) + reach + 2, image.shape[1::-1]).astype(int)
     if right <= left or bottom <= top:
         return 0.0
     sums, corner = np.zeros((bottom - top, right - left, 5)), np.array([left, top, 0])
-    shape = (look.marked, look.stripes, look.seam, look.shading, look.elongation, look.taper, look.softness_px, reach)
-    poses = np.column_stack([discs - corner, np.outer(times, [look.spin, look.tumble])])
+    shape = (look.marked, look.stripes, look.seam, look.shading, look.squareness, look.taper, look.softness_px, reach)
+    axes = _half_axes(look.elongation, look.flat, look.tumble * times)
+    poses = np.column_stack([discs - corner, np.outer(times, [look.spin, look.tumble]), *axes])
     _add_up(sums, poses, np.array(shape, float), np.array(look.lamp, float), lens - corner, look.panels)
     colours = (np.array([look.colour, look.marking, look.accent, [255] * 3]) / 255) ** GAMMA
     colours[3] *= look.gloss
     return _blend(image, left, top, sums / len(discs), colours, mono)
 
 
+def _half_axes(elongation: float, flat: bool, tumbled: Any) -> tuple[Array, Array]:
+    """Of the outline, in radii, at these angles: a rod shortens as it turns end-on, and a disc widens."""
+    long, short, cos, sin = np.sqrt(elongation), 1 / np.sqrt(elongation), np.cos(tumbled), np.sin(tumbled)
+    if flat:
+        return long + 0 * cos, np.hypot(short * cos, long * sin)
+    return np.hypot(long * cos, short * sin), short + 0 * cos
+
+
 @kernel
 def _add_up(sums: Array, poses: Array, shape: Array, lamp: Array, lens: Array, panels: Array) -> None:
     """Each sub-frame adds to a pixel's coverage, the light on each of the three colours, and the highlight."""
-    marked, stripes, seam, shading, elongation, taper, softness, reach = shape
-    stretch, half = np.sqrt(elongation), 0.499 * len(panels)
-    for cx, cy, radius, spin, tumble in poses:
+    marked, stripes, seam, shading, squareness, taper, softness, reach = shape
+    half = 0.499 * len(panels)
+    for cx, cy, radius, spin, tumble, long, short in poses:
         cos, sin, near, far = np.cos(spin), np.sin(spin), np.cos(tumble), np.sin(tumble)
         for y in range(max(0, int(cy - reach)), min(sums.shape[0], int(cy + reach) + 2)):
             for x in range(max(0, int(cx - reach)), min(sums.shape[1], int(cx + reach) + 2)):
@@ -171,9 +191,9 @@ def _add_up(sums: Array, poses: Array, shape: Array, lamp: Array, lens: Array, p
                 dx, dy = (x - cx) / radius, (y - cy) / radius
                 along = dx * rx + dy * ry
                 dx, dy, dz = dx - along * rx, dy - along * ry, -along * rz
-                u = (dx * cos + dy * sin) / stretch
-                v = (dy * cos - dx * sin) * stretch / max(1 + taper * u, 0.2)
-                off_centre = u * u + v * v + dz * dz
+                u = (dx * cos + dy * sin) / long
+                v = (dy * cos - dx * sin) / short / max(1 + taper * u, 0.2)
+                off_centre = u * u + v * v + dz * dz - squareness * 0.8 * min(u * u, v * v)
                 cover = min((1 - np.sqrt(off_centre)) * radius / softness + 0.5, 1.0)
                 if cover <= 0:
                     continue

@@ -12,6 +12,8 @@ from fastobj_predictor.frame import Frame
 from fastobj_predictor.simulation import ball, throws
 from fastobj_predictor.simulation.backdrop import random_backdrop, random_colour
 from fastobj_predictor.simulation.flight import STEP_S, Path
+from fastobj_predictor.simulation.footage import random_scenery
+from fastobj_predictor.simulation.parallax import Parallax
 from fastobj_predictor.simulation.people import Person
 from fastobj_predictor.simulation.puppet import Puppet
 from fastobj_predictor.simulation.sensor import Sensor, SensorSpec
@@ -32,6 +34,7 @@ class SceneSpec:
     fps: float = 30.0
     objects: int = 1  # how many are thrown side by side, each again and again
     people: int = 0
+    people_heights: tuple[float, float] = (-1.5, 1.6)  # if `varied`: the range of their logs, in image heights
     puppets: int = 0  # other moving things that are no objects
     stirring: bool = False  # parts of the backdrop sway or run
     shutter: float = 0.8  # exposure over frame time
@@ -51,6 +54,11 @@ class SceneSpec:
     shake_deg: float = 0.0  # how far the camera turns to and fro
     lit: bool = False  # seamed, glossy spheres under one lamp, in true perspective; a thrower's balls always are
     varied: bool = False  # any backdrop, look and light, with shadows, in place of bright balls in a dim room
+    camouflage: float = 0.45  # if `varied`: the share of objects that are hard to tell from the backdrop
+    shadows: float = 0.45  # and that have a shadow or a reflection
+    footage: str = ""  # a folder of videos with nothing flying, one of which takes the backdrop's place
+    parallax: bool = False  # the scenery moves as if the camera travelled; objects keep to the image
+    marked: bool = False  # its ground has dashes and studs, which only their motion tells from white balls
     sensor: SensorSpec = field(default_factory=SensorSpec)
 
 
@@ -97,12 +105,15 @@ class Scene:
         self.pose = throws.camera_pose(self.room)
         """From the optical frame of the camera at rest to the world's, in which z is up and the floor is z = 0."""
         self.object_radius = self.room.radius
-        self.backdrop = random_backdrop(rng, spec.width, spec.height)
+        self._scenery = random_scenery(rng, spec.footage, spec.width, spec.height) if spec.footage else None
+        self.backdrop = self._scenery(0) if self._scenery else random_backdrop(rng, spec.width, spec.height)
         if not spec.varied:
             self.backdrop = self._furnished(self.backdrop)
         lefts = rng.uniform(0.25, 0.7, spec.posts) * spec.width
         self._posts = [(int(x), int(x + rng.uniform(0.03, 0.1) * spec.width), random_colour(rng)) for x in lefts]
-        heights = spec.height * np.exp(rng.uniform(-1.5, 1.6, spec.people) if spec.varied else [-0.6] * spec.people)
+        heights = spec.height * np.exp(
+            rng.uniform(*spec.people_heights, spec.people) if spec.varied else [-0.6] * spec.people
+        )
         wall_colour = self.backdrop.mean((0, 1))
         self._people: list[Person | Puppet] = [
             Person(rng, spec.width, spec.height, h, wall_colour, spec.varied) for h in heights
@@ -115,6 +126,7 @@ class Scene:
         self._lit, self._lamp = spec.lit or spec.varied or thrown, ball.random_lamp(rng)
         self._throwers = [Thrower(rng, self.camera, self.room, wall_colour) for _ in range(spec.objects * thrown)]
         self._people += self._throwers
+        self._parallax = Parallax(rng, spec.width, spec.height, spec.marked) if spec.parallax else None
 
     def in_world(self, points: Array) -> Array:
         """(..., 3) points of the optical frame, such as a truth's position, in the world's."""
@@ -155,6 +167,7 @@ class Scene:
                     flights[slot] = self._launch(rng, next(ids), t, slot)
             flying = [f for f in flights if f.start_s <= t - exposure / 2]
             canvas, (view, pose) = self._stage(t, exposure), self._view(t)
+            canvas = self._parallax.view(canvas, t, exposure) if self._parallax else canvas
             self.decoys = [np.array([part] * 3) for person in self._people for part in person.decoys(t)]
             truths = [self._draw(canvas, f, t, exposure, view) for f in flying]
             for left, right, colour in self._posts:
@@ -171,10 +184,10 @@ class Scene:
             path, held_s = self._throwers[slot].throw(rng, now + pause, seconds, spec.spin, spec.topspin)
         else:
             path = throws.random_path(rng, spec.motion, self.room, self.camera, spec.spin, spec.fps, spec.topspin)
-            pause = rng.uniform(-3, 3) / spec.fps if spec.motion == "wander" else rng.uniform(0.15, 0.5)
+            pause = rng.uniform(-3, 3) / spec.fps if spec.motion in ("wander", "toss") else rng.uniform(0.15, 0.5)
             held_s = np.inf if spec.motion in throws.UNFREE else 0.0
         shadow = None
-        if spec.varied and rng.random() < 0.45:
+        if spec.varied and rng.random() < spec.shadows:
             shadow = np.array(
                 [*rng.normal(0, rng.choice([1.2, 4, 7]), 2), rng.uniform(0.9, 1.4), rng.uniform(0.1, 0.65)]
             )
@@ -182,7 +195,7 @@ class Scene:
             look = ball.random_paint(rng)
         else:
             look = ball.lit_paint(rng, self._lamp) if self._lit else ball.sport_paint(rng)
-        if spec.varied and rng.random() < 0.45:
+        if spec.varied and rng.random() < spec.camouflage:
             x, y, _ = throws.project(self.camera, path[None, len(path) // 2], 0)[0].clip(0).astype(int)
             look = ball.camouflaged(rng, look, self.backdrop[min(y, spec.height - 1), min(x, spec.width - 1)])
         leader = self._leader
@@ -196,7 +209,8 @@ class Scene:
 
     def _stage(self, t: float, exposure: float) -> Image:
         """The room with its people, blurred by their own motion."""
-        image = self._stirring.stir(self.backdrop, t) if self._stirring else self.backdrop.copy()
+        image = self._scenery(round(t * self.spec.fps)) if self._scenery else self.backdrop.copy()
+        image = self._stirring.stir(image, t) if self._stirring else image
         if not self._people:
             return image
         shade = np.zeros(self.backdrop.shape[:2], np.uint8)
@@ -243,7 +257,7 @@ class Scene:
             flight.id,
             x=float(streak[middle, 0]),
             y=float(streak[middle, 1]),
-            radius=float(radius),
+            radius=float(radius * flight.look.size_at(t)),
             vx=float(vx),
             vy=float(vy),
             position=states[middle, :3],

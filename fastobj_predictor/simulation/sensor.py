@@ -24,6 +24,7 @@ class SensorSpec:
     tone: float = 1.0  # levels are raised to this power: no camera's curve is exactly the standard one
     jpeg: int = 0  # the quality of a webcam's Motion JPEG; 0 for none
     lag: float = 0.0  # the share of the last image that temporal denoising keeps where little has changed
+    chroma_blur_px: float = 0.0  # a cheap camera smears colour far more than brightness
 
 
 def random_sensor(rng: np.random.Generator) -> SensorSpec:
@@ -39,6 +40,7 @@ def random_sensor(rng: np.random.Generator) -> SensorSpec:
         tone=rng.choice([1, rng.uniform(0.7, 1.4)]),
         jpeg=int(rng.choice([0, 0, 0, 0, 45, 80])),
         lag=rng.choice([0, 0, 0, 0, 0.25, 0.5]),
+        chroma_blur_px=rng.choice([0, 0, 0, 1.2, 2.2]),
     )
 
 
@@ -85,6 +87,10 @@ class Sensor:
             image = cv2.LUT(image, self._curve)
         if spec.sharpen:
             image = cv2.addWeighted(image, 1 + spec.sharpen, cv2.GaussianBlur(image, (0, 0), 1.5), -spec.sharpen, 0)
+        if spec.chroma_blur_px:
+            smeared = cv2.GaussianBlur(planes := cv2.cvtColor(image, cv2.COLOR_BGR2YCrCb), (0, 0), spec.chroma_blur_px)
+            smeared[..., 0] = planes[..., 0]
+            image = cv2.cvtColor(smeared, cv2.COLOR_YCrCb2BGR)
         if spec.mono:
             image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
         if spec.jpeg:

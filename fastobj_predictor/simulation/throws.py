@@ -10,7 +10,9 @@ LONGEST_FLIGHT_S = 2.0
 NEAREST_M = 0.4  # a flight ends here, before it fills the image
 THROWN_S = {"thrower": (0.7, 0.9), "pitcher": (0.4, 0.55)}  # how long a lob and a head-on pitch are in the air
 UNFREE = ("swing", "wander")
-MOTIONS = ("throw", "catch", *UNFREE, *THROWN_S)
+WANDER_PACES = ((-2.0, 0.7), (-1.0, 3.6), (1.0, 3.6))  # logs of radii per frame: at an apex or head-on, any, and fast
+TOSS_SPEEDS, TOSS_S = (1.0, 3.0, 6.0, 15.0), (0.3, 0.9)  # m/s on each axis, from a juggler's to a smash
+MOTIONS = ("throw", "catch", "toss", *UNFREE, *THROWN_S)
 
 
 def level_axes(down: Array) -> Array:
@@ -46,6 +48,19 @@ def random_spin(rng: np.random.Generator, room: flight.Room, heading: Array, spr
     return np.asarray(rng.normal(0, spread, 3) + topspin * axle / np.linalg.norm(axle))
 
 
+def _toss(rng: np.random.Generator, room: flight.Room, through: Array) -> Array:
+    """A piece of any free flight, which passes `through` half-way. One in six has a camera that is not upright."""
+    down = room.down if rng.random() > 1 / 6 else rng.normal(0, 1, 3)
+    fall, seconds = flight.GRAVITY * down / np.linalg.norm(down), rng.uniform(*TOSS_S)
+    velocity, t = (
+        rng.normal(0, rng.choice(TOSS_SPEEDS), 3),
+        np.arange(-seconds / 2, seconds / 2, flight.STEP_S)[:, None],
+    )
+    path = through + velocity * t + fall * t * t / 2
+    path = path[(path[:, 2] > through[2] / 2) & (np.abs(path[:, :2]).max(1) < path[:, 2])]
+    return np.column_stack([path, np.zeros(len(path))])
+
+
 def random_path(
     rng: np.random.Generator, motion: str, room: flight.Room, camera: Camera, spin: float, fps: float, topspin: float
 ) -> Array:
@@ -54,11 +69,13 @@ def random_path(
     half_view = depth * camera.width / camera.fx / 2
     if motion == "swing":
         return flight.swing(rng, np.array([0, 0, depth / 2]), half_view * rng.uniform(0.15, 0.3), LONGEST_FLIGHT_S)
-    if motion == "wander":
-        radius_px = min(2 + 55 * rng.random() ** 4.5 + 4 * rng.random(), camera.height / 5)
+    if motion in ("wander", "toss"):
+        radius_px = min(1.3 + 55 * rng.random() ** 4.5 + 4 * rng.random(), camera.height / 5)
         depth = camera.fx * room.radius / radius_px
         through = np.append(rng.uniform(-0.4, 0.4, 2) * [camera.width, camera.height] / camera.fx, 1) * depth
-        radii_per_frame = min(np.exp(rng.uniform(rng.choice([-1.5, 1.0]), 3.6)), 0.55 * camera.width / radius_px)
+        if motion == "toss":
+            return _toss(rng, room, through)
+        radii_per_frame = min(np.exp(rng.uniform(*rng.choice(WANDER_PACES))), 0.55 * camera.width / radius_px)
         seconds = np.clip(camera.width / radius_px / radii_per_frame, 5, 14) / fps
         return flight.wander(rng, through, radii_per_frame * room.radius * fps, 1 / fps, seconds)
     if motion == "catch":

@@ -5,7 +5,7 @@ import numpy as np
 
 from fastobj_predictor.perception.background import View
 from fastobj_predictor.perception.detection import Detection
-from fastobj_predictor.perception.shadows import REACH_RADII
+from fastobj_predictor.perception.surroundings import COMPANION_RADII
 from fastobj_predictor.stabilization.landmarks import votes
 from fastobj_predictor.support.arrays import Array
 
@@ -20,9 +20,8 @@ def turns_with_camera(step: Array, drift: Array) -> bool:
 
 def moves_with_scenery(view: View, streak: Detection, step: Array) -> bool:
     """Whether the rest of the image has made a streak's last step too, in a pan over too little detail to follow."""
-    shift = np.eye(3)
-    shift[:2, 2] = step
-    own = np.array([streak.x, streak.y, REACH_RADII * streak.radius + np.hypot(*step)])  # its shadow moves with it
+    flow = np.array([[step / view.factor]], np.float32)
+    own = np.array([streak.x, streak.y, COMPANION_RADII * streak.radius + np.hypot(*step)])  # its shadow moves with it
     before = cv2.convertScaleAbs(view.before[1], alpha=view.gain_before.item(1))
-    better, worse = votes(before, view.small[1], shift, view.factor, view.noise, own)
+    better, worse = votes(before, view.small[1], flow, view.noise, own / view.factor)
     return better >= LEAST_VOTES + 2 * worse

@@ -16,37 +16,46 @@ _USUAL = np.array([100.0, 100.0, 10.0, 3.0, 1.5, 1.5, 3.0, 3.0])
 @kernel
 def fit_homography(
     starts: Array, ends: Array, tensors: Array, half_width: float, tolerance: float
-) -> tuple[Array, int]:
-    """From (N, 2) points to others, all measured from the image's middle; and how many agree within `tolerance`.
+) -> tuple[Array, float]:
+    """From (N, 2) points to others, all measured from the image's middle; and the share that agree within `tolerance`.
 
-    `tensors` (N, 3) are the xx, xy and yy weights of each one's error: 1, 0, 1 for a corner, and 0 for a lost one.
+    `tensors` (N, 3) are the xx, xy and yy weights of each one's error, which are also what it counts for in that share.
     """
-    terms, rows, agreeing = np.zeros((8, 1)), np.empty((2, 8)), 0
+    count, terms = len(starts), np.zeros((8, 1))
+    # The x and y of each term's flow at each point, and then those of its move; and the same times its tensor.
+    flows, weighted, says = np.empty((2, 9, count)), np.empty((2, 9, count)), np.empty(count)
+    for i in range(count):
+        x, y = starts[i, 0] / half_width, starts[i, 1] / half_width
+        u, v = ends[i, 0] / half_width, ends[i, 1] / half_width
+        move = (u - x) * half_width, (v - y) * half_width
+        each = ((1.0, 0.0), (0.0, 1.0), (-y, x), (x, y), (x, -y), (y, x), (u * x, v * x), (u * y, v * y), move)
+        for k, (dx, dy) in enumerate(each):
+            flows[0, k, i], weighted[0, k, i] = dx, tensors[i, 0] * dx + tensors[i, 1] * dy
+            flows[1, k, i], weighted[1, k, i] = dy, tensors[i, 1] * dx + tensors[i, 2] * dy
     for c in range(2):
-        moves = np.array([ends[i, c] - starts[i, c] for i in range(len(starts))])
-        terms[c, 0] = moves[best_first(moves)[len(moves) // 2]]
+        terms[c, 0] = flows[c, 8, best_first(flows[c, 8])[count // 2]]
+    agreeing = everyone = 1e-9
     for step in range(STEPS + 1):
-        scale = tolerance * max(WIDEST * 0.6**step, 0.5)
-        matrix, vector, agreeing = np.zeros((8, 8)), np.zeros((8, 1)), 0
-        for k in range(8):
-            matrix[k, k] = (scale / tolerance / _USUAL[k]) ** 2
-        for i in range(len(starts)):
-            x, y = starts[i, 0] / half_width, starts[i, 1] / half_width
-            u, v = ends[i, 0] / half_width, ends[i, 1] / half_width
-            flows = ((1.0, 0.0), (0.0, 1.0), (-y, x), (x, y), (x, -y), (y, x), (u * x, v * x), (u * y, v * y))
-            for k, pair in enumerate(flows):
-                rows[0, k], rows[1, k] = pair
-            dx, dy = ex, ey = ends[i, 0] - starts[i, 0], ends[i, 1] - starts[i, 1]
+        scale, errors = tolerance * max(WIDEST * 0.6**step, 0.5), flows[:, 8].copy()
+        for c in range(2):
             for k in range(8):
-                ex, ey = ex - rows[0, k] * terms[k, 0], ey - rows[1, k] * terms[k, 0]
-            xx, xy, yy = tensors[i, 0], tensors[i, 1], tensors[i, 2]
-            square = xx * ex * ex + 2 * xy * ex * ey + yy * ey * ey
-            weight, agreeing = 1 / (1 + square / scale**2) ** 2, agreeing + (square < tolerance**2 and xx + yy > 0)
-            for a in range(8):
-                px, py = weight * (xx * rows[0, a] + xy * rows[1, a]), weight * (xy * rows[0, a] + yy * rows[1, a])
-                vector[a, 0] += px * dx + py * dy
-                for b in range(8):
-                    matrix[a, b] += px * rows[0, b] + py * rows[1, b]
+                for i in range(count):
+                    errors[c, i] -= terms[k, 0] * flows[c, k, i]
+        for i in range(count):
+            ex, ey, xx, xy, yy = errors[0, i], errors[1, i], tensors[i, 0], tensors[i, 1], tensors[i, 2]
+            square = (xx * ex * ex + 2 * xy * ex * ey + yy * ey * ey) / (max(xx, yy) + 1e-9)
+            says[i] = 1 / (1 + square / scale**2) ** 2
+            if step == STEPS:
+                agreeing, everyone = agreeing + (xx + yy) * (square < tolerance**2), everyone + xx + yy
+        matrix, vector = np.empty((8, 8)), np.empty((8, 1))
+        for a in range(8):
+            for b in range(a, 9):
+                total = (scale / tolerance / _USUAL[a]) ** 2 * (a == b)
+                for i in range(count):
+                    total += says[i] * (weighted[0, a, i] * flows[0, b, i] + weighted[1, a, i] * flows[1, b, i])
+                if b < 8:
+                    matrix[a, b] = matrix[b, a] = total
+                vector[a, 0] = total
         if step < STEPS and invert(matrix) < np.inf:
             terms = product(matrix, vector)
     right, down, roll, zoom, stretch, shear, pan, tilt = [terms[k, 0] / half_width for k in range(8)]
@@ -57,4 +66,4 @@ def fit_homography(
             [-pan / half_width, -tilt / half_width, 1.0],
         ]
     )
-    return homography, agreeing
+    return homography, agreeing / everyone

@@ -27,12 +27,12 @@ class Drift:
         self._power = self._kept = 0.0  # running means of velocity², and of its product with the one before
 
     def follow(self, optics: "Optics", middle: Array, seconds: float) -> None:
-        """Note where the stabilized image's middle is in this frame."""
-        if optics.view is None and optics.anchor is None and not self.moving:
-            self._place = optics.to_frame(middle) if self._place is None else self._place
+        """Note how far the scenery that was at the last frame's middle has moved."""
+        if optics.anchor is None and not self.moving:
+            self._place = optics.to_stabilized(middle) if self._place is None else self._place
             return
-        place = optics.to_frame(middle)
-        velocity = self.velocity if self._place is None else (place - self._place) / seconds
+        place = optics.to_stabilized(middle)
+        velocity = self.velocity if self._place is None else (optics.to_frame(self._place) - middle) / seconds
         rate = min(seconds / DRIFT_MEMORY_S, 0.5)
         self._power += rate * (float(velocity @ velocity + self.velocity @ self.velocity) / 2 - self._power)
         self._kept += rate * (float(velocity @ self.velocity) - self._kept)
@@ -64,45 +64,38 @@ class Optics:
     """The lens's distortion, and how far the camera has turned."""
 
     camera: Camera | None = None
-    anchor: Array | None = None  # the homography from the stabilized image to the background's
-    view: Array | None = None  # and from the background's to this frame's
+    anchor: Array | None = None  # the homography from the stabilized image to this frame's
     drift: Drift | None = None
 
     @property
     def plain(self) -> bool:
         """Whether the two images are the same."""
-        turned = self.anchor is not None or self.view is not None or (self.drift and self.drift.moving)
+        turned = self.anchor is not None or (self.drift and self.drift.moving)
         return not (turned or (self.camera and self.camera.distorted))
 
     def to_stabilized(self, pixels: Array) -> Array:
-        """From the background's image."""
+        """From this frame's image."""
         pixels = self.camera.undistort(pixels) if self.camera else pixels
         return pixels if self.anchor is None else _mapped(pixels, cv2.invert(self.anchor)[1])
 
-    def to_background(self, pixels: Array) -> Array:
+    def to_frame(self, pixels: Array) -> Array:
         pixels = pixels if self.anchor is None else _mapped(pixels, self.anchor)
         return self.camera.distort(pixels) if self.camera else pixels
 
-    def to_frame(self, pixels: Array) -> Array:
-        pixels = self.to_background(pixels)
-        return pixels if self.view is None else _mapped(pixels, self.view)
-
     def rotation(self) -> Array | None:
         """From the stabilized optical frame to this frame's, if the camera has turned."""
-        if self.camera is None or (self.anchor is None and self.view is None):
+        if self.camera is None or self.anchor is None:
             return None
-        matrix, (view, anchor) = self.camera.matrix, (np.eye(3) if h is None else h for h in (self.view, self.anchor))
-        u, _, vt = np.linalg.svd(np.linalg.solve(matrix, view @ anchor @ matrix))
+        u, _, vt = np.linalg.svd(np.linalg.solve(self.camera.matrix, self.anchor @ self.camera.matrix))
         return np.asarray(u @ vt)
 
     def turned(self, rotation: Array) -> "Optics":
         """With that `rotation`, as a pose tells it. The images alone take the parallax of a far wall for a turn."""
         assert self.camera
-        anchor = self.camera.matrix @ rotation @ np.linalg.inv(self.camera.matrix)
-        return replace(self, anchor=anchor if self.view is None else np.linalg.solve(self.view, anchor))
+        return replace(self, anchor=self.camera.matrix @ rotation @ np.linalg.inv(self.camera.matrix))
 
     def carry(self, detections: list[Detection], stabilized: bool) -> list[Detection]:
-        """Detections taken into the stabilized image, or out of it into the background's."""
+        """Detections taken into the stabilized image, or out of it into this frame's."""
         steps: list[tuple[Callable[[Array], Array], float]] = []
         if self.camera and self.camera.distorted:
             steps.append((self.camera.undistort if stabilized else self.camera.distort, 0.0))

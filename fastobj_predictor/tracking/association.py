@@ -68,13 +68,18 @@ def track_scores(
 
 
 @kernel
-def pair_scores(rows: Array, seconds: float, streaks: Array, prior: float, world: World) -> Array:
-    """For a track of one detection. On an even curve, the way between two streaks is the mean of their slopes."""
+def pair_scores(
+    rows: Array, seconds: float, streaks: Array, prior: float, drift: tuple[float, float], world: World
+) -> Array:
+    """For a track of one detection. On an even curve, the way between two streaks is the mean of their slopes.
+
+    That is the way in the real image, which a turning camera moves by `drift` px/s.
+    """
     first = rows[LAST]
     scores, radius = np.full(len(streaks), -np.inf), first.radius
     for i in range(len(streaks)):
         streak = streaks[i]
-        dx, dy = streak.x - first.x, streak.y - first.y
+        dx, dy = streak.x - first.x + drift[0] * seconds, streak.y - first.y + drift[1] * seconds
         travel = np.hypot(dx, dy) + 1e-6
         if travel > FASTEST_RADII_PER_S * radius * seconds:
             continue

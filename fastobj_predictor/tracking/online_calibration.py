@@ -5,7 +5,7 @@ from collections import deque
 
 import numpy as np
 
-from fastobj_predictor.perception.detection import axis_of
+from fastobj_predictor.perception.detection import UNMEASURED_PX, axis_of
 from fastobj_predictor.prediction import forecast
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.support.arrays import Array
@@ -66,8 +66,10 @@ class OnlineCalibration:
 
 @kernel
 def _shutter(rows: Array) -> float:
-    """The share of the way between two streaks that they cover. Negative if that way is too short or crooked."""
+    """The share of the way between two streaks that they cover. Negative if unknown, or the way is short or bent."""
     first, second = rows[LAST], rows[NEW]
+    if max(first.slope_along_std, second.slope_along_std) >= UNMEASURED_PX:
+        return -1.0
     dx, dy, radius = second.x - first.x, second.y - first.y, second.radius
     travel, lengths, along = np.hypot(dx, dy), 1e-9, 0.0
     for streak in (first, second):

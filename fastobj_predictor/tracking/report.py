@@ -68,7 +68,7 @@ def _describe(
     world, estimate, venue = tracker.world, track.estimate, tracker.venue
     # Until the venue knows the size, only an object's own fall or range gives it metres.
     fallen = track.flight.free and estimate.item(x.SIZE, x.SIZE) < KNOWN_SIZE_STD**2
-    metric = venue.metric and (fallen or track.flight.ranged or (track.sized and venue.sized))
+    metric = venue.metric and (fallen or track.flight.ranged or (track.sized and venue.sized and not track.tumbling))
     middle = tracker.row_time(
         track.streak.y if tracker.settings.readout else 0.0, exposed + tracker.settings.stamp_offset
     )
@@ -94,8 +94,7 @@ def _describe(
         vx=vx,
         vy=vy,
         radius=radius,
-        confidence=math.exp(-2 * max(middle - track.seen_at, 0) * bool(track.misses))
-        / (1 + math.exp(-track.evidence / 2)),
+        confidence=math.exp(-2 * max(middle - track.seen_at, 0) * bool(track.misses)) / (1 + math.exp(-track.log_odds)),
         seen=not track.misses,
         streak=streak,
         colour=_levels(track.rows),

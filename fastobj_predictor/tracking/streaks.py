@@ -30,18 +30,21 @@ COLOUR_BLUR_PX2, EDGE_STD_PX2 = 0.7, 0.2  # half of what they add to the square 
 
 
 @kernel
-def predict(rows: Array, estimate: Array, time: float, world: World) -> Array:
+def predict(rows: Array, estimate: Array, time: float, same_outline: bool, confirmed: bool, world: World) -> Array:
     """Fill in what an estimate expects of an exposure that ends at `time`. Returns the covariance of its geometry."""
     moved = present(estimate, time, world)
     values, jacobian = expect(moved, world)
     rows[PREDICTED] = rows[LAST]
     due = rows[PREDICTED]
-    due.x, due.y, due.slope_x, due.slope_y = values[MEAN], values[MEAN + 1], values[SLOPE], values[SLOPE + 1]
-    due.bend_x, due.bend_y, due.radius = (
-        values[BEND],
-        values[BEND + 1],
-        np.exp(values[LOG_RADIUS]) + edge_of(due, world),
-    )
+    due.x, due.y, due.confirmed = values[MEAN], values[MEAN + 1], confirmed
+    if not same_outline:
+        due.slope_x, due.slope_y, due.bend_x, due.bend_y = (
+            values[SLOPE],
+            values[SLOPE + 1],
+            values[BEND],
+            values[BEND + 1],
+        )
+        due.radius = np.exp(values[LOG_RADIUS]) + edge_of(due, world)
     return sandwich(jacobian, moved[: x.STATES])
 
 

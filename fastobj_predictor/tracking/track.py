@@ -2,17 +2,19 @@
 
 import math
 from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 
-from fastobj_predictor.perception.detection import Detection, packed, unpacked
+from fastobj_predictor.perception.detection import PLAIN_RESIDUAL, Detection, packed, unpacked
 from fastobj_predictor.prediction import fusion, update
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.prediction.motion import UNSUPPORTED, learned_for, propagate
 from fastobj_predictor.prediction.physics import THROUGH, advance
 from fastobj_predictor.prediction.state import World
 from fastobj_predictor.support.arrays import Array
-from fastobj_predictor.tracking import confirmation, streaks
+from fastobj_predictor.support.network import Network
+from fastobj_predictor.tracking import confirmation, streaks, tumbling
 from fastobj_predictor.tracking.flight import FreeFlight
 from fastobj_predictor.venue.size import KNOWN_SIZE_STD
 from fastobj_predictor.venue.surface import Contact, Surface
@@ -21,10 +23,18 @@ from fastobj_predictor.venue.venue import SIZED_NOISE, Flight
 RESTING_RADII_PER_S = 2.0
 RESTING_S = 0.4  # after this long at rest, it has stopped being an object
 VAGUE_RADII = 0.4
+DIVERGED_PX = 2.0  # beyond an object's edge
 LONGEST_PROBATION_S = 0.12
 # Once an image was mistimed, the others are taken to be off by this share of a step, which fades by the detection.
 UNEVEN_STEPS, UNEVEN_MEMORY = 0.3, 0.97
 SETTLING_DETECTIONS = 4  # after a bounce, before its outcome is measured
+
+
+class Judge(NamedTuple):
+    """What confirmation needs besides a track."""
+
+    network: Network | None
+    drift: tuple[float, float]  # of the image, in px/s
 
 
 class Track:
@@ -41,7 +51,10 @@ class Track:
             estimate[x.MEAN, x.SIZE] += excess
             estimate[x.SIZE, x.SIZE] += self.size_std**2
         self.best, self.length, self.misses = x.FLIGHT, 1, 0
-        self.evidence, self._pace = confirmation.weight(streak), 0.0
+        self.log_odds = self._score = confirmation.scored(confirmation.SOUGHT_FROM, streak)  # that it is an object
+        self._lead, self._proven = 0.0, False
+        self.summary, self._veto = np.zeros(confirmation.SUMMARY, np.float32), 0.0
+        self.tumbling, self._unexplained, self._tumbled = False, 0.0, 0
         self.learned_from, self.partials = False, 0
         self.left = False  # when last lost, it was leaving the image and not going behind something
         self.pending_forecasts: deque[tuple[float, int, Array]] = deque()  # forecasts yet to be checked
@@ -70,7 +83,19 @@ class Track:
     @property
     def credible(self) -> bool:
         """Whether to report it. Once reported, it takes more to lose that than it took to gain it."""
-        return self.length > 1 and self.evidence > (0.0 if self.id else confirmation.REPORTED_FROM)
+        return self.length > 1 and (
+            self.log_odds > confirmation.KEPT_FROM if self.id else self._lead > confirmation.LEAD
+        )
+
+    @property
+    def promising(self) -> bool:
+        """Whether it is worth looking for."""
+        return self.log_odds > confirmation.SOUGHT_FROM
+
+    @property
+    def sure(self) -> bool:
+        """Whether there is little doubt that it is an object."""
+        return self.log_odds > confirmation.SURE_FROM
 
     def flown(self) -> Flight | None:
         """What it has shown of the venue, if it has flown freely."""
@@ -79,31 +104,86 @@ class Track:
             return None
         return Flight(self.priors[x.FLIGHT], flight.launch, flight.latest, self.size_std)
 
-    def see(self, streak: Detection, time: float, partial: bool, world: World) -> tuple[float, Contact | None]:
+    def mind_outline(self, streak: Detection) -> None:
+        """Call it before `see`. If it tumbles, only the centre of the detection in row NEW is left to count."""
+        steady = streak.unchecked and not self._unexplained  # it has kept its look, and always been a ball
+        if self._tumbled < tumbling.SETTLED_DETECTIONS and not steady:
+            unexplained = tumbling.unexplained(self.rows, self.misses + 1)
+            self._unexplained += max(1 / self.length, tumbling.RATE) * (unexplained - self._unexplained)
+            self.tumbling = self._unexplained > tumbling.TUMBLING_FROM
+            self._tumbled += self.tumbling and unexplained
+        if self.tumbling:
+            tumbling.keep_centre(self.rows, streaks.NEW)
+            if self.length == 1:
+                tumbling.keep_centre(self.rows, streaks.LAST)
+
+    def see(
+        self, streak: Detection, time: float, partial: bool, world: World, judge: Judge
+    ) -> tuple[float, Contact | None]:
         """Take the detection in row NEW, of mid-exposure `time`. Returns its NIS, and a bounce now measured."""
         seconds = time - self.seen_at
         if self._time_std:
             self._time_std *= UNEVEN_MEMORY
             world = world._replace(time_std=self._time_std)
         if self.length == 1:
-            self.estimates = streaks.begin(self.rows, self.priors, seconds, world)
-            self.flight.add(self.rows, streaks.LAST, 0.0, world)
-            self._take_range(self.streak, 0.0)
-            self._shift(self._first_shift)
+            self._begin(seconds, world)
         earlier, hypothesis, nis = self._update(streak, time + world.half_exposure - self.born, world)
+        if nis > update.NIS_GATE and not partial and self._diverged(streak, time, world):
+            self._forget_motion()
+            self._begin(seconds, world)
+            earlier = self._update(streak, time + world.half_exposure - self.born, world)[0]
+            hypothesis = update.HIT
         self._take_range(streak, time - self.born)
         if hypothesis == update.MISTIMED:
-            self._time_std = UNEVEN_STEPS * seconds
+            self._time_std = UNEVEN_STEPS * seconds / (self.misses + 1)
             world = world._replace(time_std=self._time_std)
         was_free = self.flight.free
         self.flight.add(self.rows, streaks.NEW, time - self.born, world)
         self.flight.follow(self.estimates, self.best, hypothesis, world)
-        pace, self._pace, weight = confirmation.judged(self.rows, seconds, self.misses, self.length, self._pace)
+        pace = self._judge(streak, seconds, hypothesis == update.HIT, judge)
         self.moved_at = time if pace > RESTING_RADII_PER_S else self.moved_at
-        self.evidence = confirmation.MEMORY * self.evidence + weight - 1.5 * (hypothesis == update.HIT)
         streaks.keep(self.rows, partial)
         self.seen_at, self.length, self.misses = time, self.length + 1, 0
         return nis, self._follow_bounce(hypothesis in (update.BOUNCED, update.HIT), was_free, earlier, world)
+
+    def _begin(self, seconds: float, world: World) -> None:
+        """Start the filters at the last detection, which was so long before the new one."""
+        self.estimates = streaks.begin(self.rows, self.priors, seconds, world)
+        self.flight.add(self.rows, streaks.LAST, 0.0, world)
+        self._take_range(self.streak, 0.0)
+        self._shift(self._first_shift)
+        self._first_shift = None
+
+    def _diverged(self, streak: Detection, time: float, world: World) -> bool:
+        """Whether the filter, though it has just taken a plain detection, is not even on that."""
+        if vague(streak) or streak.residual > PLAIN_RESIDUAL:
+            return False
+        rows = self.rows.copy()
+        streaks.predict(rows, self.estimate, time + world.half_exposure - self.born, True, False, world)
+        return math.dist(unpacked(rows)[streaks.PREDICTED][:2], streak[:2]) > streak.radius + DIVERGED_PX
+
+    def _forget_motion(self) -> None:
+        self.born, self.best, self.flight = self.seen_at, x.FLIGHT, FreeFlight(self.priors[x.FLIGHT])
+        self._probation = self._before_bounce = None
+        self.pending_forecasts.clear()
+
+    def _judge(self, streak: Detection, seconds: float, hit: bool, judge: Judge) -> float:
+        """Returns its pace."""
+        pace = confirmation.summarise(self.summary, self.rows, self.length, seconds, self.misses, hit, judge.drift)
+        self._score, self._veto = confirmation.scored(self._score, streak), confirmation.MEMORY * self._veto
+        if streak.unchecked and self.sure:  # it is judged again when the encoder has looked
+            return pace
+        network = judge.network if streak.explained > 0 else None
+        log_odds = (confirmation.log_odds(network, self.summary) if network else self._score) - self._veto
+        self.log_odds = max(log_odds, self.log_odds - confirmation.FALL) if self._proven else log_odds
+        self._proven |= self.sure
+        self._lead = confirmation.lead_after(self._lead, log_odds, learned=network is not None)
+        return pace
+
+    def veto(self) -> None:
+        """It has moved only because the camera did. The doubt fades with further detections."""
+        self._veto += self.log_odds - confirmation.SOUGHT_FROM
+        self.log_odds, self._lead = confirmation.SOUGHT_FROM, 0.0
 
     def see_from_aside(self, bearings: Array, which: int, world: World) -> None:
         """Take a further camera's bearing, whose time is on the pipeline's clock."""
@@ -194,7 +274,7 @@ class Track:
         delay = float(np.clip((place - point)[:2] @ delta_v / (delta_v @ delta_v + 1e-9), -0.04, 0.04))
         spin, down = before[x.MEAN, x.SPIN : x.SPIN + 3], gravity / (np.linalg.norm(gravity) + 1e-9)
         turn = point + delay * leaving, arriving + delay * gravity, leaving + delay * gravity
-        return Contact(*turn, spin, down, self.evidence > confirmation.SURE_FROM)
+        return Contact(*turn, spin, down, self.sure)
 
 
 def vague(streak: Detection) -> bool:

@@ -17,10 +17,11 @@ from fastobj_predictor.prediction.state import World
 from fastobj_predictor.settings import Settings
 from fastobj_predictor.stabilization.rigid import Rigid
 from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.support.network import Network
 from fastobj_predictor.timing.period import DEFAULT_PERIOD_S
-from fastobj_predictor.tracking import association, streaks
+from fastobj_predictor.tracking import association, streaks, tumbling, venue_learning
 from fastobj_predictor.tracking.online_calibration import OnlineCalibration
-from fastobj_predictor.tracking.track import RESTING_S, Track, vague
+from fastobj_predictor.tracking.track import RESTING_S, Judge, Track, vague
 from fastobj_predictor.venue.surface import Contact
 from fastobj_predictor.venue.venue import Venue
 
@@ -28,8 +29,6 @@ HIDDEN_S = 0.6  # how long an object that is not seen is kept
 LOB_S = 2.5  # time above the image does not count, up to this long: what goes up will come down
 MOST_PARTIALS = 2  # in a row
 UNPROVEN_MISSES = 2  # frames for which a track that was never reported is kept
-LEARNING_DETECTIONS = (6, 45)  # a track teaches the venue when it ends with the first, or has flown for the second
-LEAST_FREE_SHARE = 0.3  # of a track's detections; with fewer, the venue's gravity does not describe it
 NEW_STREAK_LOG_DENSITY = -5.0  # of the slope, bend and radius of an unrelated object, on the filter's scale
 
 Scenery = Callable[[Detection, Detection, int], bool]
@@ -71,13 +70,20 @@ class Memory:
 class Tracker:
     """Works in the pixels of a stabilized pinhole camera, whose lens the venue has adopted."""
 
-    def __init__(self, settings: Settings, size: tuple[int, int], memory: Memory, correction: Array) -> None:
-        self.settings, self.size, self.correction = settings, size, correction
+    def __init__(
+        self,
+        settings: Settings,
+        size: tuple[int, int],
+        memory: Memory,
+        correction: Array,
+        confirmation: Network | None = None,
+    ) -> None:
+        self.settings, self.size, self.correction, self.confirmation = settings, size, correction, confirmation
         self.venue, self.calibration, self._ids = memory.venue, memory.calibration, memory.ids
         self.lens, self._log_area = self.venue.lens_in_pixels(size), math.log(size[0] * size[1])
         self.tracks: list[Track] = []
         self.travelled = False
-        self._velocity, self._bounds = (0.0, 0.0, 0.0), Bounds(0.0, 0.0, *size)
+        self._velocity, self.bounds = (0.0, 0.0, 0.0), Bounds(0.0, 0.0, *size)
         self.input: Input | None = None
         """Of the last update, so that it can be run again offline."""
         self._take_stock()
@@ -98,36 +104,39 @@ class Tracker:
         known = calibration.exposure_std, calibration.jitter, self._lowest, self._rows, self.correction
         return World(self.lens, half, *known, self.venue.metric, calibration.edge, self._velocity)
 
-    def travel(self, pose: Rigid, velocity: Array, bounds: Bounds) -> None:
+    def travel(self, pose: Rigid, velocity: Array) -> None:
         """Keep the frame's origin at a camera that moves. `pose` is the frame's new one, which has not turned."""
         assert self.venue.pose
         step = (self.venue.pose.translation - pose.translation) @ pose.rotation
         for track in self.tracks:
             track.shift(step)
         self.venue.place(self.venue.world_frame, pose)
-        self._velocity, self._bounds = tuple((velocity @ pose.rotation).tolist()), bounds
+        self._velocity = tuple((velocity @ pose.rotation).tolist())
         self.travelled = True
         self._take_stock()
 
-    def see_from_aside(self, detections: Sequence[Detection], now: float, camera: Camera, pose: Rigid) -> bool | None:
-        """Take a further camera's detections. `pose` is from its frame to the tracker's.
-
-        Returns whether any paired with a track, or None if there was nothing to pair.
-        """
-        tracks = [track for track in self.tracks if track.length > 1 and track.evidence > 0]
+    def see_from_aside(self, detections: Sequence[Detection], now: float, camera: Camera, pose: Rigid) -> None:
+        """Take a further camera's detections. `pose` is from its frame to the tracker's."""
+        tracks = [track for track in self.tracks if track.length > 1 and track.promising]
         if not (tracks and detections and self.venue.metric):
-            return None
+            return
         world = self.world._replace(lens=np.array([camera.fx, camera.fy, camera.cx, camera.cy, self.lens[4]]))
         rows, bearings = packed(detections), np.empty(len(detections), BEARINGS)
         place = np.vstack([pose.rotation, pose.translation])
         for i, streak in enumerate(detections):
             describe(bearings, i, rows, i, self.row_time(streak.y, now), world, place)
-        scores = [fusion.pair_scores(one.estimate, one.born, bearings, one.flight.ranged, self.world) for one in tracks]
+        unsized = bearings.copy()
+        unsized["log_variance"] = tumbling.RADIUS_STD_RADII**2
+        scores = [
+            fusion.pair_scores(
+                one.estimate, one.born, unsized if one.tumbling else bearings, one.flight.ranged, self.world
+            )
+            for one in tracks
+        ]
         chosen = association.match(np.array(scores)).tolist()
         for track, index in zip(tracks, chosen):
             if index >= 0:
-                track.see_from_aside(bearings, index, self.world)
-        return max(chosen) >= 0
+                track.see_from_aside(unsized if track.tumbling else bearings, index, self.world)
 
     @property
     def overfull(self) -> bool:
@@ -151,11 +160,11 @@ class Tracker:
                 row = track.streak.y if self.settings.readout else 0.0
                 for _ in range(2 if self.settings.readout else 1):  # its time depends on its row
                     end = self.row_time(row, now) + world.half_exposure - track.born
-                    covariance = streaks.predict(track.rows, track.estimate, end, world)
+                    covariance = streaks.predict(track.rows, track.estimate, end, track.tumbling, track.sure, world)
                     row = (streak := track.detection(streaks.PREDICTED)).y
                 self._expected[track] = streak, covariance
                 sure = covariance.item(0, 0) + covariance.item(1, 1) < (1.5 * streak.radius + 3) ** 2
-                if sure and track.evidence > 0 and self._bounds.margin(streak) > 0:
+                if sure and track.promising and self.bounds.margin(streak) > 0:
                     predicted.append(streak)
         return predicted
 
@@ -169,7 +178,7 @@ class Tracker:
         """Take in the frame's detections. `drift` is how fast a turning camera moves the whole image, in px/s."""
         given = self.input = Input(now, self._period, detections, drift, [])
         rows = packed(detections) if detections and self.tracks else None
-        chosen = [-1] * len(self.tracks) if rows is None else self._match(rows, now)
+        chosen = [-1] * len(self.tracks) if rows is None else self._match(rows, now, drift or (0.0, 0.0))
         for track, index in zip(self.tracks, chosen):
             if rows is not None and index >= 0:
                 track.rows[streaks.NEW] = rows[index]
@@ -178,7 +187,7 @@ class Tracker:
             track.misses += 1
             if track.misses == 1 and track.length > 1:
                 due = self._expected[track][0]
-                track.left = self._bounds.margin(due) <= due.radius
+                track.left = self.bounds.margin(due) <= due.radius
         self.tracks = [track for track in self.tracks if self._keep(track, now)]
         for index, streak in enumerate(detections):
             if index not in chosen and streak.logit > 0 and len(self.tracks) < 3 * self.settings.max_objects:
@@ -188,13 +197,13 @@ class Tracker:
             self._take_stock()
             self.world = self._world()
 
-    def _match(self, detections: Array, now: float) -> list[int]:
+    def _match(self, detections: Array, now: float, drift: tuple[float, float]) -> list[int]:
         scores, world = np.empty((len(self.tracks), len(detections))), self.world
         for row, track in enumerate(self.tracks):
             seconds = max(now - track.seen_at, self._period / 4)
             if track.length == 1:
                 prior = self._log_area - 2 * track.misses
-                scores[row] = association.pair_scores(track.rows, seconds, detections, prior, world)
+                scores[row] = association.pair_scores(track.rows, seconds, detections, prior, drift, world)
                 continue
             # What has left the image for good cannot have turned back unseen.
             seconds = np.inf if track.left and track.misses > 2 else seconds
@@ -209,23 +218,29 @@ class Tracker:
         rows, half = track.rows, self.world.half_exposure
         if given.drift is not None:
             streaks.remove_drift(rows, track.length == 1, given.drift[0] * half, given.drift[1] * half)
-        if track.length == 1:
+        track.mind_outline(streak)
+        if track.length == 1 and not track.tumbling:
             streaks.widen_shorter(rows)
         # If streak after streak seems partial, it is the track that is wrong.
-        testable = track.length > 1 and track.partials < MOST_PARTIALS
+        testable = track.length > 1 and track.partials < MOST_PARTIALS and not track.tumbling
         partial = testable and streaks.widen_if_partial(rows, self._expected[track][1])
         # Unpacking a row is dear, and most often it is still the detection as it came.
-        streak = track.detection(streaks.NEW) if partial or given.drift or track.length == 1 else streak
+        streak = (
+            track.detection(streaks.NEW) if partial or given.drift or track.length == 1 or track.tumbling else streak
+        )
         last, missed = track.streak, track.misses
         track.partials = track.partials + 1 if partial else 0
-        if not track.misses and not partial and min(streak.logit, last.logit) > 2:
+        believed = track.id or calibration.exposure is None  # hands and shoes would teach their shapes
+        if believed and not track.misses and not partial and min(streak.logit, last.logit) > 2:
             calibration.learn_exposure(rows, middle - track.seen_at)
             self.world = self._world()
-        nis, contact = track.see(streak, middle, partial, self.world)
+        network = self.confirmation if self.settings.encoder and self.settings.refine else None
+        nis, contact = track.see(streak, middle, partial, self.world, Judge(network, given.drift or (0.0, 0.0)))
         if track.credible and not track.id and scenery and scenery(last, streak, missed + 1):
-            track.evidence = 0.0
+            track.veto()
             given.scenery.append((streak.x, streak.y))
-        if not track.credible:
+        # What has always been cut by the image's edge may be any part of something larger.
+        if not track.credible or not (track.id or self.bounds.margin(streak) > streak.radius):
             return
         track.id = track.id or self._lost_id(track, middle) or next(self._ids)
         if track.length > 3 and not partial:
@@ -234,8 +249,7 @@ class Tracker:
             due, kind, point = track.pending_forecasts.popleft()
             if due > middle - self._period / 4 and not vague(streak):
                 calibration.learn_coverage(kind, point, rows)
-        self._learn_venue(track, contact, track.flight.detections >= LEARNING_DETECTIONS[1])
-        self._watch_surfaces(track)
+        self._learn_venue(track, contact, False)
 
     def _lost_id(self, new: Track, time: float) -> int:
         """The id of a hidden object that has come out as this new one, after a bounce or a hit that was not seen."""
@@ -251,39 +265,17 @@ class Tracker:
         ident, heir_to.id = heir_to.id, 0
         return ident
 
-    def _watch_surfaces(self, track: Track) -> None:
-        """Notice a ball that has gone through a surface."""
-        if not self.surfaces or track.length < 4 or not self.settings.learn_venue:
-            return
-        px, py, pz = point = track.estimate[x.MEAN, :3].tolist()
-        for surface, (nx, ny, nz, offset) in self._planes:
-            height = nx * px + ny * py + nz * pz - offset
-            if height > 0:
-                track.above.add(surface)
-            elif surface in track.above and height < -0.06 * abs(offset) - 0.02 * pz:
-                track.above.remove(surface)
-                self.venue.learn_passage(surface, point - height * np.array([nx, ny, nz]))
-                self._stale = True
-
-    def _learn_venue(self, track: Track, contact: Contact | None, finished: bool) -> None:
+    def _learn_venue(self, track: Track, contact: Contact | None, ended: bool) -> None:
         if not self.settings.learn_venue:
             return
         if contact is not None:
             self.venue.learn_contact(contact)
             self._stale = True
-        if finished and not track.learned_from and track.length >= LEARNING_DETECTIONS[0]:
-            self._learn_from(track)
+        if venue_learning.learn_flight(self.venue, self.calibration, track, ended):
             self.venue.state(self.settings)
-            track.learned_from = self._stale = True
-
-    def _learn_from(self, track: Track) -> None:
-        if math.isfinite(track.flight.size.variance) and self.venue.learn_size(track.flight.size, track.flight.ranged):
-            return
-        if track.flight.detections < LEAST_FREE_SHARE * track.length and track.best == x.LOOSE:
-            self.venue.learn_misfit(track.estimates[x.LOOSE])
-        elif flight := track.flown():
-            self.venue.learn_flight(flight, track.flight.ranged)
-            self.calibration.learn_edge(track.flight.edge)
+            self._stale = True
+        if self._planes and track.length > 3 and not ended:
+            self._stale |= venue_learning.learn_passages(self.venue, track, self._planes)
 
     def _keep(self, track: Track, now: float) -> bool:
         if not track.misses:
@@ -297,6 +289,6 @@ class Tracker:
             self._learn_venue(track, track.measure_bounce(track.estimates, self.world), True)
         due = self._expected[track][0]
         passed = due.radius > 0.5 * self.size[1]  # it has reached the camera
-        if due.y < self._bounds.top and -0.25 < (due.x - self._bounds.left) / self.size[0] < 1.25:
+        if due.y < self.bounds.top and -0.25 < (due.x - self.bounds.left) / self.size[0] < 1.25:
             track.overhead_at = min(now, track.seen_at + LOB_S)
         return not passed and now - max(track.seen_at, track.overhead_at) < HIDDEN_S

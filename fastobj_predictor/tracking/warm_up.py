@@ -8,12 +8,18 @@ import cv2
 import numba
 import numpy as np
 
+from fastobj_predictor.camera import Camera
 from fastobj_predictor.frame import Frame
 from fastobj_predictor.perception.detection import Detection
 from fastobj_predictor.prediction import fusion
 from fastobj_predictor.prediction.bearing import BEARINGS
+from fastobj_predictor.prediction.motion import UNSUPPORTED, learned_for, propagate
+from fastobj_predictor.prediction.physics import THROUGH, advance
 from fastobj_predictor.prediction.projection import pixels_of
+from fastobj_predictor.prediction.state import EVENT_COLUMNS
 from fastobj_predictor.settings import Settings
+from fastobj_predictor.stabilization.pose_refinement import PoseRefinement
+from fastobj_predictor.stabilization.rigid import IDENTITY
 from fastobj_predictor.support.log import log
 from fastobj_predictor.tracking.association import likeness
 from fastobj_predictor.venue.surface import Contact
@@ -50,5 +56,10 @@ def warm_up(make_pipeline: Callable[[Settings], Any], settings: Settings) -> Non
     fusion.fuse_range(estimates, 0.0, 1.0, 0.1)
     fusion.pair_scores(estimates[0], 0.0, bearings, False, tracker.world)
     fusion.fuse_bearing(estimates, 0.0, bearings, 0, tracker.world)
+    advance(estimates[0], 0.01, tracker.world, THROUGH, np.zeros(EVENT_COLUMNS))
+    propagate(estimates[0], 0.01, learned_for(estimates[0], tracker.correction), UNSUPPORTED)
+    refinement, camera = PoseRefinement(), Camera(*tracker.size, *tracker.lens[:4].tolist())
+    for _ in range(2):  # a camera that travels
+        refinement.refined(IDENTITY, pipeline.shot.stabilizer.matches, camera, 0.01)
     pixels_of(np.ones(3), np.ones(5))
     likeness(streak, streak)

@@ -17,6 +17,7 @@ from fastobj_predictor.io.model_folder import digest, open_model
 from fastobj_predictor.perception import crops
 from fastobj_predictor.perception.encoder import ENCODER, PRECLASSIFIER, SIDES
 from fastobj_predictor.support.arrays import Array
+from fastobj_predictor.training.clips import footage_record
 from fastobj_predictor.training.encoder_data import CROP_SCALE, IS_OBJECT, SHUTTER, make_examples
 from fastobj_predictor.training.options import EncoderOptions
 from fastobj_predictor.training.task import VALIDATION_SEED, Task
@@ -58,7 +59,7 @@ class EncoderNetwork(nn.Module):
             return self.dense[2](self.dense[1](hidden.relu()).relu())
 
     def layers(self) -> dict[str, Any]:
-        """As `perception.network.pack` takes them."""
+        """As `support.network.pack` takes them."""
         modules: list[Any] = list(self.convolutions)
         pairs = zip(modules[::3], modules[1::3])
         fused = [fuse_conv_bn_eval(layer, norm) if layer.bias is None else layer for layer, norm in pairs]
@@ -84,6 +85,7 @@ class EncoderTask(Task):
         super().__init__()
         self.part, self.steps, self._options, self._seed, self._processes = part, STEPS[part], options, seed, processes
         network, self._settings = EncoderNetwork(part, not options.start), dataclasses.asdict(options)
+        self._settings["footage"] = footage_record(options.footage)
         if options.start:
             model, self.peak_rate = open_model(options.start, self.kind), CONTINUING_RATE
             try:
@@ -95,12 +97,14 @@ class EncoderTask(Task):
 
     @functools.cached_property
     def _data(self) -> dict[str, Tensor]:
-        return self.tensors(make_examples(self.part, self._options.examples, self._seed, self._processes))
+        return self.tensors(
+            make_examples(self.part, self._options.examples, self._seed, self._options.footage, self._processes)
+        )
 
     @functools.cached_property
     def _validation(self) -> dict[str, Tensor]:
         count = min(VALIDATION_EXAMPLES, self._options.examples)
-        return self.tensors(make_examples(self.part, count, VALIDATION_SEED, self._processes))
+        return self.tensors(make_examples(self.part, count, VALIDATION_SEED, self._options.footage, self._processes))
 
     def settings(self) -> dict[str, Any]:
         return self._settings

@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -25,24 +24,26 @@ from fastobj_predictor.perception.encoder import ENCODER, PRECLASSIFIER, SIDES
 from fastobj_predictor.perception.reduce import read_only
 from fastobj_predictor.perception.samples import mark_explained
 from fastobj_predictor.simulation.scene import Scene, SceneSpec, Truth
-from fastobj_predictor.simulation.sensor import random_sensor
-from fastobj_predictor.simulation.throws import THROWN_S
+from fastobj_predictor.stabilization.stabilizer import Stabilizer
 from fastobj_predictor.support.arrays import Array
 from fastobj_predictor.support.workers import in_processes
+from fastobj_predictor.training.clips import REDUCTIONS, is_plain, random_spec
 
 CLIP_FRAMES = 14
-THROWN_SHARE = 0.25  # of clips, in which someone throws at the camera
 SHARE = 2500  # examples from one seed, so that the number of processes does not matter
 BLOBS_PER_FRAME = {ENCODER: 7, PRECLASSIFIER: 16}
+STABILIZED_SHARE = 0.25  # of unsteady cameras; the rest show what the stabilizer lets pass
+KEPT_SHARE = 0.5  # of a frame's crops, which are much alike
 RECENT_SHARE = 0.15  # of busy frames, in which tracks also take the last frame for a background
 CROP_SCALE = 40  # crops are kept as int8, in steps of 1/40
-FAINTEST_LEVELS = 5  # below this a streak is neither an example of an object nor of none
 # Labels: the seven geometric outputs, then these.
 IS_OBJECT, SHUTTER, LABELS = 7, 8, 9
 _INSTANTS = np.linspace(-1, 1, 9)[:, None]
 
 
-def make_examples(part: str, count: int, seed: int, processes: int = 1, share: int = SHARE) -> dict[str, Array]:
+def make_examples(
+    part: str, count: int, seed: int, footage: str = "", processes: int = 1, share: int = SHARE
+) -> dict[str, Array]:
     """`count` crops with their features and labels."""
     data: dict[str, Array] = {
         "crops": np.empty((count, SIDES[part], SIDES[part], crops.CHANNELS), np.int8),
@@ -51,57 +52,33 @@ def make_examples(part: str, count: int, seed: int, processes: int = 1, share: i
     }
     shares = [range(start, min(start + share, count)) for start in range(0, count, share)]
     with tqdm(desc="simulating", total=count, unit="crop", disable=None) as bar:
-        for number, columns in in_processes(functools.partial(_simulate, part, seed), shares, processes):
+        for number, columns in in_processes(functools.partial(_simulate, part, seed, footage), shares, processes):
             for column, values in zip(data.values(), columns):
                 column[shares[number].start : shares[number].stop] = values
             bar.update(len(shares[number]))
     return data
 
 
-def _simulate(part: str, seed: int, share: range) -> list[Array]:
+def _simulate(part: str, seed: int, footage: str, share: range) -> list[Array]:
     cv2.setNumThreads(1)  # the images are too small to share out
     rng, wanted = np.random.default_rng([seed, share.start]), len(share)
     cuts: list[tuple[Array, Array, Array]] = []
     while sum(len(cut[0]) for cut in cuts) < wanted:
-        cuts += _clip(rng, part)
+        cuts += _clip(rng, random_spec(rng, footage), part)
     return [np.concatenate(column)[:wanted] for column in zip(*cuts)]
 
 
-def _random_spec(rng: np.random.Generator) -> SceneSpec:
-    flock = rng.random() < 0.2
-    spec = SceneSpec(
-        width=320,
-        height=240,
-        focal=np.exp(rng.uniform(-0.5, 0.7)),
-        objects=rng.choice([3, 5, 8] if flock else [0, 1, 2, 2, 3, 5]),
-        people=rng.choice([0, 1, 1, 2, 3]),
-        puppets=rng.choice([0, 0, 0, 1, 2]),
-        stirring=rng.random() < 0.2,
-        shutter=rng.choice([rng.uniform(0.02, 0.3), rng.uniform(0.3, 1), rng.uniform(0.3, 1)]),
-        seed=int(rng.integers(2**62)),
-        motion="wander",
-        posts=int(rng.random() < 0.12),
-        flocking=0.85 * flock,
-        shake_deg=rng.uniform(0.03, 0.3) * (rng.random() < 0.08),  # what stabilization leaves: every edge flickers
-        varied=True,
-        sensor=random_sensor(rng),
-    )
-    if rng.random() > THROWN_SHARE:
-        return spec
-    motion, radius = rng.choice(list(THROWN_S)), np.exp(rng.uniform(-3.4, -2.12))  # a tennis ball to a basketball
-    return replace(spec, motion=motion, radius=radius, objects=2, people=0, flocking=0.0, fps=rng.choice([30, 30, 60]))
-
-
-def _clip(rng: np.random.Generator, part: str) -> list[tuple[Array, Array, Array]]:
-    spec = _random_spec(rng)
-    examples, background, earlier = [], None, []
-    scene = Scene(spec)
+def _clip(rng: np.random.Generator, spec: SceneSpec, part: str) -> list[tuple[Array, Array, Array]]:
+    examples, background, earlier, factor = [], None, [], rng.choice(REDUCTIONS)
+    scene, register = Scene(spec), Stabilizer().register if spec.parallax or rng.random() < STABILIZED_SHARE else None
     for frame, truths in scene.frames(CLIP_FRAMES):
         streaks = _streaks([(truth.streak, truth.radius) for truth in truths])
-        if background is None:
-            background, earlier = Background(read_only(frame.image), rng.choice([1, 2, 2, 2, 2, 3, 4])), list(streaks)
+        if background is None or background.cut:
+            background, earlier = Background(read_only(frame.image), factor), list(streaks)
             continue
-        view = background.subtract(read_only(frame.image))
+        view = background.subtract(read_only(frame.image), register)
+        if background.cut:
+            continue
         blobs = find_candidates(background.mask, view.factor)[0]
         blobs = blobs[np.argsort(np.arange(len(blobs)) * rng.random(len(blobs)))[: BLOBS_PER_FRAME[part]]]
         # Tracks ask for a crop where they expect their object: about right, or where it has gone, or on a decoy.
@@ -111,6 +88,8 @@ def _clip(rng: np.random.Generator, part: str) -> list[tuple[Array, Array, Array
         boxes = np.concatenate([blobs, _jitter(rng, guesses.copy()), _jitter(rng, _ball_sized(rng, blobs[:2]))])
         if part == PRECLASSIFIER:  # it is shown blobs only
             boxes = boxes[: len(blobs) + len(streaks)]
+        boxes = boxes[rng.random(len(boxes)) < KEPT_SHARE]
+        background.look_behind(boxes)
         examples.append(_cut(view, boxes, truths, streaks, spec, part))
         if part == ENCODER and (recent := background.recent(view)) and rng.random() < RECENT_SHARE:
             examples.append(_cut(recent, _jitter(rng, guesses), truths, streaks, spec, part))
@@ -161,8 +140,6 @@ def _ball_sized(rng: np.random.Generator, blobs: Array) -> Array:
 def _label(box: Array, truths: list[Truth], streaks: list[Detection], spec: SceneSpec) -> Array:
     """The object nearest to the middle of the crop; no object; or NaN where neither answer would be wrong."""
     label, nearest = np.zeros(LABELS), np.inf
-    sensor = spec.sensor
-    faintest = max(FAINTEST_LEVELS, 1.5 * sensor.noise, sensor.crf - 21)
     for truth, streak in zip(truths, streaks):
         if (
             abs(truth.x - box[X]) + abs(truth.y - box[Y])
@@ -176,12 +153,6 @@ def _label(box: Array, truths: list[Truth], streaks: list[Detection], spec: Scen
         distance = gap + 0.3 * np.abs(outputs[:2]).max()
         if gap < 0.55 and size > 0.05 and distance < nearest:
             nearest = distance
-            plain = (
-                gap < 0.3
-                and 0.08 < size < 0.9
-                and truth.contrast > faintest * max(1, 4 / truth.radius)
-                and truth.shown > 0.4
-                and (truth.free or spec.motion not in THROWN_S)  # a held ball may be found, or be taken for the hand
-            )
+            plain = gap < 0.3 and 0.08 < size < 0.9 and is_plain(truth, spec)
             label[:] = *np.clip(outputs, -2, 2), 1 if plain else np.nan, spec.shutter
     return label

@@ -23,7 +23,14 @@ class Options(Checked):
 
 
 @dataclass(frozen=True)
-class EncoderOptions(Checked):
+class FootageOptions(Checked):
+    """Of all that learns from simulated clips."""
+
+    footage: str = setting("", "A folder of videos in which nothing flies. Simulated objects are drawn over them too.")
+
+
+@dataclass(frozen=True)
+class EncoderOptions(FootageOptions):
     """The motion encoder and the pre-classifier."""
 
     examples: int = setting(
@@ -31,3 +38,11 @@ class EncoderOptions(Checked):
     )
     batch: int = setting(128, "Crops in a step. A GPU takes thousands in the same time.", limits=(2, 65_536))
     start: str = setting("", "A model whose weights to go on from, at a lower rate, in place of random ones.")
+
+
+@dataclass(frozen=True)
+class ConfirmationOptions(FootageOptions):
+    """The confirmation network."""
+
+    clips: int = setting(1400, "How many clips to simulate and track; each takes 0.3 s.", limits=(40, 1_000_000))
+    model: str = setting("default", "The model whose encoder finds the streaks. Train this part after that one.")

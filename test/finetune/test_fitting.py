@@ -13,11 +13,12 @@ from fastobj_predictor.finetune.reconstruction import GEOMETRY, reconstruction_e
 from fastobj_predictor.finetune.recording import record
 from fastobj_predictor.finetune.venue_fit import fit_venue
 from fastobj_predictor.io.model_folder import open_model
-from fastobj_predictor.perception import crops, decoder, encoder, network
+from fastobj_predictor.perception import crops, decoder, encoder
 from fastobj_predictor.prediction import correction
 from fastobj_predictor.prediction import state as x
 from fastobj_predictor.settings import Settings
 from fastobj_predictor.simulation.scene import Scene
+from fastobj_predictor.support import network
 from fastobj_predictor.venue.venue import Venue
 
 SPEC = replace(benchmark.VENUES["wind"], width=480, height=360, seed=3)

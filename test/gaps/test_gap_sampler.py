@@ -134,7 +134,7 @@ def test_lost_frames_are_counted_from_the_stamps(before, after, lost):
 def test_a_camera_that_turns_back_in_the_gap_is_followed():
     def panned(n):
         view = np.array([[1, 0, (n - 3.0) ** 2], [0, 1, 0], [0, 0, 1]])
-        return SimpleNamespace(time=n, optics=Optics(view=view), result=SimpleNamespace(status=Status.PROCESSED))
+        return SimpleNamespace(time=n, optics=Optics(anchor=view), result=SimpleNamespace(status=Status.PROCESSED))
 
     turns = swerves([panned(0), panned(1)], [panned(5), panned(6)], np.array([0.25, 0.5]), (640, 480))
     assert [turn[0, 2] for turn in turns] == pytest.approx([-3, -4], abs=1e-3)

@@ -6,6 +6,17 @@ from fastobj_predictor.perception.detection import Detection, legendre, path_of
 from fastobj_predictor.simulation.ball import Paint, paint
 
 
+def coverage(path, radius, softness):
+    """Of 120 x 120 pixels. With the unit vectors for coefficients, a corner's weights are its position."""
+    shape = np.column_stack([np.linspace(-1, 1, len(path)), path, np.zeros(len(path))])
+    buffer, covered = np.empty((decoder.BUFFER_SIZE // decoder.CAPACITY, decoder.CAPACITY), np.float32), []
+    for y in range(120):
+        buffer[0, :120], buffer[1] = range(120), y
+        decoder.sweep(buffer.ravel(), 120, shape, np.array([1, 0, 0, 1, 0, 0, radius, softness]))
+        covered.append(buffer.ravel()[decoder.COVERAGE :][:120].clip(0, 1))
+    return np.array(covered)
+
+
 def random_path(rng):
     streak = Detection(*rng.uniform(58, 62, 2), *rng.normal(0, rng.choice([0.01, 3, 12]), 2), *rng.normal(0, 2, 2), 1.0)
     return path_of(streak, 5)
@@ -15,7 +26,7 @@ def random_path(rng):
 def test_coverage_adds_up_to_the_discs_area_whatever_the_path(seed):
     rng = np.random.default_rng(seed)
     path, radius = random_path(rng), rng.uniform(2.5, 15)
-    covered = decoder.coverage(path, radius, 1.0, 0, 0, 120, 120)
+    covered = coverage(path, radius, 1.0)
     assert covered.sum() == pytest.approx(np.pi * radius**2, rel=0.01)
     centroid = [(covered.sum(axis) * np.arange(120)).sum() / covered.sum() for axis in (0, 1)]
     assert centroid == pytest.approx((path[1:] + path[:-1]).mean(0) / 2, abs=0.03)
@@ -29,7 +40,7 @@ def test_the_closed_form_matches_adding_up_sharp_frames(seed):
     discs = np.column_stack([*(np.interp(steps, range(5), axis) for axis in path.T), np.full(400, radius)])
     image = np.zeros((120, 120, 3), np.uint8)
     paint(image, Paint(white, white, shading=0.0), discs, steps)
-    assert np.abs(decoder.LINEAR[image[..., 0]] - decoder.coverage(path, radius, 0.5, 0, 0, 120, 120)).max() < 0.03
+    assert np.abs(decoder.LINEAR[image[..., 0]] - coverage(path, radius, 0.5)).max() < 0.03
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -88,7 +88,7 @@ def test_a_homography_is_found_among_edges_and_outliers(seed):
     tensors[:16] = across[:, [0, 0, 1]] * across[:, [0, 1, 1]]
     ends[-10:] += rng.normal(0, 15, (10, 2))
     found, agreeing = fit_homography(starts, ends, tensors, 320.0, 0.8)
-    assert 38 <= agreeing <= 39
+    assert 60 / 80 <= round(agreeing, 6) <= 62 / 80  # an edge counts once and a corner twice
     assert np.abs(cv2.perspectiveTransform(starts[None], found)[0] - exact).max() < 0.4
 
 

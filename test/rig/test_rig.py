@@ -82,11 +82,11 @@ def test_what_is_no_depth_image_is_refused(depth):
         Pipeline().process(Frame(np.zeros((360, 480), np.uint8), 0, depth=depth))
 
 
-@pytest.mark.parametrize("mount", ["drive", "wrist"])
-def test_a_camera_that_travels_and_turns_gives_metres_in_the_world(mount):
+@pytest.mark.parametrize(("mount", "most"), [("drive", 0.07), ("wrist", 0.1)])
+def test_a_camera_that_travels_and_turns_gives_metres_in_the_world(mount, most):
     scene, shots = footage(RigSpec(mount))
     pipeline, last = Pipeline(replace(WORLD, ball="tennis"), scene.camera), 47
-    assert np.median(misses(pipeline, shots[:last])) < 0.1
+    assert np.median(misses(pipeline, shots[:last])) < most
     (found,), (truth,) = pipeline.process(shots[last][0]).objects, shots[last][1]
     before, after = scene.in_world(truth.flight.at(last / LOBS.fps + np.array([-0.005, 0.005]))[:, :3])
     assert found.id == 1 and found.free and np.linalg.norm(found.velocity - (after - before) / 0.01) < 0.25

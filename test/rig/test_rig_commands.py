@@ -41,7 +41,7 @@ def test_an_imu_gives_a_camera_that_turns_the_metres_that_tf_gives_less_its_plac
     assert "either imu_topic or world_frame" in capsys.readouterr().err
 
 
-def test_calibrate_mends_a_second_cameras_pose_and_clock(tmp_path, capsys):
+def test_calibrate_mends_a_second_cameras_pose_and_clock(tmp_path, capsys, caplog):
     faults, out = ("--second-error-deg", 3, "--clock-error", 0.02), tmp_path / "rig.yaml"
     bag = simulated(tmp_path / "off.mcap", "--second", "apart", "--objects", 2, "--seconds", 3.6, *faults)
     assert fastobj("calibrate", bag, *BOTH, "--out", out) == 0
@@ -51,7 +51,8 @@ def test_calibrate_mends_a_second_cameras_pose_and_clock(tmp_path, capsys):
     assert Rotation.from_matrix(found.pose[:3, :3].T @ true_pose[:3, :3]).magnitude() < np.radians(0.5)
     assert found.time_offset == pytest.approx(-0.02, abs=0.001)
     world = *BOTH, "--world-frame", "odom"
-    assert median_miss(bag, *world, "--extrinsics", out) < 0.03 < 0.06 < median_miss(bag, *world)
+    assert median_miss(bag, *world, "--extrinsics", out) < 0.03 and "check its pose" not in caplog.text
+    assert median_miss(bag, *world) > 0.06 and "check its pose and its clock" in caplog.text
 
     kept = out.read_text()
     assert fastobj("calibrate", right, *BOTH, "--out", out) == 1

@@ -28,7 +28,7 @@ def test_a_streak_is_carried_as_its_path_is_and_comes_back(seed):
 def test_a_forecasts_spread_is_carried_as_samples_of_it_are(seed):
     rng = np.random.default_rng(seed)
     view, stabilized = turned(rng), ball(0.1, cov=(4.0, 1.5, 2.0))
-    seen = as_seen(stabilized, Optics(view=view), None)
+    seen = as_seen(stabilized, Optics(anchor=view), None)
     samples = rng.multivariate_normal(stabilized.future.pixels[-1], [[4, 1.5], [1.5, 2]], 50_000)
     samples = cv2.perspectiveTransform(samples[None], view)[0]
     assert seen.future.pixels[-1] == pytest.approx(samples.mean(0), abs=0.05)

@@ -49,6 +49,6 @@ def test_the_second_papers_model_samples_alike_on_a_gpu():
 
 
 def test_the_encoders_examples_do_not_depend_on_the_number_of_processes():
-    alone, shared = (encoder_data.make_examples("screen", 240, 5, processes, share=120) for processes in (1, 2))
+    alone, shared = (encoder_data.make_examples("screen", 240, 5, "", processes, share=120) for processes in (1, 2))
     assert all(np.array_equal(alone[name], shared[name]) for name in alone)
     assert set(alone["labels"][:, encoder_data.IS_OBJECT]) == {0, 1}

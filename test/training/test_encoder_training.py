@@ -5,8 +5,9 @@ import torch
 from fastobj_predictor.cli.main import main
 from fastobj_predictor.errors import InputError
 from fastobj_predictor.io.model_folder import open_model
-from fastobj_predictor.perception import crops, network
+from fastobj_predictor.perception import crops
 from fastobj_predictor.perception.encoder import Encoder
+from fastobj_predictor.support import network
 from fastobj_predictor.training.encoder import EncoderTask
 from fastobj_predictor.training.options import EncoderOptions
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from fastobj_predictor.papers.two_frames.fit import Evidence
 from fastobj_predictor.papers.two_frames.room_model import RoomModel
-from fastobj_predictor.perception.background import EXPLAINED, Background
+from fastobj_predictor.perception.background import Background
 from fastobj_predictor.perception.decoder import LINEAR
 from fastobj_predictor.perception.detection import SHARP_EDGE_PX, Detection
 from fastobj_predictor.perception.detector import Detector
+from fastobj_predictor.perception.mask import EXPLAINED
 from fastobj_predictor.perception.reduce import read_only
 from fastobj_predictor.perception.samples import LEVELS_PER_LIGHT
 from fastobj_predictor.support.arrays import Array, Image
@@ -40,7 +41,7 @@ def observe(pair: Image, detect: Detector, room: RoomModel | None) -> Observatio
     background, streaks, masks = Background(read_only(backdrop)), [], []
     for image in pair:
         view = background.subtract(read_only(image))
-        streaks.append(detect(view, background.mask)[0])
+        streaks.append(detect(view, background)[0])
         cells = background.mask if room else background.mask & EXPLAINED
         masks.append(cv2.dilate(cells, np.ones((3, 3), np.uint8), iterations=MARGIN_CELLS))
     factor, (height, width) = background.factor, backdrop.shape[:2]

@@ -3,8 +3,9 @@ import pytest
 import torch
 
 from fastobj_predictor.errors import InputError
-from fastobj_predictor.perception import crops, network
+from fastobj_predictor.perception import crops
 from fastobj_predictor.perception.encoder import ENCODER, PRECLASSIFIER, SIDES, Encoder
+from fastobj_predictor.support import network
 from fastobj_predictor.training.encoder import EncoderNetwork
 
 
