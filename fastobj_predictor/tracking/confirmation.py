@@ -25,7 +25,8 @@ SUMMARY = INPUTS + 2
 MEMORY = 0.8  # per detection
 # A track is reported once its log odds have been beyond ALLOWANCE by LEAD in all: at once, or over several detections.
 ALLOWANCE, LEAD = 0.5, 1.8
-# Log odds from which it stays so, is sought in the next image, and is followed without the encoder or teaches a floor.
+# Log odds from which it stays so until it has been sure; is sought in the next image, and stays so after that; and is
+# sure, so that it is followed without the encoder and may teach a floor.
 KEPT_FROM, SOUGHT_FROM, SURE_FROM = 0.3, -3.0, 3.0
 FALL = 1.0  # the most that one detection takes from a track that has been sure: a bounce or a hand spoils one or two
 SUSPICION, SUREST = 1.5, 7.0  # what a detection's log odds must beat to add to the score, and the most that is believed

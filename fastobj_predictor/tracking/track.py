@@ -83,9 +83,9 @@ class Track:
     @property
     def credible(self) -> bool:
         """Whether to report it. Once reported, it takes more to lose that than it took to gain it."""
-        return self.length > 1 and (
-            self.log_odds > confirmation.KEPT_FROM if self.id else self._lead > confirmation.LEAD
-        )
+        if not self.id:
+            return self.length > 1 and self._lead > confirmation.LEAD
+        return self.log_odds > (confirmation.SOUGHT_FROM if self._proven else confirmation.KEPT_FROM)
 
     @property
     def promising(self) -> bool:
